@@ -1,0 +1,3 @@
+from voiceagent.cli.main import main
+
+main()

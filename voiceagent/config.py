@@ -1,0 +1,171 @@
+"""The settings, read from one TOML file. configs/voiceagent.toml describes every key."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+
+from voiceagent.errors import UserError
+from voiceagent.files import read_text
+
+Stage = Literal["end_of_turn", "recognition", "route", "retrieval", "tools", "first_token", "first_sound"]
+Millis = Annotated[int, Field(gt=0, le=600_000)]
+
+
+def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+UserPath = Annotated[Path, AfterValidator(_beside_the_config)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class HomeConfig(Section):
+    file: UserPath | None = None
+
+
+class AudioConfig(Section):
+    input_device: str | int | None = None
+    output_device: str | int | None = None
+
+
+class ListeningConfig(Section):
+    pause_ms: int = Field(500, ge=100, le=5000)
+    max_utterance_s: int = Field(30, ge=2, le=120)
+
+
+class RecognitionConfig(Section):
+    model: str = "base"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+class VoiceConfig(Section):
+    name: str | None = None  # None: the language's own
+    speed: float = Field(1.0, ge=0.5, le=2.0)
+
+
+class LlmConfig(Section):
+    server: str = "embedded"  # "off", "embedded" or a base URL
+    model: str | None = None
+    tools: bool | None = None  # None: what the manifest says of an embedded model, and true for a URL
+    max_tokens: int = Field(300, ge=16, le=32_000)
+
+    @field_validator("server")
+    @classmethod
+    def _known_server(cls, server: str) -> str:
+        if server.lower() in ("off", "embedded"):
+            return server.lower()
+        if not server.lower().startswith(("http://", "https://")):
+            raise ValueError('use "off", "embedded" or a URL such as http://localhost:11434/v1')
+        return server
+
+
+class Budgets(Section):
+    """How long each stage should take. An overrun is reported."""
+
+    end_of_turn: Millis = 600
+    recognition: Millis = 350
+    route: Millis = 25
+    retrieval: Millis = 200
+    tools: Millis = 300
+    first_token: Millis = 250
+    first_sound: Millis = 250
+
+
+class Deadlines(Section):
+    """How long each stage may take, before the user hears an apology."""
+
+    end_of_turn: Millis = 5_000
+    recognition: Millis = 15_000
+    route: Millis = 3_000
+    retrieval: Millis = 5_000
+    tools: Millis = 10_000
+    first_token: Millis = 15_000
+    first_sound: Millis = 10_000
+
+    def seconds(self, stage: Stage) -> float:
+        return int(getattr(self, stage)) / 1000
+
+
+class Config(Section):
+    language: str = "en"
+    area: str | None = None
+    data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("voiceagent"))
+    home: HomeConfig = HomeConfig()
+    audio: AudioConfig = AudioConfig()
+    listening: ListeningConfig = ListeningConfig()
+    recognition: RecognitionConfig = RecognitionConfig()
+    voice: VoiceConfig = VoiceConfig()
+    llm: LlmConfig = LlmConfig()
+    budgets_ms: Budgets = Budgets()
+    deadlines_ms: Deadlines = Deadlines()
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, code: str) -> str:
+        from home_assistant_intents import get_languages
+
+        known = {language.lower(): language for language in get_languages()} | {"zh": "zh-CN"}
+        wanted = code.lower().replace("_", "-")
+        if found := known.get(wanted) or known.get(wanted.partition("-")[0]):
+            return str(found)
+        raise ValueError(f"use one of {', '.join(get_languages())}")
+
+
+def default_config_path() -> Path:
+    return platformdirs.user_config_path("voiceagent") / "voiceagent.toml"
+
+
+def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read `path`, or the default file if there is one. `overrides` maps dotted keys to values that win over it."""
+    if path is None and default_config_path().exists():
+        path = default_config_path()
+    settings = _read_toml(path) if path else {}
+    for key, value in (overrides or {}).items():
+        section, _, name = key.rpartition(".")
+        table = settings.setdefault(section, {}) if section else settings
+        if isinstance(table, dict):  # otherwise validation names the fault
+            table[name] = value
+    try:
+        return Config.model_validate(settings, context={"folder": path.parent if path else Path()})
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        raise UserError(f"Bad settings{f' (from {path})' if path else ''}:\n  " + "\n  ".join(problems)) from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, "the config file"))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f'{path} is not valid TOML: {error}. Text needs quotes, as in area = "Kitchen".') from None
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply to be a config file.") from None
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] != "extra_forbidden":
+        return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
+    known = _keys(Config)
+    # A right name in the wrong section is as likely as a misspelling.
+    close = [k for k in known if k.rpartition(".")[2] == key.rpartition(".")[2].lower()]
+    close = difflib.get_close_matches(key.lower(), close or known, n=1, cutoff=0 if close else 0.6)
+    return f'unknown key "{key}". ' + (f'Did you mean "{close[0]}"?' if close else "See docs/configuration.md.")
+
+
+def _keys(section: type[Section], prefix: str = "") -> list[str]:
+    keys = []
+    for name, field in section.model_fields.items():
+        keys.append(prefix + name)
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Section):
+                keys += _keys(kind, f"{prefix}{name}.")
+    return keys

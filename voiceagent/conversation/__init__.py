@@ -1,0 +1,1 @@
+"""One room's conversation: listening, taking turns and speaking."""

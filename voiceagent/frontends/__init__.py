@@ -1,0 +1,1 @@
+"""Ways to reach a conversation: microphone and speaker, text, the terminal."""

@@ -1,0 +1,1 @@
+"""The devices of the home, and the back ends that reach them."""

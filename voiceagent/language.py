@@ -1,0 +1,54 @@
+"""Words and sentences, from the data files in languages/."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+FALLBACK = "en"
+_FOLDER = Path(__file__).parent / "languages"
+
+
+@cache
+def _read(code: str, name: str) -> dict[str, Any]:
+    path = _FOLDER / code / f"{name}.toml"
+    return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+
+
+class Language:
+    """One language's data. A sentence that it lacks is said in English."""
+
+    def __init__(self, code: str = FALLBACK) -> None:
+        self.code = code
+        self.base = code.partition("-")[0]  # "zh" for "zh-CN"
+
+    def table(self, name: str) -> dict[str, Any]:
+        """The file `name`.toml of this language; empty if there is none."""
+        return _read(self.code, name)
+
+    def lookup(self, key: str) -> Any:
+        """The value at a dotted key, whose first part names the file; None if no language has it."""
+        name, *path = key.split(".")
+        for code in (self.code, FALLBACK):
+            value: Any = _read(code, name)
+            for step in path:
+                value = value.get(step) if isinstance(value, dict) else None
+            if value is not None:
+                return value
+        return None
+
+    def say(self, key: str, /, **values: object) -> str:
+        """The sentence at `key`, filled in. Where it has the forms `one` and `many`, `count` chooses."""
+        template = self.lookup(key)
+        if template is None:
+            raise KeyError(key)
+        if isinstance(template, dict):
+            template = template["one" if values["count"] == 1 else "many"]
+        return str(template.format(**values))
+
+    def join(self, items: Sequence[str], word: str = "and") -> str:
+        """A spoken list, such as "a, b and c"; `word` may also be "or"."""
+        if len(items) < 2:
+            return "".join(items)
+        return self.say("general.comma").join(items[:-1]) + self.say(f"general.{word}") + items[-1]

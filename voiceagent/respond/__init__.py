@@ -1,0 +1,1 @@
+"""Picks the route for what was said, and words the answer."""

@@ -1,0 +1,1 @@
+"""Engines for detecting, recognising and synthesising speech."""

@@ -1,0 +1,1 @@
+"""What the assistant can do, and the one executor that does it."""

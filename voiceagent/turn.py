@@ -1,0 +1,141 @@
+"""One turn in the making: what was said, the gate that its effects wait at, and what came of it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from voiceagent.config import Budgets, Deadlines, Stage
+
+Route = Literal["command", "knowledge", "memory", "llm", "none"]
+Awaiting = Literal["confirmation", "clarification"]
+Status = Literal["ok", "failed", "unconfirmed", "pending", "denied"]
+Values = dict[str, Any]  # `state` and attributes, flat
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    tool: str
+    args: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one change to one device."""
+
+    device: str
+    wanted: Values
+    status: Status
+    reason: str = ""  # a key of `outcomes` in languages/*/home.toml, such as "offline"
+    before: Values = field(default_factory=dict)
+    detail: Values = field(default_factory=dict)  # what the sentence for `reason` needs
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    """A tool call and its result. They are one record, so that neither can exist without the other."""
+
+    call: ToolCall
+    status: Status
+    data: Any = None  # for the LLM; ready for JSON
+    say: str = ""  # for the user, where `outcomes` do not tell the story
+    outcomes: tuple[Outcome, ...] = ()
+    error: Literal["bad_input", "service"] | None = None
+    wrote: bool = False  # whether the tool is one that changes things
+
+
+class Gate:
+    """Open only while the turn is committed and the user is quiet. Sound and writes wait here."""
+
+    def __init__(self, *, is_open: bool = False) -> None:
+        self._open = asyncio.Event()
+        if is_open:
+            self._open.set()
+
+    @property
+    def is_open(self) -> bool:
+        return self._open.is_set()
+
+    def open(self) -> None:
+        self._open.set()
+
+    def close(self) -> None:
+        self._open.clear()
+
+    async def wait(self) -> None:
+        # Event.wait() also returns after a quick set and clear.
+        while not self._open.is_set():
+            await self._open.wait()
+
+
+class DeadlineMissed(Exception):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(f"{stage} missed its deadline")
+        self.stage = stage
+
+
+@dataclass(eq=False)
+class Turn:
+    """The responder fills this in. It may be a draft that is thrown away, so nothing outside it may change
+    except through `write` and `when_kept`."""
+
+    transcript: str
+    gate: Gate = field(default_factory=lambda: Gate(is_open=True))
+    deadlines: Deadlines = field(default_factory=Deadlines)
+    route: Route = "none"
+    reason: str = ""  # why that route
+    reply: str = ""  # set by the conversation: only what was really played or shown
+    awaiting: Awaiting | None = None
+    calls: list[CallRecord] = field(default_factory=list)
+    changes: dict[str, Values] = field(default_factory=dict)
+    sources: list[dict[str, str]] = field(default_factory=list)
+    timings_ms: dict[str, float] = field(default_factory=dict)
+    _writes: list[asyncio.Task[Any]] = field(default_factory=list)
+    _when_kept: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def acted(self) -> bool:
+        """Whether a write has left. Such a turn must be kept, and its words never run again."""
+        return bool(self._writes)
+
+    async def write(self, action: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """Wait at the gate, then run `action` to its end, even if the reply is cancelled meanwhile."""
+        await self.gate.wait()
+        task = asyncio.create_task(action())
+        self._writes.append(task)
+        return await asyncio.shield(task)
+
+    async def settle(self) -> None:
+        """Wait for writes that outlived a cancelled reply. Each is bounded by the deadline for tools."""
+        if self._writes:
+            await asyncio.wait(self._writes)
+
+    def when_kept(self, effect: Callable[[], None]) -> None:
+        """Run `effect` if and when this turn enters the history."""
+        self._when_kept.append(effect)
+
+    def keep(self) -> None:
+        for effect in self._when_kept:
+            effect()
+        self._when_kept.clear()
+
+    @asynccontextmanager
+    async def stage(self, stage: Stage) -> AsyncIterator[None]:
+        """Time a stage, and raise DeadlineMissed if it passes its deadline."""
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        deadline = asyncio.timeout(self.deadlines.seconds(stage))
+        try:
+            async with deadline:
+                yield
+        except TimeoutError:
+            if deadline.expired():
+                raise DeadlineMissed(stage) from None
+            raise
+        finally:
+            self.timings_ms[stage] = self.timings_ms.get(stage, 0) + (clock() - began) * 1000
+
+    def overruns(self, budgets: Budgets) -> list[str]:
+        return [stage for stage, budget in budgets if self.timings_ms.get(stage, 0) > budget]
