@@ -1,0 +1,83 @@
+"""Sound as the pipeline knows it, mono float samples at 16 kHz, and the ways in and out of that form."""
+
+import wave
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from voiceagent.errors import UserError
+
+RATE = 16_000
+MAX_RECORDING_S = 600
+Samples = NDArray[np.float32]
+
+# FFmpeg also reads playlists, which would make it open other files and URLs.
+_CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,aiff,matroska"
+
+
+class Resampler:
+    """Converts one stream, a block at a time. `last` flushes it, after which it can start on another."""
+
+    def __init__(self, from_rate: int, to_rate: int) -> None:
+        # The higher qualities hold back several times as much sound.
+        self._stream = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, 1, quality="LQ")
+
+    def __call__(self, samples: Samples, last: bool = False) -> Samples:
+        samples = np.ascontiguousarray(samples, np.float32)
+        if self._stream is None:
+            return samples
+        converted: Samples = self._stream.resample_chunk(samples, last=last)
+        if last:
+            self._stream.clear()
+        return converted
+
+
+def read_recording(path: Path) -> Samples:
+    """A local sound file of any rate and channel count, as mono at RATE."""
+    import av
+
+    try:
+        if path.exists() and not path.is_file():  # opening a pipe would wait for ever
+            raise UserError(f"{path} is not a file. Name a recording.")
+        with path.open("rb") as file:
+            samples = _decode(file, path) if file.peek(1) else np.zeros(0, np.float32)
+    except (av.FFmpegError, IndexError):
+        raise UserError(f"{path} is damaged or is not a recording. Use WAV, FLAC, OGG, MP3 or M4A.") from None
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from None
+    if not len(samples):
+        raise UserError(f"The recording {path} is empty. Record it again.")
+    return np.nan_to_num(samples).clip(-1, 1)
+
+
+def _decode(file: BinaryIO, path: Path) -> Samples:
+    import av
+
+    blocks = [np.zeros(0, np.float32)]
+    seconds = 0.0
+    with av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
+        to_float = av.AudioResampler("fltp", rate=RATE)
+        for frame in container.decode(container.streams.audio[0]):
+            seconds += frame.samples / frame.sample_rate
+            if seconds > MAX_RECORDING_S:
+                raise UserError(f"{path} is longer than {MAX_RECORDING_S // 60} minutes. Use a shorter recording.")
+            blocks += [block.to_ndarray().mean(axis=0) for block in to_float.resample(frame)]
+        blocks += [block.to_ndarray().mean(axis=0) for block in to_float.resample(None)]
+    return np.concatenate(blocks)
+
+
+def to_pcm(samples: Samples) -> bytes:
+    """16-bit little-endian PCM."""
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+
+
+def write_wav(path: Path, samples: Samples, rate: int) -> None:
+    try:
+        with path.open("wb") as file, wave.open(file, "wb") as wav:
+            wav.setparams((1, 2, rate, len(samples), "NONE", ""))
+            wav.writeframes(to_pcm(samples))
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None

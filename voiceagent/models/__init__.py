@@ -1,0 +1,16 @@
+"""The models: which there are, and getting them into the cache. Importing this loads nothing heavy."""
+
+from voiceagent.models.cache import cache_folder, fetch, is_cached
+from voiceagent.models.catalogue import DEFAULT_LLM, FALLBACK_LLM, Model, ModelUnavailable, describe, manifest
+
+__all__ = [
+    "DEFAULT_LLM",
+    "FALLBACK_LLM",
+    "Model",
+    "ModelUnavailable",
+    "cache_folder",
+    "describe",
+    "fetch",
+    "is_cached",
+    "manifest",
+]

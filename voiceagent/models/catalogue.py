@@ -1,0 +1,79 @@
+"""From a model's name to its source: the manifest, then any Piper voice or faster-whisper model."""
+
+import difflib
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from voiceagent.errors import UserError
+from voiceagent.files import bundled
+
+DEFAULT_LLM = "qwen3-1.7b"
+FALLBACK_LLM = "smollm2-135m"
+
+_VOICE = re.compile(
+    r"(?P<locale>(?P<family>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w{1,60})-(?P<quality>x_low|low|medium|high)"
+)
+_REPO = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}")
+
+
+class ModelUnavailable(UserError):
+    """A model is not in the cache and cannot be put there."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """One entry of models/manifest.toml, which describes the fields."""
+
+    name: str
+    role: Literal["recognition", "voice", "llm"]
+    repo: str
+    files: list[str]
+    optional_files: list[str] = field(default_factory=list)
+    sha256: dict[str, str] = field(default_factory=dict)
+    size: int = 0  # 0: not known
+    licence: str = "see its model card"
+    convert: Literal["whisper", "smollm"] | None = None
+    load: str = ""
+    tools: bool = False
+
+
+@cache
+def manifest() -> dict[str, Model]:
+    entries = tomllib.loads(bundled("models/manifest.toml").read_text("utf-8"))
+    return {name: Model(name, **entry) for name, entry in entries.items()}
+
+
+def describe(name: str) -> Model:
+    """The model of this name, whether or not the manifest lists it."""
+    if model := manifest().get(name) or _piper_voice(name) or _faster_whisper(name):
+        return model
+    close = difflib.get_close_matches(name[:100], manifest(), n=1, cutoff=0.45)
+    raise ModelUnavailable(
+        f'There is no model called "{name[:100]}". '
+        + (f'Did you mean "{close[0]}"? ' if close else "")
+        + "`voiceagent models` lists them, and docs/models.md says how to name others."
+    )
+
+
+def _piper_voice(name: str) -> Model | None:
+    if not (parts := _VOICE.fullmatch(name)):
+        return None
+    path = "{family}/{locale}/{speaker}/{quality}/".format_map(parts.groupdict()) + f"{name}.onnx"
+    return Model(name, "voice", "rhasspy/piper-voices", [f"{path}.json", path], load=f"{name}.onnx")
+
+
+def _faster_whisper(name: str) -> Model | None:
+    if not name.startswith("whisper-"):
+        return None
+    # The library's own downloader shows no progress, so only its table of names is used.
+    from faster_whisper.utils import _MODELS
+
+    wanted = name.removeprefix("whisper-")
+    repo = _MODELS.get(wanted, wanted)
+    if not _REPO.fullmatch(repo):
+        return None
+    files = ["config.json", "tokenizer.json", "model.bin"]
+    return Model(name, "recognition", repo, files, optional_files=["vocabulary.json", "vocabulary.txt"])

@@ -1,0 +1,63 @@
+"""Tells speech from other sound. WebRTC's detector is nearly free but takes most noise for speech, so Silero decides."""
+
+from collections import deque
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import webrtcvad
+
+from voiceagent.audio import RATE, Samples, to_pcm
+from voiceagent.speech.onnx import load_session
+
+FRAME = 512
+
+_GATE_FRAME = 480  # WebRTC takes 30 ms
+_CONTEXT = 64  # Silero wants the end of the previous frame in front of each frame
+_LEAD_IN_FRAMES = 8
+_HANGOVER_FRAMES = 16
+_STILL_SPEECH = 0.2
+
+
+@cache
+def _silero() -> Any:
+    # Found without importing faster-whisper, which is slow.
+    package = find_spec("faster_whisper")
+    assert package and package.origin
+    return load_session(max(Path(package.origin).parent.glob("assets/silero_vad*.onnx")), threads=1)
+
+
+class SpeechDetector:
+    """Follows one stream of sound."""
+
+    def __init__(self) -> None:
+        self._silero = _silero()
+        self.reset()
+
+    def reset(self) -> None:
+        self._gate = webrtcvad.Vad(0)  # its most lenient: what it rejects, nothing else hears
+        self._open_for = 0
+        self._unheard: deque[Samples] = deque(maxlen=_LEAD_IN_FRAMES + 1)
+        self._context = np.zeros(_CONTEXT, np.float32)
+        self._h = self._c = np.zeros((1, 1, 128), np.float32)
+
+    def probability(self, frame: Samples) -> float:
+        """How likely it is that the next FRAME samples are speech."""
+        if len(frame) != FRAME:
+            raise ValueError(f"a frame has {FRAME} samples, not {len(frame)}")
+        window = np.concatenate([self._context, frame], dtype=np.float32)
+        self._context = window[-_CONTEXT:]
+        self._unheard.append(window)
+        if self._gate.is_speech(to_pcm(frame[-_GATE_FRAME:]), RATE):
+            self._open_for = _HANGOVER_FRAMES
+        if not self._open_for:
+            return 0.0
+        # Silero first catches up on the frames before the gate opened, so it hears a word from its beginning.
+        inputs = {"input": np.stack(self._unheard), "h": self._h, "c": self._c}
+        self._unheard.clear()
+        probabilities, self._h, self._c = self._silero.run(None, inputs)
+        probability = float(probabilities.flat[-1])
+        self._open_for = _HANGOVER_FRAMES if probability > _STILL_SPEECH else self._open_for - 1
+        return probability

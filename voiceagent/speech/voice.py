@@ -1,0 +1,90 @@
+"""Text to speech, with Piper."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+from piper import PiperConfig, PiperVoice, SynthesisConfig
+
+from voiceagent import models
+from voiceagent.audio import Samples
+from voiceagent.config import VoiceConfig
+from voiceagent.errors import UserError
+from voiceagent.language import Language
+from voiceagent.speech.choice import chosen_voice
+from voiceagent.speech.onnx import load_session
+from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint, Worker
+
+SENTENCE_PAUSE_S = 0.22
+CLAUSE_PAUSE_S = 0.08
+MAX_PHONEMES = 400  # in one pass: memory grows with the square of the length
+
+_PEAK = 0.9
+_AUDIBLE = 0.01  # of the peak
+_LEAD_IN_S = 0.01
+_FADE_OUT_S = 0.04
+
+
+class Voice:
+    def __init__(self, config: VoiceConfig, language: Language, *, steady: bool = False) -> None:
+        """Blocks while the voice is fetched, loaded and warmed. A `steady` one says a text the same way every time."""
+        chosen = chosen_voice(config, language)
+        if isinstance(chosen, str) and models.describe(chosen).role != "voice":
+            raise UserError(f"{chosen} is not a voice. Set voice.name to one such as en_US-ljspeech-medium.")
+        self._piper = _load(chosen if isinstance(chosen, Path) else models.fetch(chosen))
+        self._language = language
+        noise = 0.0 if steady else None
+        self._settings = SynthesisConfig(
+            length_scale=self._piper.config.length_scale / config.speed, noise_scale=noise, noise_w_scale=noise
+        )
+        self._worker = Worker("voice")
+        self.rate: int = self._piper.config.sample_rate
+        self.synthesise_blocking("1")
+
+    async def synthesise(self, text: str) -> Samples:
+        """Samples at `rate` that start with sound and end with a pause. Empty if there is nothing to say."""
+        return await self._worker.run(lambda checkpoint: self.synthesise_blocking(text, checkpoint))
+
+    def synthesise_blocking(self, text: str, checkpoint: Checkpoint = lambda: None) -> Samples:
+        pieces = [np.zeros(0, np.float32)]
+        for sentence in self._piper.phonemize(pronounceable(text, self._language)):
+            for start in range(0, len(sentence), MAX_PHONEMES):
+                checkpoint()
+                pieces.append(self._speak(sentence[start : start + MAX_PHONEMES]))
+        return np.concatenate(pieces)
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _speak(self, phonemes: list[str]) -> Samples:
+        if not any(phoneme.isalpha() for phoneme in phonemes):
+            return np.zeros(0, np.float32)
+        sound = np.asarray(self._piper.phoneme_ids_to_audio(self._piper.phonemes_to_ids(phonemes), self._settings))
+        peak = np.abs(sound).max()
+        audible = np.flatnonzero(np.abs(sound) > peak * _AUDIBLE)
+        if not len(audible):
+            return np.zeros(0, np.float32)
+        sound = sound[max(0, audible[0] - int(_LEAD_IN_S * self.rate)) : audible[-1] + int(_FADE_OUT_S * self.rate)]
+        pause = SENTENCE_PAUSE_S if phonemes[-1] in ".!?" else CLAUSE_PAUSE_S
+        return np.pad(sound * (_PEAK / peak), (0, int(pause * self.rate))).astype(np.float32)
+
+
+def pronounceable(text: str, language: Language) -> str:
+    """Spell out the units and times that Piper would misread."""
+    # Piper reads [[this]] as phonemes, and its C library stops at a NUL.
+    text = " ".join(re.sub(r"[\[\]\x00-\x1f\ud800-\udfff]", " ", text).split())
+    for pattern, words in language.table("speech").get("pronounce", []):
+        text = re.sub(pattern, words, text)
+    return text
+
+
+def _load(path: Path) -> PiperVoice:
+    try:
+        config = PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
+        return PiperVoice(load_session(path, ENGINE_THREADS), config, download_dir=models.cache_folder())
+    except Exception as error:  # ONNX Runtime's errors have no narrower base
+        raise UserError(
+            f"Cannot load the voice {path}: {error}. A Piper voice is an .onnx file with its .onnx.json beside it. "
+            "If it was downloaded, delete its folder to fetch it again."
+        ) from None
