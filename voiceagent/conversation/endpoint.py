@@ -1,0 +1,74 @@
+"""Where speech starts, pauses and ends, from one speech probability a frame. Time is counted in samples."""
+
+from typing import Literal
+
+from voiceagent.config import ListeningConfig
+
+Completeness = Literal["complete", "unknown", "unfinished"]
+Signal = Literal["started", "paused", "resumed", "too_long"]
+
+SPEECH_ABOVE = 0.5
+QUIET_BELOW = 0.35  # lower, so that a soft syllable does not split a word
+START_MS = 96  # shorter sounds are clicks
+RESUME_MS = 64
+FIRST_PAUSE_MS = 96  # long enough for a last consonant to be in the audio
+PAUSE_FACTORS: dict[Completeness, float] = {"complete": 0.7, "unknown": 1, "unfinished": 3}
+
+
+class Endpoint:
+    def __init__(self, config: ListeningConfig, rate: int, frame: int) -> None:
+        self._config = config
+        self._rate = rate
+        self._frame = frame
+        self.state: Literal["idle", "speech", "pause"] = "idle"
+        self._length = 0  # samples since the utterance started
+        self._quiet = 0  # samples since speech was last heard
+        self._rising = 0  # samples of what may be the start of speech
+
+    @property
+    def length_ms(self) -> float:
+        return self._ms(self._length)
+
+    @property
+    def quiet_ms(self) -> float:
+        return self._ms(self._quiet)
+
+    def push(self, probability: float) -> Signal | None:
+        """Take the next frame. After "too_long" the utterance must be closed."""
+        if self.state != "idle":
+            self._length += self._frame
+            self._quiet += self._frame
+        signal = self._in_speech(probability) if self.state == "speech" else self._await_speech(probability)
+        if self.state == "speech" and self.length_ms >= self._config.max_utterance_s * 1000:
+            return "too_long"
+        return signal
+
+    def pause_ms(self, completeness: Completeness) -> float:
+        """How long a pause ends a turn, after words of this kind."""
+        return self._config.pause_ms * PAUSE_FACTORS[completeness]
+
+    def is_over(self, completeness: Completeness) -> bool:
+        return self.state == "pause" and not self._rising and self.quiet_ms >= self.pause_ms(completeness)
+
+    def close(self) -> None:
+        self.state = "idle"
+        self._length = self._quiet = self._rising = 0
+
+    def _in_speech(self, probability: float) -> Signal | None:
+        if probability >= QUIET_BELOW:
+            self._quiet = 0
+        elif self.quiet_ms >= FIRST_PAUSE_MS:
+            self.state = "pause"
+            return "paused"
+        return None
+
+    def _await_speech(self, probability: float) -> Signal | None:
+        self._rising = self._rising + self._frame if probability >= SPEECH_ABOVE else 0
+        starting = self.state == "idle"
+        if self._ms(self._rising) < (START_MS if starting else RESUME_MS):
+            return None
+        self.state, self._quiet, self._rising = "speech", 0, 0
+        return "started" if starting else "resumed"
+
+    def _ms(self, samples: int) -> float:
+        return samples * 1000 / self._rate

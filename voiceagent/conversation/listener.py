@@ -1,0 +1,210 @@
+"""Sound in, turns out. Every race between the speech detector and the recogniser is settled here.
+
+Each SpeechStarted is followed by exactly one TurnEnded, before the next SpeechStarted.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voiceagent.audio import RATE, Samples
+from voiceagent.config import Config
+from voiceagent.conversation.endpoint import Completeness, Endpoint
+from voiceagent.conversation.turns import Failure, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
+from voiceagent.speech.recogniser import Recogniser
+from voiceagent.speech.vad import FRAME, SpeechDetector
+
+log = logging.getLogger(__name__)
+
+PRE_ROLL_FRAMES = round(0.5 * RATE / FRAME) + 3  # half a second before the frames that confirm speech
+PARTIAL_EVERY_MS = 800
+SLOW_PARTIAL_MS = 700  # where recognition takes longer, a partial transcript would hold up the final one
+
+Heard = SpeechStarted | SpeechPaused | SpeechResumed | TurnEnded
+
+
+@dataclass(frozen=True)
+class _Words:
+    """What the recogniser made of everything up to the present pause."""
+
+    text: str = ""
+    completeness: Completeness = "complete"  # after noise there is nothing to wait for
+    failure: Failure | None = None
+    took_ms: float = 0
+
+
+class Listener:
+    """With `completeness` it listens live and recognises at every pause. Without, it reads a recording: nobody
+    is waiting at a pause, so only a long one ends an utterance, and each is recognised once."""
+
+    def __init__(
+        self,
+        detector: SpeechDetector,
+        recogniser: Recogniser,
+        config: Config,
+        emit: Callable[[Heard], None],
+        *,
+        completeness: Callable[[str], Completeness] | None = None,
+        show_partial: Callable[[str], None] | None = None,
+    ) -> None:
+        self._detector = detector
+        self._recogniser = recogniser
+        self._deadlines = config.deadlines_ms
+        self._emit = emit
+        self._completeness = completeness
+        self._show_partial = show_partial
+        self._loop = asyncio.get_running_loop()
+        self._endpoint = Endpoint(config.listening, RATE, FRAME)
+        self._rest: Samples = np.zeros(0, np.float32)
+        self._pre_roll: deque[Samples] = deque(maxlen=PRE_ROLL_FRAMES)
+        self._frames: list[Samples] = []
+        self._paused_at = 0  # in frames
+        self._words: _Words | None = None
+        self._decoding: asyncio.Task[None] | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._next_partial_ms: float = PARTIAL_EVERY_MS
+        self._last_decode_ms = 0.0
+        self._watchdog: asyncio.TimerHandle | None = None
+
+    async def feed(self, samples: Samples, *, deaf: bool = False) -> None:
+        """Take any amount of sound. While `deaf`, time passes but nothing is heard."""
+        self._stop_watchdog()
+        audio = np.concatenate([self._rest, np.zeros_like(samples) if deaf else samples])
+        whole = len(audio) - len(audio) % FRAME
+        self._rest = audio[whole:]
+        for frame in audio[:whole].reshape(-1, FRAME):
+            await self._hear(frame)
+        if self._completeness and self._endpoint.state != "idle":
+            # Time is counted in samples, so a microphone that stops would leave the turn open for ever.
+            lost = _Words(failure="end_of_turn")
+            self._watchdog = self._loop.call_later(self._deadlines.seconds("end_of_turn"), self._end_turn, lost)
+
+    async def finish(self) -> None:
+        """End an open utterance here, with whatever it holds."""
+        self._stop_watchdog()
+        if self._endpoint.state != "idle":
+            self._stop_decoding()
+            self._end_turn(self._words or await self._recognise())
+
+    async def aclose(self) -> None:
+        self._stop_watchdog()
+        self._stop_decoding()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def _hear(self, frame: Samples) -> None:
+        self._pre_roll.append(frame)
+        if self._endpoint.state != "idle":
+            self._frames.append(frame)
+        match self._endpoint.push(self._detector.probability(frame)):
+            case "started":
+                self._frames = list(self._pre_roll)
+                self._emit(SpeechStarted())
+            case "paused":
+                self._paused_at = len(self._frames)
+                if self._completeness:
+                    self._decode(self._recognise_at_pause())
+            case "resumed":
+                self._stop_decoding()
+                self._words = None
+                self._emit(SpeechResumed())
+            case "too_long":
+                self._words = None
+                await self.finish()
+            case None if self._endpoint.state == "speech":
+                self._follow_speech()
+            case None if self._words and self._endpoint.is_over(self._words.completeness):
+                self._end_turn(self._words)
+            case None if not self._completeness and self._endpoint.is_over("unfinished"):
+                await self.finish()
+
+    def _follow_speech(self) -> None:
+        if self._endpoint.quiet_ms:
+            self._stop_decoding()  # this may be the end: free the recogniser before it is needed
+        elif self._show_partial and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
+            self._next_partial_ms = self._endpoint.length_ms + PARTIAL_EVERY_MS
+            if self._last_decode_ms < SLOW_PARTIAL_MS:
+                self._decode(self._recognise_partial(self._show_partial))
+
+    async def _recognise_partial(self, show: Callable[[str], None]) -> None:
+        if text := (await self._recognise(partial=True)).text:
+            show(text)
+
+    async def _recognise_at_pause(self) -> None:
+        words = self._words = await self._recognise()
+        self._decoding = None
+        if self._endpoint.is_over(words.completeness):
+            self._end_turn(words)
+        else:
+            self._emit(SpeechPaused(words.text))
+
+    async def _recognise(self, *, partial: bool = False) -> _Words:
+        audio = np.concatenate(self._frames[: self._paused_at if self._endpoint.state == "pause" else None])
+        began = self._loop.time()
+        text = ""
+        completeness: Completeness = "complete"
+        failure: Failure | None = None
+        try:
+            async with asyncio.timeout(self._deadlines.seconds("recognition")):
+                text = (await self._recogniser.transcribe(audio, partial=partial)).text.strip()
+            if text and self._completeness and not partial:
+                completeness = self._completeness(text)
+        except TimeoutError:
+            failure = "recognition"
+        except Exception:
+            log.exception("Recognition failed")
+            text, failure = "", "error"
+        self._last_decode_ms = (self._loop.time() - began) * 1000
+        return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms)
+
+    def _end_turn(self, words: _Words) -> None:
+        self._stop_watchdog()
+        self._stop_decoding()
+        quiet_ms = self._endpoint.quiet_ms
+        timings = {"recognition": words.took_ms}
+        if self._completeness:
+            # Any silence beyond the pause was spent waiting for the recogniser.
+            timings = {"end_of_turn": min(quiet_ms, self._endpoint.pause_ms(words.completeness))} | timings
+        if self._endpoint.state == "speech":
+            self._pre_roll.clear()  # those words belong to the turn that ends here
+        else:
+            while len(self._pre_roll) * FRAME * 1000 > quiet_ms * RATE:
+                self._pre_roll.popleft()
+        self._endpoint.close()
+        self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
+        self._emit(TurnEnded(words.text, words.failure, timings, self._loop.time() - quiet_ms / 1000))
+
+    def _decode(self, work: Coroutine[Any, Any, None]) -> None:
+        """Only the newest decode counts, so no late result can reach another pause or turn."""
+        self._stop_decoding()
+        self._decoding = asyncio.create_task(work)
+        self._tasks.add(self._decoding)
+        self._decoding.add_done_callback(self._tasks.discard)
+
+    def _stop_decoding(self) -> None:
+        if self._decoding:
+            self._decoding.cancel()
+            self._decoding = None
+
+    def _stop_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+            self._watchdog = None
+
+
+async def read_utterances(
+    audio: Samples, detector: SpeechDetector, recogniser: Recogniser, config: Config
+) -> list[TurnEnded]:
+    """Listen to a recording, as fast as it can be recognised."""
+    events: list[Heard] = []
+    listener = Listener(detector, recogniser, config, events.append)
+    for start in range(0, len(audio), RATE // 2):
+        await listener.feed(audio[start : start + RATE // 2])
+        await asyncio.sleep(0)
+    await listener.finish()
+    return [event for event in events if isinstance(event, TurnEnded)]

@@ -1,0 +1,165 @@
+"""One reply: text from the responder, cut into chunks, synthesised and played, all behind the turn's gate."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from voiceagent.conversation.chunker import Chunker
+from voiceagent.conversation.playback import Playback, Speaker, SpeakerStalled
+from voiceagent.conversation.turns import Failure
+from voiceagent.language import Language
+from voiceagent.turn import DeadlineMissed, Turn
+
+if TYPE_CHECKING:
+    from voiceagent.audio import Samples
+    from voiceagent.speech.voice import Voice
+
+log = logging.getLogger(__name__)
+
+CHUNKS_AHEAD = 2
+APOLOGY_DEADLINE_S = 10  # its own, because the deadline for speech may be the one that was missed
+
+
+@dataclass(frozen=True)
+class Output:
+    speaker: Speaker
+    voice: Voice
+
+
+class Reply:
+    """`on_said` is told of each chunk as it begins to play. With no `output` the reply is text only."""
+
+    def __init__(
+        self,
+        turn: Turn,
+        respond: Callable[[Turn], AsyncGenerator[str, None]],
+        language: Language,
+        output: Output | None,
+        on_said: Callable[[str], None],
+    ) -> None:
+        self.turn = turn
+        self.finished = False
+        self._respond = respond
+        self._language = language
+        self._output = output
+        self._on_said = on_said
+        self._playback = Playback(output.speaker if output else None, turn.gate, self._began_to_play)
+        self._chunks: asyncio.Queue[tuple[str, Samples | None] | None] = asyncio.Queue(CHUNKS_AHEAD)
+        self._last_chunk = ""
+        self._first_text_at: float | None = None
+        self._quiet_since: float | None = None
+        self._failed = False
+
+    @property
+    def heard(self) -> bool:
+        return self._playback.started
+
+    @property
+    def took_effect(self) -> bool:
+        """Whether it must enter the history. Until then it can be dropped without a trace."""
+        return self.turn.acted or self.heard or self.finished
+
+    def commit(self, quiet_since: float | None) -> None:
+        self._quiet_since = quiet_since
+        self.turn.gate.open()
+
+    def hold(self) -> None:
+        self.turn.gate.close()
+        self._playback.pause()
+
+    def resume(self) -> None:
+        self.turn.gate.open()
+        self._playback.resume()
+
+    def stop(self) -> None:
+        """Make no more sound and start no more writes, and note in the turn what was heard."""
+        self.turn.gate.close()
+        self._playback.stop()
+        self.turn.reply = self._playback.heard
+        if self._failed or not self.finished:
+            self.turn.awaiting = None  # a question that was not heard to its end awaits no answer
+
+    async def run(self, failure: Failure | None = None) -> None:
+        """Answer the turn, or apologise for the `failure` to hear it."""
+        rate = self._output.voice.rate if self._output else 0
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._prepare(failure))
+                while chunk := await self._chunks.get():
+                    await self._playback.play(*chunk, rate)
+                await self._playback.finish()
+        except* SpeakerStalled:
+            log.error("The speaker has stopped playing. Check that it is still connected.")
+            self._failed = True
+        self.finished = True
+
+    async def _prepare(self, failure: Failure | None) -> None:
+        try:
+            if failure is None:
+                await self._answer()
+        except DeadlineMissed as missed:
+            log.warning("%s", missed)
+            failure = missed.stage
+        except Exception:
+            log.exception("The reply failed")
+            failure = "error"
+        if failure:
+            await self._apologise(failure)
+        await self._chunks.put(None)
+
+    async def _answer(self) -> None:
+        clock = asyncio.get_running_loop().time
+        chunker = Chunker(self._language)
+        async with aclosing(self._respond(self.turn)) as pieces:
+            async for piece in pieces:
+                if self._first_text_at is None:
+                    self._first_text_at = clock()
+                for chunk in chunker.feed(piece):
+                    await self._speak(chunk)
+        for chunk in chunker.flush():
+            await self._speak(chunk)
+
+    async def _speak(self, text: str) -> None:
+        if self._last_chunk:
+            await self.turn.gate.wait()  # a draft prepares its first chunk and no more
+        try:
+            samples = await self._synthesise(text, self.turn.deadlines.seconds("first_sound"))
+        except TimeoutError:
+            raise DeadlineMissed("first_sound") from None
+        finally:
+            if self._output and self._first_text_at is not None:
+                took_s = asyncio.get_running_loop().time() - self._first_text_at
+                self.turn.timings_ms.setdefault("first_sound", took_s * 1000)
+        self._last_chunk = text
+        await self._chunks.put((text, samples))
+
+    async def _apologise(self, failure: Failure) -> None:
+        self._failed = True
+        text = self._language.say(f"conversation.sorry.{failure}")
+        if self.turn.acted:
+            text += " " + self._language.say("conversation.already_sent")
+        if self._last_chunk and not self._last_chunk[-1].isspace():
+            text = " " + text
+        try:
+            samples = await self._synthesise(text, APOLOGY_DEADLINE_S)
+        except Exception:
+            log.exception("The voice failed, so the apology is only shown")
+            samples = None
+        await self._chunks.put((text, samples))
+
+    async def _synthesise(self, text: str, deadline_s: float) -> Samples | None:
+        if self._output is None or not text.strip():
+            return None
+        async with asyncio.timeout(deadline_s):
+            return await self._output.voice.synthesise(text.strip())
+
+    def _began_to_play(self, text: str) -> None:
+        if self._output and self._quiet_since is not None:
+            audible_at = asyncio.get_running_loop().time() + self._output.speaker.latency_s
+            self.turn.timings_ms.setdefault("total", (audible_at - self._quiet_since) * 1000)
+        self._on_said(text)
