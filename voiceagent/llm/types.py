@@ -1,0 +1,25 @@
+"""What passes between the LLM and its callers. Cheap to import."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from voiceagent.errors import UserError
+
+Message = dict[str, Any]  # in OpenAI's chat format
+ToolSchema = dict[str, Any]  # {"type": "function", "function": {...}}
+
+
+class LlmUnavailable(UserError):
+    """The LLM could not be started or reached, or it broke off."""
+
+
+@dataclass(frozen=True)
+class RequestedCall:
+    """A tool call as the model wrote it. Nothing about it has been checked."""
+
+    name: str
+    arguments: str
+
+
+# Text, or a whole call. Text is empty while a call is being written; calls come last.
+Delta = str | RequestedCall
