@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -64,7 +64,9 @@ class Reply:
         """Whether it must enter the history. Until then it can be dropped without a trace."""
         return self.turn.acted or self.heard or self.finished
 
-    def commit(self, quiet_since: float | None) -> None:
+    def commit(self, timings_ms: Mapping[str, float], quiet_since: float | None = None) -> None:
+        """Let it act and speak. The timings are the listener's, and `quiet_since` is when the speech ended."""
+        self.turn.timings_ms = {**timings_ms, **self.turn.timings_ms}
         self._quiet_since = quiet_since
         self.turn.gate.open()
 

@@ -39,6 +39,7 @@ STOP_GRACE_S = 0.5  # how long stopping waits for a write that has already left
 @dataclass(frozen=True)
 class _Running:
     id: int
+    words: str
     reply: Reply
     task: asyncio.Task[None]
 
@@ -134,10 +135,10 @@ class Session:
             await listener.finish()
 
     async def _request(self, request: turns.Request) -> Turn:
-        answer = self._answers[request] = asyncio.get_running_loop().create_future()
+        self._answers[request] = asyncio.get_running_loop().create_future()
         try:
             self._dispatch(request)
-            return await answer
+            return await self._answers[request]
         finally:
             del self._answers[request]
             self._dispatch(turns.Withdrawn(request))  # changes nothing, unless the caller was cancelled
@@ -147,8 +148,8 @@ class Session:
         if (current := self._current) and current.reply.took_effect:
             self._turns.step(turns.TookEffect(current.id, current.reply.heard))
         match event:
-            case turns.SpeechPaused(text) | turns.TurnEnded(text):
-                self._show(text, final=isinstance(event, turns.TurnEnded))
+            case turns.SpeechPaused(text):
+                self._show(text, final=False)
             case turns.Stopped():
                 for request in self._turns.waiting:
                     self._hand_back(request, Turn(self._responder.redact(request.text)))
@@ -163,9 +164,11 @@ class Session:
         current = self._current
         assert current and current.id == command.reply
         match command:
-            case turns.Commit(cause=cause):
-                current.reply.turn.timings_ms = {**cause.timings_ms, **current.reply.turn.timings_ms}
-                current.reply.commit(cause.quiet_since if isinstance(cause, turns.TurnEnded) else None)
+            case turns.Commit(cause=turns.TurnEnded() as ended):
+                self._show(current.words, final=True)
+                current.reply.commit(ended.timings_ms, ended.quiet_since)
+            case turns.Commit(cause=request):
+                current.reply.commit(request.timings_ms)
             case turns.Hold():
                 current.reply.hold()
             case turns.Resume():
@@ -199,7 +202,7 @@ class Session:
         turn = Turn(words, Gate(), self._config.deadlines_ms)
         respond = _read_out if announcement else self._responder.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
-        self._current = _Running(start.reply, reply, asyncio.create_task(run()))
+        self._current = _Running(start.reply, start.text, reply, asyncio.create_task(run()))
         recording = asyncio.create_task(self._record(self._current, start.request))
         self._unrecorded.add(recording)
         recording.add_done_callback(self._unrecorded.discard)

@@ -1,0 +1,264 @@
+"""Races between the user, the engines and the speaker, through the real session in virtual time."""
+
+import asyncio
+from asyncio import sleep
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.clock import now, on_virtual_clock
+from tests.support.stage import STORY, conversation
+from voiceagent.audio import RATE
+from voiceagent.events import Announced, Heard, Said, StateChanged
+
+
+@on_virtual_clock
+async def test_a_draft_is_ready_when_the_pause_proves_to_be_the_end():
+    async with conversation() as stage:
+        await stage.say("hello", then=0.42)
+        assert stage.voice.texts == ["Done hello."]
+        assert not stage.speaker.played
+        await sleep(3)
+    assert stage.responder.asked == [("hello", 0)]
+    assert stage.exchanges == [("hello", "Done hello.")]
+    assert [event.state for event in stage.seen(StateChanged)] == [
+        *("listening", "hearing", "thinking", "speaking", "listening")
+    ]
+    timings = stage.turns[0].timings_ms
+    assert list(timings) == ["end_of_turn", "recognition", "route", "first_sound", "total"]
+    assert timings["total"] == pytest.approx(500, abs=35)
+
+
+@on_virtual_clock
+async def test_a_draft_prepares_one_chunk_only():
+    async with conversation(listening={"pause_ms": 2000}) as stage:
+        await stage.say("story", then=1.9)
+        assert len(stage.voice.texts) == 1
+
+
+@on_virtual_clock
+async def test_a_draft_of_other_words_neither_acts_nor_leaves_history():
+    async with conversation() as stage:
+        await stage.say("switch to 2", then=0.27)
+        assert stage.responder.asked == [("switch to 2", 0)]
+        await stage.say("point 5", then=4)
+    assert stage.responder.writes == stage.responder.kept == ["switch to 2 point 5"]
+    assert stage.sounded == ["Done switch to 2 point 5."]
+    assert len(stage.turns) == 1
+
+
+@on_virtual_clock
+async def test_an_unfinished_sentence_waits_well_over_a_second():
+    async with conversation() as stage:
+        await stage.say("switch on the", then=1.3)
+        await stage.say("lamp", then=4)
+    assert stage.responder.writes == ["switch on the lamp"]
+
+
+@on_virtual_clock
+async def test_speech_just_before_the_first_sound_joins_the_turn():
+    async with conversation() as stage:
+        stage.voice.takes_s = 0.7
+        await stage.say("what is big.", then=0.7)
+        assert stage.seen(StateChanged)[-1].state == "thinking"
+        await stage.say("and grey", then=5)
+    assert stage.exchanges == [("what is big and grey", "Done what is big and grey.")]
+    assert stage.seen(Heard)[-1] == Heard("what is big and grey", final=True)
+    assert len(stage.sounded) == len(stage.turns) == 1
+
+
+@on_virtual_clock
+async def test_a_second_turn_that_ends_while_the_first_is_prepared_joins_it():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 2.5
+        await stage.say("switch the lamp", then=0.8)
+        await stage.say("off", then=8)
+    assert stage.responder.writes == ["switch the lamp off"]
+
+
+@pytest.mark.parametrize("write_s", [0.2, 0.5, 4], ids=["just after the tool", "during it", "long before its end"])
+@on_virtual_clock
+async def test_an_interrupted_action_runs_once_and_is_in_the_history_of_the_next_turn(write_s):
+    async with conversation() as stage:
+        stage.responder.write_s, stage.voice.takes_s = write_s, 0.5
+        await stage.say("switch on")
+        await stage.until(lambda: stage.responder.writes)
+        await sleep(0.25)
+        await stage.say("hello", then=8)
+    assert stage.responder.writes == ["switch on"]
+    assert stage.exchanges == [("switch on", ""), ("hello", "Done hello.")]
+    assert len(next(iter(stage.history)).calls) == 1
+    assert stage.responder.asked == [("switch on", 0), ("hello", 1)]
+
+
+@on_virtual_clock
+async def test_a_write_waits_while_the_user_makes_a_sound():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 1
+        await stage.say("switch on", then=0.6)
+        await stage.say("", seconds=2)
+        assert not stage.responder.writes
+        await sleep(3)
+    assert stage.responder.writes == ["switch on"]
+
+
+@on_virtual_clock
+async def test_a_cough_pauses_the_answer_and_does_not_kill_it():
+    async with conversation(hears_itself=False) as stage:
+        await stage.say("story", then=2)
+        await stage.say("", seconds=0.5)
+        assert stage.speaker.silent_for_s > 0.3
+        await sleep(10)
+    assert stage.exchanges == [("story", STORY)]
+
+
+@on_virtual_clock
+async def test_an_interruption_keeps_only_what_was_heard_and_no_old_sound_or_hold_reaches_the_next_reply():
+    async with conversation(hears_itself=False) as stage:
+        await stage.say("story", then=2.4)
+        await stage.say("no", seconds=0.2, then=5)
+    assert stage.exchanges == [("story", "Once there was a fox. It lived in"), ("no", "Done no.")]
+    assert stage.sounded == ["Once there was a fox.", "It lived in a wood.", "Done no."]
+
+
+@on_virtual_clock
+async def test_a_question_that_was_not_heard_awaits_no_answer():
+    async with conversation(hears_itself=False) as stage:
+        await stage.say("unlock", then=1)
+        await stage.say("hush", then=2)
+        await stage.say("unlock", then=5)
+    assert [turn.awaiting for turn in stage.turns] == [None, None, "confirmation"]
+
+
+@on_virtual_clock
+async def test_it_does_not_answer_its_own_voice():
+    async with conversation() as stage:
+        stage.echo = True
+        await stage.say("story", then=12)
+        await stage.say("hello", then=5)
+    assert stage.exchanges == [("story", STORY), ("hello", "Done hello.")]
+
+
+@on_virtual_clock
+async def test_speech_with_no_text_makes_no_turn_and_leaves_it_listening():
+    async with conversation() as stage:
+        await stage.say("", then=2)
+        assert not stage.turns and not stage.speaker.played
+        await stage.say("hello", then=3)
+    assert stage.exchanges == [("hello", "Done hello.")]
+
+
+@on_virtual_clock
+async def test_a_late_result_from_an_earlier_pause_ends_no_turn():
+    async with conversation() as stage:
+        stage.recogniser.takes_s = 1.5
+        await stage.say("switch on", then=0.9)
+        await stage.say("nothing", seconds=2, then=6)
+    assert stage.responder.asked == [("switch on nothing", 0)]
+
+
+@on_virtual_clock
+async def test_the_recogniser_gets_half_a_second_from_before_the_speech():
+    async with conversation() as stage:
+        await stage.say("hello", then=3)
+    assert stage.recogniser.audio.nonzero()[0][0] >= RATE / 2
+
+
+@on_virtual_clock
+async def test_endless_noise_does_not_keep_the_turn_open():
+    async with conversation(listening={"max_utterance_s": 3}) as stage:
+        await stage.say("switch on")
+        await stage.say("", seconds=4)
+        assert stage.responder.asked == [("switch on", 0)]
+        await sleep(4)
+    assert stage.responder.writes == ["switch on"]
+
+
+@pytest.mark.parametrize("seconds", [0.9, 0.95, 1.0, 1.7, 1.75, 1.8])
+@on_virtual_clock
+async def test_partial_transcripts_never_delay_the_final_one(seconds):
+    async with conversation() as stage:
+        stage.recogniser.takes_s = 0.25
+        await stage.say("hello", seconds=seconds + 1, then=3)
+    assert stage.seen(Heard)[0] == Heard("hello", final=False)
+    assert stage.turns[0].timings_ms["recognition"] == pytest.approx(250)
+
+
+@on_virtual_clock
+async def test_chunks_follow_each_other_without_gaps():
+    async with conversation() as stage:
+        stage.voice.takes_s = 0.9
+        await stage.say("story", then=12)
+    times = [time for time, _ in stage.speaker.played]
+    assert times[-1] - times[0] == pytest.approx((len(times) - 1) * 0.01)
+    assert "".join(event.text for event in stage.seen(Said)).strip() == STORY
+
+
+@on_virtual_clock
+async def test_an_announcement_waits_for_the_user_and_for_the_reply():
+    async with conversation() as stage:
+        speaking = asyncio.create_task(stage.say("story"))
+        await sleep(0.3)
+        stage.session.announce("Tea is ready.")
+        await speaking
+        await sleep(3)
+        stage.session.announce("Eggs are ready.")
+        assert not stage.seen(Announced)
+        await sleep(10)
+    assert stage.sounded[-3:] == ["That is all.", "Tea is ready.", "Eggs are ready."]
+    assert stage.seen(Announced) == [Announced("Tea is ready."), Announced("Eggs are ready.")]
+    assert stage.exchanges == [("story", STORY)]
+
+
+@on_virtual_clock
+async def test_a_typed_turn_that_speech_overtakes_is_answered_afterwards():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 1
+        typed = asyncio.create_task(stage.session.answer("switch on"))
+        await stage.say("hello")
+        assert (await typed).reply == "Done switch on."
+    assert [user for user, _ in stage.exchanges] == ["hello", "switch on"]
+    assert stage.responder.writes == ["switch on"]
+
+
+@on_virtual_clock
+async def test_stopping_is_immediate_and_keeps_what_was_heard():
+    async with conversation() as stage:
+        await stage.say("story", then=2)
+        stopped_at = now()
+    assert now() == stopped_at
+    assert stage.exchanges == [("story", "Once there was a fox. It")]
+    assert not stage.speaker.queue
+
+
+STEPS = st.tuples(
+    st.sampled_from(["switch", "hello", "on the", "", "typed", "announce"]),
+    st.sampled_from([0.05, 0.2, 0.3, 0.36, 0.45, 0.55, 0.7, 1.2]),
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(STEPS, max_size=6), st.sampled_from([0.01, 0.3, 1]), st.sampled_from([0.05, 0.4]))
+@on_virtual_clock
+async def test_whatever_the_timing_all_words_are_kept_once_and_no_action_repeats(steps, slow_s, recognition_s):
+    async with conversation(hears_itself=False) as stage, asyncio.TaskGroup() as typing:
+        stage.responder.write_s = stage.responder.thinks_s = slow_s
+        stage.recogniser.takes_s = recognition_s
+        said = []
+        for number, (kind, then) in enumerate(steps):
+            if kind == "announce":
+                stage.session.announce("Ring.")
+            elif kind == "typed":
+                said.append(f"n{number}")
+                typing.create_task(stage.session.answer(f"switch n{number}"))
+            else:
+                said += [f"n{number}"] if kind else []
+                await stage.say(kind and f"{kind} n{number}", seconds=0.25)
+            await sleep(then)
+        await sleep(25)
+        assert stage.seen(StateChanged)[-1].state == "listening"
+    users = [user for user, _ in stage.exchanges]
+    assert sorted(word for word in " ".join(users).split() if word.startswith("n")) == said
+    assert stage.responder.writes == [user for user in users if user.startswith("switch")]
+    assert len(stage.seen(Announced)) == sum(kind == "announce" for kind, _ in steps)
