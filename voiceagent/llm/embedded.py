@@ -46,10 +46,10 @@ def find_model(config: LlmConfig) -> LocalModel:
             raise LlmUnavailable(f"There is no model file {path}. Check llm.model or --llm-model.")
         name, tools = path.stem, False
     else:
-        known = {name.lower(): name for name in models.manifest()}
+        known = {name.lower(): name for name, model in models.manifest().items() if model.role == "llm"}
         if config.model and config.model.lower() not in known:
             raise LlmUnavailable(
-                f'There is no built-in model "{config.model}". Use {models.DEFAULT_LLM}, {models.FALLBACK_LLM} or the '
+                f'There is no built-in model "{config.model}". Use {", ".join(known.values())} or the '
                 "path of a .gguf file; for a model on a server, also give --llm URL."
             )
         try:
