@@ -2,13 +2,15 @@
 
 import wave
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 
 from voiceagent.errors import UserError
+
+if TYPE_CHECKING:
+    import av
 
 RATE = 16_000
 MAX_RECORDING_S = 600
@@ -19,20 +21,32 @@ _CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,aiff,matroska"
 
 
 class Resampler:
-    """Converts one stream, a block at a time. `last` flushes it, after which it can start on another."""
+    """Converts one stream, a block at a time, at most 2 ms behind. `last` flushes it, ready for another."""
 
     def __init__(self, from_rate: int, to_rate: int) -> None:
-        # The higher qualities hold back several times as much sound.
-        self._stream = None if from_rate == to_rate else soxr.ResampleStream(from_rate, to_rate, 1, quality="LQ")
+        self._from_rate, self._to_rate = int(from_rate), int(to_rate)
+        self._stream = self._new_stream()
 
     def __call__(self, samples: Samples, last: bool = False) -> Samples:
+        import av
+
         samples = np.ascontiguousarray(samples, np.float32)
-        if self._stream is None:
+        if self._from_rate == self._to_rate:
             return samples
-        converted: Samples = self._stream.resample_chunk(samples, last=last)
+        blocks = []
+        if len(samples):
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.sample_rate = self._from_rate
+            blocks += self._stream.resample(frame)
         if last:
-            self._stream.clear()
-        return converted
+            blocks += self._stream.resample(None)
+            self._stream = self._new_stream()
+        return np.concatenate([samples[:0], *(block.to_ndarray()[0] for block in blocks)], dtype=np.float32)
+
+    def _new_stream(self) -> "av.AudioResampler":
+        import av
+
+        return av.AudioResampler("flt", "mono", self._to_rate)
 
 
 def read_recording(path: Path) -> Samples:

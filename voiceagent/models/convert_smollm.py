@@ -59,7 +59,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]
 
 def _add_weights(writer: gguf.GGUFWriter, source: Path, config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = dict(safetensors.deserialize((source / "model.safetensors").read_bytes()))
+    tensors = dict(safetensors.deserialize((source / "model.safetensors").read_bytes()))  # type: ignore[no-untyped-call]
     for name in sorted(tensors):
         values = _from_bfloat16(tensors.pop(name))
         if name.endswith("q_proj.weight"):

@@ -1,37 +1,141 @@
-"""Speech to text."""
+"""Speech to text: the short window where that is safe, the full one where it is not, and no words from noise."""
 
+import logging
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from voiceagent import models
 from voiceagent.audio import RATE, Samples
 from voiceagent.config import RecognitionConfig
+from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
-from voiceagent.speech.whisper import WINDOW, Whisper
+from voiceagent.speech.vad import FRAME, speech_probabilities
+from voiceagent.speech.whisper import WINDOW, Decoded, Whisper, has_cuda
 from voiceagent.speech.worker import Checkpoint, Worker
+
+LONG = 15 * RATE  # from here on the short window saves little
+DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
+HOPELESS = 0.3
+
+_MARGIN = 6 * RATE // 10  # kept on each side of the speech, for sounds too soft for Silero
+_REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Transcript:
     text: str
-    confidence: float
+    confidence: float  # 0 to 1: the geometric mean of the tokens' probabilities
+
+
+NOTHING = Transcript("", 0.0)
 
 
 class Recogniser:
     def __init__(self, config: RecognitionConfig, language: Language) -> None:
-        chosen = chosen_whisper(config)
-        self._whisper = Whisper(chosen if isinstance(chosen, Path) else models.fetch(chosen), "cpu", language)
+        """Blocks while the model is fetched, loaded and warmed."""
+        self._whisper = _load(config, language)
+        # Whisper spends more tokens on a second of other languages.
+        self._tokens_a_second = 8 if language.base == "en" else 16
         self._worker = Worker("recogniser")
+        speech_probabilities(np.zeros(FRAME, np.float32))
 
     async def transcribe(self, audio: Samples, *, partial: bool = False) -> Transcript:
-        return await self._worker.run(lambda checkpoint: self._transcribe(audio[:WINDOW], checkpoint))
+        """The words in 16 kHz `audio`, or no text if nobody spoke.
+
+        A `partial` transcript is a quick look at speech in progress, and covers its last 15 seconds at most.
+        """
+        return await self._worker.run(lambda checkpoint: self._transcribe(audio, partial, checkpoint))
 
     def close(self) -> None:
         self._worker.close()
 
-    def _transcribe(self, audio: Samples, checkpoint: Checkpoint) -> Transcript:
-        encoding = self._whisper.encode_short(audio)
+    def _transcribe(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
+        audio = np.nan_to_num(audio[-LONG:] if partial else audio).astype(np.float32, copy=False)
+        parts = [self._transcribe_window(window, partial, checkpoint) for window in _windows(audio)]
+        heard = [part for part in parts if part.text]
+        return Transcript(" ".join(part.text for part in heard), min((part.confidence for part in heard), default=0.0))
+
+    def _transcribe_window(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
+        speech = speech_probabilities(audio)
+        if np.sum(speech > 0.5) < 2:
+            return NOTHING
+        audio = _trimmed(audio, speech)
+        # Sneezes and barks get past Silero too, but seldom this firmly or for this long.
+        surely_speech = np.sum(speech > 0.9) >= 8 or np.sum(speech > 0.5) >= 40
+
+        if len(audio) <= LONG:
+            decoded = self._decode(audio, checkpoint, full=False)
+            loops = decoded.cut_off or bool(_REPEATED.search(decoded.text))
+            if not surely_speech:  # then Whisper has to be sure
+                sure = not loops and decoded.confidence > max(DOUBTFUL, decoded.no_speech)
+                return _believed(decoded) if sure else NOTHING
+            if not loops and (partial or decoded.confidence >= DOUBTFUL):
+                return _believed(decoded)
+            if partial:
+                return Transcript(before_repeat(decoded.text), 0.0)
+            log.debug("Taking the full window: %s", decoded)
+        return _believed(self._decode(audio, checkpoint, full=True))
+
+    def _decode(self, audio: Samples, checkpoint: Checkpoint, *, full: bool) -> Decoded:
         checkpoint()
-        decoded = self._whisper.decode(encoding, 10 + 8 * len(audio) // RATE)
-        return Transcript(decoded.text if decoded.no_speech < 0.6 else "", decoded.confidence)
+        encoding = self._whisper.encode_full(audio) if full else self._whisper.encode_short(audio)
+        checkpoint()  # the last chance: CTranslate2's Whisper cannot be stopped between tokens
+        cap = 8 + self._tokens_a_second * len(audio) // RATE
+        return self._whisper.decode(encoding, 2 * cap, beams=5) if full else self._whisper.decode(encoding, cap)
+
+
+def before_repeat(text: str) -> str:
+    """`text` up to where a phrase starts over; nothing if it ran on without repeating itself."""
+    repeat = _REPEATED.search(text)
+    return text[: repeat.end(1)].strip() if repeat else ""
+
+
+def _believed(decoded: Decoded) -> Transcript:
+    # The more Whisper suspects that nobody spoke, the surer it has to be of the words.
+    floor = decoded.no_speech - 0.1 if decoded.no_speech > 0.6 else HOPELESS
+    if decoded.cut_off or decoded.confidence < floor or not any(map(str.isalnum, decoded.text)):
+        return NOTHING
+    return Transcript(decoded.text, decoded.confidence)
+
+
+def _trimmed(audio: Samples, speech: Samples) -> Samples:
+    frames = np.flatnonzero(speech > 0.2)
+    return audio[max(0, frames[0] * FRAME - _MARGIN) : (frames[-1] + 1) * FRAME + _MARGIN]
+
+
+def _windows(audio: Samples) -> Iterator[Samples]:
+    """Pieces that fit Whisper's window, each cut where its second half sounds least like speech."""
+    while len(audio) > WINDOW:
+        speech = np.convolve(speech_probabilities(audio[:WINDOW]), np.ones(5), "same")[:-3]
+        middle = len(speech) // 2
+        cut = (middle + int(speech[middle:].argmin())) * FRAME
+        yield audio[:cut]
+        audio = audio[cut:]
+    yield audio
+
+
+def _load(config: RecognitionConfig, language: Language) -> Whisper:
+    chosen = chosen_whisper(config)
+    folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
+    if missing := [name for name in ("model.bin", "tokenizer.json") if not (folder / name).is_file()]:
+        raise UserError(f"{folder} has no {missing[0]}. Set recognition.model to a faster-whisper folder or name.")
+    if config.device == "cuda" or (config.device == "auto" and has_cuda()):
+        try:
+            return Whisper(folder, "cuda", language)
+        except (RuntimeError, ValueError) as error:
+            if config.device == "cuda":
+                raise UserError(f'Cannot run Whisper on CUDA: {error}. Set recognition.device = "auto".') from None
+            log.warning("CUDA failed (%s), so recognition runs on the CPU.", error)
+    try:
+        return Whisper(folder, "cpu", language)
+    except (RuntimeError, ValueError, MemoryError) as error:
+        raise UserError(
+            f"Cannot load the Whisper model in {folder}: {error}. If it was downloaded, delete that folder."
+        ) from None

@@ -1,4 +1,4 @@
-"""Tells speech from other sound. WebRTC's detector is nearly free but takes most noise for speech, so Silero decides."""
+"""Tells speech from other sound. WebRTC is nearly free but takes most noise for speech, so Silero decides."""
 
 from collections import deque
 from functools import cache
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import webrtcvad
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voiceagent.audio import RATE, Samples, to_pcm
 from voiceagent.speech.onnx import load_session
@@ -19,6 +20,7 @@ _CONTEXT = 64  # Silero wants the end of the previous frame in front of each fra
 _LEAD_IN_FRAMES = 8
 _HANGOVER_FRAMES = 16
 _STILL_SPEECH = 0.2
+_NO_STATE = np.zeros((1, 1, 128), np.float32)
 
 
 @cache
@@ -41,7 +43,7 @@ class SpeechDetector:
         self._open_for = 0
         self._unheard: deque[Samples] = deque(maxlen=_LEAD_IN_FRAMES + 1)
         self._context = np.zeros(_CONTEXT, np.float32)
-        self._h = self._c = np.zeros((1, 1, 128), np.float32)
+        self._h = self._c = _NO_STATE
 
     def probability(self, frame: Samples) -> float:
         """How likely it is that the next FRAME samples are speech."""
@@ -61,3 +63,11 @@ class SpeechDetector:
         probability = float(probabilities.flat[-1])
         self._open_for = _HANGOVER_FRAMES if probability > _STILL_SPEECH else self._open_for - 1
         return probability
+
+
+def speech_probabilities(audio: Samples) -> Samples:
+    """Silero's verdict on each FRAME of a whole clip, several times as fast as asking frame by frame."""
+    padded = np.pad(audio, (_CONTEXT, FRAME - len(audio) % FRAME))
+    windows = np.ascontiguousarray(sliding_window_view(padded, _CONTEXT + FRAME)[::FRAME])
+    probabilities: Samples = _silero().run(None, {"input": windows, "h": _NO_STATE, "c": _NO_STATE})[0].ravel()
+    return probabilities

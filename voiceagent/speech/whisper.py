@@ -42,7 +42,6 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Decoded:
     text: str
-    tokens: list[int]
     confidence: float  # the geometric mean of the tokens' probabilities
     no_speech: float  # Whisper's own estimate that nobody spoke
     cut_off: bool  # it reached the cap on tokens
@@ -58,6 +57,8 @@ class Whisper:
         self._prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
         self._filters = FeatureExtractor.get_mel_filters(RATE, _FFT, self._model.n_mels).astype(np.float32)
         self._fill = self._cached_fill(folder)
+        # This warms the model, and a missing CUDA library shows only now.
+        self.decode(self.encode_short(np.zeros(RATE, np.float32)), max_tokens=4)
 
     def encode_short(self, audio: Samples) -> Encoding:
         head = self._encode(audio, min(WINDOW, len(audio) + PADDING))
@@ -79,7 +80,7 @@ class Whisper:
         tokens = result.sequences_ids[0]
         mean_log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)  # the end is a token too
         text = self._tokenizer.decode(tokens).strip()
-        return Decoded(text, tokens, math.exp(mean_log_probability), result.no_speech_prob, len(tokens) >= max_tokens)
+        return Decoded(text, math.exp(mean_log_probability), result.no_speech_prob, len(tokens) >= max_tokens)
 
     def _encode(self, audio: Samples, length: int) -> Encoding:
         features = ctranslate2.StorageView.from_array(self._log_mel(audio, length // (2 * _HOP) * 2))
@@ -120,7 +121,7 @@ def has_cuda() -> bool:
 def _tokenizer(folder: Path, multilingual: bool, language: Language) -> Tokenizer:
     if not multilingual and language.base != "en":
         raise UserError(f'{folder.name} knows only English. For {language.code}, set recognition.model = "base".')
-    vocabulary = tokenizers.Tokenizer.from_str((folder / "tokenizer.json").read_text("utf-8"))
+    vocabulary = tokenizers.Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
     try:
         return Tokenizer(vocabulary, multilingual, "transcribe", _WHISPER_CODES.get(language.base, language.base))
     except ValueError:

@@ -1,0 +1,130 @@
+import asyncio
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.speech import recogniser, spoken
+from voiceagent import models
+from voiceagent.audio import RATE
+from voiceagent.config import RecognitionConfig
+from voiceagent.errors import UserError
+from voiceagent.language import Language
+from voiceagent.speech.recogniser import Recogniser, before_repeat
+from voiceagent.speech.whisper import Whisper, has_cuda
+
+REQUEST = "Please open the garden gate."
+
+
+async def words(audio, **options):
+    return (await recogniser().transcribe(audio, **options)).text.lower().strip(".!")
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """The names of the model's steps, as they run."""
+    recogniser()
+    taken = []
+
+    def spy(name, step):
+        return lambda *args, **options: taken.append(name) or step(*args, **options)
+
+    for name in ("encode_short", "encode_full", "decode"):
+        monkeypatch.setattr(Whisper, name, spy(name, getattr(Whisper, name)))
+    return taken
+
+
+async def test_a_command_takes_the_short_window(steps):
+    assert await words(np.pad(spoken(REQUEST), 4 * RATE)) == "please open the garden gate"
+    assert steps == ["encode_short", "decode"]
+
+
+@pytest.mark.parametrize("gain", [1, 0.02])
+@pytest.mark.parametrize("word", ["yes", "no", "stop", "next", "thank you"])
+async def test_short_words_survive(word, gain):
+    assert await words(np.pad(spoken(f"{word}!") * gain, RATE // 2)) == word
+
+
+@pytest.mark.parametrize("length", [0, 1, RATE, 35 * RATE])
+@pytest.mark.parametrize("level", [0, 0.002, 0.2])
+async def test_silence_and_hiss_have_no_words(length, level):
+    assert await words(np.random.default_rng(1).normal(0, level, length).astype(np.float32)) == ""
+
+
+@pytest.mark.parametrize("sureness", [0.7, 0.99])
+async def test_noise_that_fools_the_detector_has_no_words(monkeypatch, sureness):
+    monkeypatch.setattr("voiceagent.speech.recogniser.speech_probabilities", lambda _: np.full(25, sureness))
+    knocks = np.random.default_rng(2).normal(0, 0.3, RATE) * np.exp(-(np.arange(RATE) % 5000) / 400)
+    assert await words(knocks.astype(np.float32)) == ""
+
+
+async def test_nothing_is_lost_from_more_than_one_window(steps):
+    animals = ["horse", "rabbit", "tiger", "monkey", "elephant", "chicken", "spider", "dolphin"]
+    audio = np.concatenate([np.pad(spoken(f"Then the {animal} came home."), (0, 3 * RATE)) for animal in animals])
+    assert len(audio) > 30 * RATE
+    heard = await words(audio)
+    assert [word for word in heard.split() if word in animals] == animals
+    assert "encode_full" in steps
+    steps.clear()
+    assert "dolphin" in await words(audio, partial=True)
+    assert "encode_full" not in steps
+
+
+@pytest.mark.parametrize("fault", [{"cut_off": True}, {"confidence": 0.35}, {"text": "Open the gate. Open the gate."}])
+async def test_a_loop_or_a_doubt_takes_the_full_window_unless_partial(steps, monkeypatch, fault):
+    decode = Whisper.decode
+
+    def faulty_when_short(*args, **options):
+        decoded = decode(*args, **options)
+        return decoded if "encode_full" in steps else replace(decoded, **fault)
+
+    monkeypatch.setattr(Whisper, "decode", faulty_when_short)
+    assert (await words(spoken(REQUEST), partial=True)).count("gate") <= 1
+    assert "encode_full" not in steps
+    assert await words(spoken(REQUEST)) == "please open the garden gate"
+
+
+def test_a_loop_is_cut_where_it_starts_over():
+    assert before_repeat("Now dim the lamp. Dim the lamp. Dim the") == "Now dim the lamp"
+
+
+async def test_cancelled_work_stops_early(steps, monkeypatch):
+    encode, encoding, cancelled = Whisper.encode_short, threading.Event(), threading.Event()
+
+    def held(*args):
+        encoding.set()
+        cancelled.wait(30)
+        return encode(*args)
+
+    monkeypatch.setattr(Whisper, "encode_short", held)
+    calls = [asyncio.create_task(recogniser().transcribe(spoken(REQUEST))) for _ in range(2)]
+    await asyncio.to_thread(encoding.wait, 30)
+    for call in calls:
+        call.cancel()
+    await asyncio.wait(calls)
+    cancelled.set()
+    assert "gate" in await words(spoken(REQUEST))
+    assert steps == ["encode_short", "encode_short", "decode"]
+
+
+@pytest.mark.skipif(has_cuda(), reason="needs a machine where CUDA fails")
+async def test_a_folder_works_and_failing_cuda_falls_back(monkeypatch, caplog):
+    monkeypatch.setattr("voiceagent.speech.recogniser.has_cuda", lambda: True)
+    folder = str(models.fetch("whisper-base"))
+    on_cpu = Recogniser(RecognitionConfig(model=folder), Language())
+    assert "gate" in (await on_cpu.transcribe(spoken(REQUEST))).text
+    assert "runs on the CPU" in caplog.text
+    on_cpu.close()
+    with pytest.raises(UserError, match="CUDA"):
+        Recogniser(RecognitionConfig(model=folder, device="cuda"), Language())
+
+
+def test_a_bad_folder_is_named(tmp_path):
+    config = RecognitionConfig(model=str(tmp_path), device="cpu")
+    with pytest.raises(UserError, match=r"has no model\.bin"):
+        Recogniser(config, Language())
+    for name in ("model.bin", "tokenizer.json"):
+        (tmp_path / name).touch()
+    with pytest.raises(UserError, match="Cannot load"):
+        Recogniser(config, Language())
