@@ -159,10 +159,11 @@ async def test_a_late_result_from_an_earlier_pause_ends_no_turn():
 
 
 @on_virtual_clock
-async def test_the_recogniser_gets_half_a_second_from_before_the_speech():
+async def test_the_recogniser_gets_a_second_from_before_the_speech_was_detected():
     async with conversation() as stage:
+        await sleep(1)
         await stage.say("hello", then=3)
-    assert stage.recogniser.audio.nonzero()[0][0] >= RATE / 2
+    assert stage.recogniser.audio.nonzero()[0][0] >= RATE
 
 
 @on_virtual_clock
@@ -177,7 +178,7 @@ async def test_endless_noise_does_not_keep_the_turn_open():
 
 @pytest.mark.parametrize("seconds", [0.9, 0.95, 1.0, 1.7, 1.75, 1.8])
 @on_virtual_clock
-async def test_partial_transcripts_never_delay_the_final_one(seconds):
+async def test_a_partial_transcript_gives_way_to_the_final_one(seconds):
     async with conversation() as stage:
         stage.recogniser.takes_s = 0.25
         await stage.say("hello", seconds=seconds + 1, then=3)

@@ -21,8 +21,9 @@ from voiceagent.speech.vad import FRAME, SpeechDetector
 
 log = logging.getLogger(__name__)
 
-PRE_ROLL_FRAMES = round(0.5 * RATE / FRAME) + 3  # half a second before the frames that confirm speech
+PRE_ROLL_FRAMES = round(1.25 * RATE / FRAME)  # in noise, the detector can miss the first second of soft speech
 PARTIAL_EVERY_MS = 800
+FIRM_SPEECH = 0.8  # below this probability speech may be fading out, and the final transcript is about to be needed
 SLOW_PARTIAL_MS = 700  # where recognition takes longer, a partial transcript would hold up the final one
 
 Heard = SpeechStarted | SpeechPaused | SpeechResumed | TurnEnded
@@ -101,7 +102,8 @@ class Listener:
         self._pre_roll.append(frame)
         if self._endpoint.state != "idle":
             self._frames.append(frame)
-        match self._endpoint.push(self._detector.probability(frame)):
+        probability = self._detector.probability(frame)
+        match self._endpoint.push(probability):
             case "started":
                 self._frames = list(self._pre_roll)
                 self._emit(SpeechStarted())
@@ -117,18 +119,18 @@ class Listener:
                 self._words = None
                 await self.finish()
             case None if self._endpoint.state == "speech":
-                self._follow_speech()
+                self._follow_speech(probability)
             case None if self._words and self._endpoint.is_over(self._words.completeness):
                 self._end_turn(self._words)
             case None if not self._completeness and self._endpoint.is_over("unfinished"):
                 await self.finish()
 
-    def _follow_speech(self) -> None:
+    def _follow_speech(self, probability: float) -> None:
         if self._endpoint.quiet_ms:
             self._stop_decoding()  # this may be the end: free the recogniser before it is needed
-        elif self._show_partial and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
+        elif probability >= FIRM_SPEECH and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
             self._next_partial_ms = self._endpoint.length_ms + PARTIAL_EVERY_MS
-            if self._last_decode_ms < SLOW_PARTIAL_MS:
+            if self._show_partial and self._last_decode_ms < SLOW_PARTIAL_MS:
                 self._decode(self._recognise_partial(self._show_partial))
 
     async def _recognise_partial(self, show: Callable[[str], None]) -> None:
@@ -170,11 +172,9 @@ class Listener:
         if self._completeness:
             # Any silence beyond the pause was spent waiting for the recogniser.
             timings = {"end_of_turn": min(quiet_ms, self._endpoint.pause_ms(words.completeness))} | timings
-        if self._endpoint.state == "speech":
-            self._pre_roll.clear()  # those words belong to the turn that ends here
-        else:
-            while len(self._pre_roll) * FRAME * 1000 > quiet_ms * RATE:
-                self._pre_roll.popleft()
+        # These words must not be heard again in the next turn. What seemed noise may yet be its first word.
+        while (words.text or words.failure) and len(self._pre_roll) * FRAME * 1000 > quiet_ms * RATE:
+            self._pre_roll.popleft()
         self._endpoint.close()
         self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
         self._emit(TurnEnded(words.text, words.failure, timings, self._loop.time() - quiet_ms / 1000))

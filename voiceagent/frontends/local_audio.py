@@ -193,3 +193,15 @@ def _start(kind: Kind, device: dict[str, Any], callback: Callable[..., None]) ->
         f'The {_NAMES[kind]} "{device["name"]}" could not be opened ({problem}). '
         f"Close any program that is using it, or set audio.{kind}_device in the config to another."
     )
+
+
+class SilentSpeaker:
+    """Stands in where there is a microphone but no speaker."""
+
+    latency_s = queued_s = 0.0
+    silent_for_s = math.inf
+
+    def write(self, samples: Samples, rate: int) -> None: ...
+    def pause(self) -> None: ...
+    def resume(self) -> None: ...
+    def clear(self) -> None: ...
