@@ -96,26 +96,39 @@ create_venv() {
         install_packages "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')" ||
             fail "Python cannot make an environment without that package."
     fi
-    "$python" -m venv --clear "$venv" >&2 || fail "Could not create $venv. Check that the folder is writable."
+    { rm -rf "$venv" && mkdir "$venv" && touch "$venv/unfinished" && "$python" -m venv "$venv"; } >&2 ||
+        fail "Could not create $venv. Check that the folder is writable."
 }
 
-# What an environment was made from. A moved checkout needs a new one, since its scripts hold the old path.
-recipe() { { printf '%s\n' "$root"; cat "$root/pyproject.toml" "$root"/requirements*.txt; } | cksum; }
+# A killed pip can leave half a package that looks whole, and a moved environment's scripts hold the old path.
+can_build_on_venv() {
+    [[ ! -e $venv/unfinished && $(cat "$venv/made-in" 2>/dev/null || printf '%s' "$root") == "$root" ]] &&
+        "$venv/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
+        { "$venv/bin/python" -c 'import pip' || "$venv/bin/python" -m ensurepip; } >/dev/null 2>&1
+}
+
+# What an environment was made from.
+recipe() {
+    {
+        printf '%s\n' "$root" "$(readlink -f "$venv/bin/python" 2>/dev/null)"
+        cat "$root/pyproject.toml" "$root"/requirements*.txt
+    } | cksum
+}
+
 is_ready() { [[ -x $venv/bin/python && -x $venv/bin/voiceagent && $(cat "$venv/ready-$1" 2>/dev/null) == "$(recipe)" ]]; }
 
 install_environment() {
     local purpose=$1 pins=$root/requirements.txt
     local pip=("$venv/bin/python" -m pip install --disable-pip-version-check --no-input --no-deps)
     [[ $purpose == run ]] || pins=$root/requirements-dev.txt
-    # A killed pip can leave half a package that looks whole, so only a finished environment is built upon.
-    if [[ $(cat "$venv/finished" 2>/dev/null) != "$root" ]] || ! "$venv/bin/python" -c 'import pip' 2>/dev/null; then
-        create_venv
-    fi
-    rm -f "$venv/finished" "$venv"/ready-*
+    can_build_on_venv || create_venv
+    touch "$venv/unfinished" || fail "Cannot write to $venv. Check who owns it."
+    rm -f "$venv"/ready-*
     say "Installing Python packages into $venv. This happens once, and takes a few minutes."
     { "${pip[@]}" --prefer-binary -r "$pins" && "${pip[@]}" --quiet --editable "$root"; } </dev/null >&2 ||
         fail "The installation failed; pip's reason is above. Check the network and disk space, then run this again."
-    printf '%s' "$root" >"$venv/finished"
+    printf '%s' "$root" >"$venv/made-in"
+    rm "$venv/unfinished"
     recipe >"$venv/ready-run"
     recipe >"$venv/ready-$purpose"
 }

@@ -154,7 +154,7 @@ class EmbeddedServer:
         log.debug("llama.cpp said:\n%s", "\n".join(lines))
         if not lines:
             return "it stopped without a word"
-        return (lines[-1] if lines[0].startswith("Traceback") else lines[0])[:200]
+        return (lines[-1] if lines[0].startswith("Traceback") else lines[0].split(" E ", 1)[-1])[:200]
 
 
 def _threads() -> int:
