@@ -38,8 +38,8 @@ class AudioConfig(Section):
 
 
 class ListeningConfig(Section):
-    pause_ms: int = Field(500, ge=100, le=5000)
-    max_utterance_s: int = Field(30, ge=2, le=120)
+    pause_ms: int = Field(default=500, ge=100, le=5000)
+    max_utterance_s: int = Field(default=30, ge=2, le=120)
 
 
 class RecognitionConfig(Section):
@@ -49,14 +49,14 @@ class RecognitionConfig(Section):
 
 class VoiceConfig(Section):
     name: str | None = None  # None: the language's own
-    speed: float = Field(1.0, ge=0.5, le=2.0)
+    speed: float = Field(default=1.0, ge=0.5, le=2.0)
 
 
 class LlmConfig(Section):
     server: str = "embedded"  # "off", "embedded" or a base URL
     model: str | None = None
     tools: bool | None = None  # None: what the manifest says of an embedded model, and true for a URL
-    max_tokens: int = Field(300, ge=16, le=32_000)
+    max_tokens: int = Field(default=300, ge=16, le=32_000)
 
     @field_validator("server")
     @classmethod

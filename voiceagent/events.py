@@ -54,6 +54,7 @@ class Events:
         for queue in self._queues:
             if queue.full():
                 queue.get_nowait()
+                queue.task_done()
             queue.put_nowait(event)
 
     @contextmanager

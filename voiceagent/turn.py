@@ -31,6 +31,7 @@ class Outcome:
     reason: str = ""  # a key of `outcomes` in languages/*/home.toml, such as "offline"
     before: Values = field(default_factory=dict)
     detail: Values = field(default_factory=dict)  # what the sentence for `reason` needs
+    via: str = ""  # the scene or script that this change is part of
 
 
 @dataclass(frozen=True)

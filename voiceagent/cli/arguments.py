@@ -1,0 +1,56 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from voiceagent import __version__
+
+# Each of these options overrides a key of the config.
+_SETTINGS = (
+    ("--data-dir", "DIR", "data_dir", "where what the assistant remembers is kept"),
+    ("--home", "FILE", "home.file", "simulate the home in this file"),
+    ("--area", "NAME", "area", "the room that this microphone is in"),
+    ("--language", "CODE", "language", "en (the default), zh-CN, ..."),
+    ("--llm", "off|embedded|URL", "llm.server", "no LLM, the built-in one, or an OpenAI-compatible base URL"),
+    ("--llm-model", "NAME", "llm.model", "the model to ask for"),
+)
+_PATHS = ("data_dir", "home.file")
+
+
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    options = argparse.ArgumentParser(add_help=False)
+    options.add_argument("--config", type=Path, metavar="FILE", help="TOML settings, which the options override")
+    for flag, metavar, key, text in _SETTINGS:
+        options.add_argument(flag, metavar=metavar, dest=key, help=text)
+    options.add_argument("--no-wake", action="store_true", help="keep the microphone open, with no wake word")
+    options.add_argument("--json", action="store_true", help="write JSON, a line at a time")
+    options.add_argument("--debug", action="store_true", help="log details, and show tracebacks")
+
+    parser = argparse.ArgumentParser(
+        prog="voiceagent", description="A voice assistant for the home.", epilog="Options go after the command."
+    )
+    parser.add_argument("--version", action="version", version=f"voiceagent {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
+
+    command("run", "listen on the microphone and answer on the speaker (the default)")
+    command("chat", "one conversation on standard input, a turn a line; @FILE is a recording")
+    ask = command("ask", "one turn")
+    ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")
+    ask.add_argument("--wav", type=Path, metavar="OUT", help="also write the spoken answer")
+    command("devices", "list the devices, with area and state")
+    command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
+
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
+        argv = ["run", *argv]
+    return parser.parse_args(argv)
+
+
+def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Paths are made absolute, since those in the config file count from its folder."""
+    given = {key: value for _, _, key, _ in _SETTINGS if (value := getattr(arguments, key)) is not None}
+    return {key: Path(value).expanduser().absolute() if key in _PATHS else value for key, value in given.items()}

@@ -1,0 +1,38 @@
+"""`voiceagent devices`."""
+
+from rich.console import Console
+from rich.table import Table
+
+from voiceagent.app import open_home
+from voiceagent.config import Config
+from voiceagent.frontends.json_lines import print_json
+from voiceagent.frontends.terminal import printable
+from voiceagent.home.device import Device
+
+
+async def show_devices(config: Config, as_json: bool) -> None:
+    async with open_home(config) as home:
+        devices = sorted(home.devices.values(), key=lambda device: (device.area is None, device.area, device.name))
+    if as_json:
+        for d in devices:
+            names = {"id": d.id, "name": d.name, "area": d.area, "aliases": d.aliases}
+            print_json(names | {"state": d.state, "attributes": d.attributes})
+        return
+    table = Table("Area", "Name", "State", "ID", box=None, pad_edge=False)
+    table.title = "The demo home (simulated)" if home.demo else None
+    for column in table.columns:
+        column.overflow = "fold"
+    for device in devices:
+        table.add_row(*map(printable, (device.area or "", device.name, _state(device), device.id)))
+    console = Console(markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(table)
+
+
+def _state(device: Device) -> str:
+    settings = [
+        f"{key} {device.attributes[key]}" for key in device.abilities.settings[:1] if device.attributes.get(key)
+    ]
+    unit = device.attributes.get("unit") if device.kind == "sensor" else None
+    return ", ".join([f"{device.state} {unit}" if unit else device.state, *settings])

@@ -1,0 +1,85 @@
+"""The entry point. Each command imports only what it needs."""
+
+import argparse
+import asyncio
+import io
+import logging
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from voiceagent.background import in_background
+from voiceagent.cli.arguments import overrides, parse_arguments
+from voiceagent.errors import UserError
+
+log = logging.getLogger(__name__)
+INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    status = 0
+    try:
+        arguments = parse_arguments(sys.argv[1:])
+        _set_up_output(arguments)
+        asyncio.run(_dispatch(arguments))
+    except UserError as error:
+        print(f"voiceagent: {error}", file=sys.stderr)
+        status = 1
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except (asyncio.CancelledError, BrokenPipeError):
+        pass  # told to stop, or the reader of the output has gone
+    except Exception as error:
+        log.error("Stopped by an unexpected fault: %r. Run again with --debug to see where.", error, exc_info=True)
+        status = 1
+    with suppress(OSError):
+        sys.stdout.flush()
+    # Everything has been closed. A normal exit would still wait for a model that is loading, or for standard input.
+    os._exit(status)
+
+
+async def _dispatch(arguments: argparse.Namespace) -> None:
+    from voiceagent.config import load_config
+
+    task = asyncio.current_task()
+    assert task
+    with suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    config = load_config(arguments.config, overrides(arguments))
+    if arguments.command == "models":
+        from voiceagent.cli.models import show_models
+
+        await in_background(lambda: show_models(config, arguments.names, arguments.json))
+    elif arguments.command == "devices":
+        from voiceagent.cli.devices import show_devices
+
+        await show_devices(config, arguments.json)
+    else:
+        from voiceagent.cli import talk
+
+        if arguments.command == "ask":
+            text = " ".join(arguments.text).encode(errors="replace").decode()
+            await talk.ask(config, text, arguments.wav, arguments.json)
+        else:
+            await (talk.chat if arguments.command == "chat" else talk.run)(config, arguments.json)
+
+
+class _LogHandler(logging.Handler):
+    """Looks up standard error anew each time, because the live status line redirects it."""
+
+    def __init__(self, *, tracebacks: bool) -> None:
+        super().__init__()
+        self._tracebacks = tracebacks
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            print(self.format(record) if self._tracebacks else record.getMessage(), file=sys.stderr, flush=True)
+
+
+def _set_up_output(arguments: argparse.Namespace) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8" if arguments.json else None, errors="replace")
+    logging.basicConfig(format="%(name)s: %(message)s", handlers=[_LogHandler(tracebacks=arguments.debug)])
+    logging.getLogger("voiceagent").setLevel(logging.DEBUG if arguments.debug else logging.INFO)

@@ -1,0 +1,172 @@
+"""`run`, `chat` and `ask`."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from voiceagent.app import App, open_app
+from voiceagent.background import in_background
+from voiceagent.config import Config
+from voiceagent.conversation.session import Session
+from voiceagent.errors import UserError
+from voiceagent.events import Event, Events
+from voiceagent.frontends.json_lines import JsonLines
+from voiceagent.frontends.typed import typed_lines
+from voiceagent.turn import Turn
+
+log = logging.getLogger(__name__)
+DEMO_NOTICE = "This is the demo home: its devices are simulated. `voiceagent devices` lists them."
+
+
+class Display(Protocol):
+    def show(self, event: Event) -> None: ...
+    def show_error(self, message: str) -> None: ...
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class _Conversation:
+    app: App
+    session: Session
+    display: Display
+    unshown: asyncio.Queue[Event]
+
+    async def take(self, line: str) -> Turn:
+        """One typed line, or the recording that `@FILE` names."""
+        if line.startswith("@"):
+            from voiceagent.audio import read_recording
+
+            audio = await in_background(lambda: read_recording(Path(line[1:].strip()).expanduser()))
+            turn = await self.session.answer_recording(audio, await self.app.recogniser())
+        else:
+            turn = await self.session.answer(line)
+        await self.unshown.join()
+        return turn
+
+    async def take_typed_lines(self) -> None:
+        async for line in typed_lines():
+            try:
+                await self.take(line)
+            except UserError as error:
+                self.display.show_error(str(error))
+
+
+async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> None:
+    if not text.strip():
+        raise UserError('There is nothing to answer. Try: voiceagent ask "what time is it?"')
+    if wav:
+        _check_writable(wav)  # before anything in the home has moved
+    async with _converse(config, _display(config, as_json)) as talk:
+        voice = await talk.app.voice() if wav else None
+        try:
+            turn = await talk.take(text.strip())
+        except UserError as error:
+            if as_json:
+                talk.display.show_error(str(error))
+            raise
+        if wav and voice:
+            from voiceagent.audio import write_wav
+
+            await asyncio.to_thread(write_wav, wav, await voice.synthesise(turn.reply), voice.rate)
+
+
+async def chat(config: Config, as_json: bool) -> None:
+    interactive = sys.stdin is not None and sys.stdin.isatty()
+    async with _converse(config, _display(config, as_json, details=interactive)) as talk:
+        if interactive:
+            _tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
+        await talk.take_typed_lines()
+
+
+async def run(config: Config, as_json: bool) -> None:
+    from voiceagent.frontends.local_audio import NoAudioDevice, SilentSpeaker, open_microphone, open_speaker
+
+    with ExitStack() as devices:
+        try:
+            microphone = devices.enter_context(open_microphone(config.audio))
+        except NoAudioDevice as error:
+            microphone = None
+            _tell(f"{error}\nCarrying on with typed input.")
+        try:
+            speaker = devices.enter_context(open_speaker(config.audio))
+        except NoAudioDevice as error:
+            speaker = None
+            _tell(f"{error}\nAnswers are shown, but not spoken.")
+        display = _display(config, as_json, details=True, live=microphone is not None)
+        async with _converse(config, display) as talk:
+            if not (microphone or speaker):
+                await talk.app.warm()
+                _tell("Type a request. Ctrl-D ends.")
+                await talk.take_typed_lines()
+                return
+            voice, recogniser, _ = await asyncio.gather(
+                talk.app.voice(), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
+            )
+            speaking = talk.session.converse(microphone, speaker or SilentSpeaker(), recogniser, voice)
+            if microphone:
+                llm = talk.app.llm.description if talk.app.llm else "off"
+                ready = f"Listening (recogniser {config.recognition.model}, LLM {llm}). Ctrl-C ends."
+                print(ready, file=sys.stderr if as_json else sys.stdout, flush=True)
+                await speaking
+            else:
+                _tell("Type a request. Ctrl-D ends.")
+                await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.take_typed_lines()))
+
+
+async def _until_either_ends(*tasks: asyncio.Task[None]) -> None:
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+def _display(config: Config, as_json: bool, *, details: bool = False, live: bool = False) -> Display:
+    if as_json:
+        return JsonLines(config.budgets_ms)
+    from voiceagent.frontends.terminal import Terminal
+
+    return Terminal(config.budgets_ms, live=live, details=details)
+
+
+@asynccontextmanager
+async def _converse(config: Config, display: Display) -> AsyncIterator[_Conversation]:
+    events, owner = Events(), asyncio.current_task()
+
+    async def show(unshown: asyncio.Queue[Event]) -> None:
+        while True:
+            event = await unshown.get()
+            try:
+                await in_background(lambda event=event: display.show(event))  # type: ignore[misc]
+            except OSError:  # whoever read the output has gone
+                assert owner
+                owner.cancel()
+            finally:
+                unshown.task_done()
+
+    async with open_app(config) as app:
+        if app.home.demo:
+            _tell(DEMO_NOTICE)
+        with events.subscribe() as unshown:
+            showing = asyncio.create_task(show(unshown))
+            try:
+                yield _Conversation(app, app.open_room(config.area, events), display, unshown)
+            finally:
+                showing.cancel()
+                display.close()
+
+
+def _check_writable(wav: Path) -> None:
+    if wav.is_dir() or not wav.parent.is_dir():
+        raise UserError(f"Cannot write {wav}. Give --wav a file name in a folder that exists.")
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

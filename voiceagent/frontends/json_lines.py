@@ -1,0 +1,44 @@
+"""Turns and announcements as lines of JSON, for programs. docs/commands.md describes them."""
+
+import json
+from typing import Any
+
+from voiceagent.config import Budgets
+from voiceagent.events import Announced, Event, TurnFinished
+from voiceagent.turn import Turn
+
+
+def turn_as_json(turn: Turn, budgets: Budgets) -> dict[str, Any]:
+    return {
+        "transcript": turn.transcript,
+        "route": turn.route,
+        "reply": turn.reply.strip(),
+        "awaiting": turn.awaiting,
+        "calls": [{"tool": r.call.tool, "args": r.call.args, "status": r.status} for r in turn.calls],
+        "changes": turn.changes,
+        "sources": turn.sources,
+        "timings_ms": {stage: round(took) for stage, took in turn.timings_ms.items()},
+        "overruns": turn.overruns(budgets),
+    }
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False), flush=True)
+
+
+class JsonLines:
+    def __init__(self, budgets: Budgets) -> None:
+        self._budgets = budgets
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, TurnFinished):
+            print_json(turn_as_json(event.turn, self._budgets))
+        elif isinstance(event, Announced):
+            print_json({"event": "announcement", "text": event.text})
+
+    def show_error(self, message: str) -> None:
+        """A line of input that could not become a turn still gets its line."""
+        print_json(turn_as_json(Turn("", reply=message), self._budgets) | {"error": message})
+
+    def close(self) -> None:
+        pass

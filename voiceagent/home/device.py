@@ -1,0 +1,97 @@
+"""Devices and areas, and what each kind of device can be asked to do."""
+
+from dataclasses import dataclass, field, replace
+
+from voiceagent.turn import Values
+
+OFFLINE = "unavailable"
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Kind:
+    states: tuple[str, ...] = ()  # those that can be asked for
+    settings: tuple[str, ...] = ()  # attributes that can be set, if the device lists them
+    actions: tuple[str, ...] = ()  # requests that are not states
+
+
+KINDS = {
+    "light": Kind(("on", "off"), ("brightness", "color", "color_temp_kelvin")),
+    "switch": Kind(("on", "off")),
+    "fan": Kind(("on", "off"), ("percentage",)),
+    "cover": Kind(("open", "closed"), ("position",), ("stop",)),
+    "valve": Kind(("open", "closed"), ("position",)),
+    "lock": Kind(("locked", "unlocked")),
+    "climate": Kind(("on", "off", "heat", "cool", "auto"), ("temperature",)),
+    "media_player": Kind(("on", "off", "playing", "paused"), ("volume", "muted"), ("next", "previous")),
+    "vacuum": Kind(("cleaning", "paused", "returning")),
+    "scene": Kind(actions=("activate",)),
+    "script": Kind(actions=("activate",)),
+    "todo": Kind(actions=("add", "remove")),
+}
+READ_ONLY = Kind()
+
+
+@dataclass(frozen=True)
+class Area:
+    name: str
+    floor: str | None = None
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Device:
+    """A device as last reported. Scales are the ones that people say aloud."""
+
+    id: str
+    name: str
+    area: str | None = None
+    aliases: tuple[str, ...] = ()
+    state: str = UNKNOWN
+    attributes: Values = field(default_factory=dict)  # None: the device has it, but has not reported it
+
+    @property
+    def kind(self) -> str:
+        return self.id.partition(".")[0].lower()
+
+    @property
+    def abilities(self) -> Kind:
+        return KINDS.get(self.kind, READ_ONLY)
+
+    @property
+    def device_class(self) -> str | None:
+        return self.attributes.get("device_class")
+
+    @property
+    def values(self) -> Values:
+        return {"state": self.state, **self.attributes}
+
+    @property
+    def is_on(self) -> bool:
+        return self.state not in ("off", "standby", "closed", "docked", OFFLINE, UNKNOWN)
+
+    def can_set(self, setting: str) -> bool:
+        return setting in self.abilities.settings and setting in self.attributes
+
+    def limits(self, setting: str) -> tuple[float, float]:
+        given = self.attributes
+        if setting == "temperature":
+            low, high = (45, 95) if self.fahrenheit else (7, 35)
+            return _given(given.get("min_temp"), low), _given(given.get("max_temp"), high)
+        if setting == "color_temp_kelvin":
+            return _given(given.get("min_kelvin"), 1500), _given(given.get("max_kelvin"), 9000)
+        return 0, 100
+
+    @property
+    def fahrenheit(self) -> bool:
+        if unit := self.attributes.get("unit"):
+            return "f" in str(unit).lower()
+        return _given(self.attributes.get("temperature"), 0) >= 45
+
+    def updated(self, values: Values) -> "Device":
+        attributes = self.attributes | {key: value for key, value in values.items() if key != "state"}
+        return replace(self, state=values.get("state", self.state), attributes=attributes)
+
+
+def _given(value: float | None, default: float) -> float:
+    return default if value is None else value

@@ -1,0 +1,69 @@
+"""A home that exists only in memory, and starts from its file at every launch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from voiceagent.home.change import find_item, obstacle
+from voiceagent.home.device import Area, Device
+from voiceagent.home.home import Home
+from voiceagent.home.home_file import read_home_file
+from voiceagent.turn import Values
+
+
+class SimulatedHome:
+    def __init__(self, home: Home, path: Path) -> None:
+        self._home = home
+        self._last_mode: dict[str, str] = {}
+        areas, devices = read_home_file(path)
+        for area in areas:
+            home.add_area(area)
+        for device in devices:
+            if device.area:
+                area = home.find_area(device.area) or Area(device.area)
+                home.add_area(area)
+                device = replace(device, area=area.name)
+            home.add(device, self)
+
+    async def send(self, device: Device, wanted: Values) -> bool:
+        if wanted.get("action") != "activate":
+            self._home.report(device.id, self._result(device, wanted))
+            return False
+        for member_id, values in self._home.effects(device).items():
+            member = self._home.devices[member_id]
+            if obstacle(member, values) is None:
+                await self.send(member, values)
+        return True
+
+    def _result(self, device: Device, wanted: Values) -> Values:
+        if "action" in wanted:
+            return _after_action(device, wanted)
+        result, state = dict(wanted), wanted.get("state")
+        if device.kind in ("cover", "valve") and "position" in device.attributes:
+            position = wanted.get("position", 100 if state == "open" else 0)
+            result = {"state": "open" if position else "closed", "position": position}
+        elif device.kind == "climate":
+            if device.is_on:
+                self._last_mode[device.id] = device.state
+            if state == "on":
+                result["state"] = self._last_mode.get(device.id, "auto")
+        elif device.kind == "media_player" and state == "on":
+            result["state"] = device.state if device.is_on else "idle"
+        elif device.kind == "vacuum" and device.state == "docked" and state != "cleaning":
+            result = {}
+        elif state == "on":
+            result = {key: 100 for key in ("brightness", "percentage") if device.attributes.get(key) == 0} | result
+        return result
+
+
+def _after_action(device: Device, wanted: Values) -> Values:
+    action = wanted["action"]
+    if action in ("next", "previous"):
+        return {"track": max(1, (device.attributes.get("track") or 1) + (1 if action == "next" else -1))}
+    if action in ("add", "remove"):
+        items, known = list(device.attributes.get("items") or ()), find_item(device, wanted["item"])
+        if action == "add" and known is None:
+            items.append(wanted["item"])
+        elif action == "remove" and known is not None:
+            items.remove(known)
+        return {"state": str(len(items)), "items": items}
+    return {}

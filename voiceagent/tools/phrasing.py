@@ -1,0 +1,75 @@
+"""Puts devices and their values into words."""
+
+import re
+from collections.abc import Sequence
+
+from voiceagent.home.device import Device
+from voiceagent.language import Language
+from voiceagent.turn import Values
+
+MAX_NAMED = 3
+
+
+def number(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def name_of(device: Device, language: Language) -> str:
+    """The name with its article, unless it is a proper name or someone's."""
+    if device.kind in ("scene", "script", "weather", "person") or re.search(
+        language.lookup("home.no_article"), device.name
+    ):
+        return device.name
+    return language.say("home.the", name=device.name)
+
+
+def names_of(devices: Sequence[Device], language: Language, most: int = MAX_NAMED) -> str:
+    """The devices by name or, if there are too many to listen to, by number."""
+    if len(devices) > most:
+        kinds = {device.kind for device in devices}
+        things = language.lookup(f"home.kinds.{kinds.pop()}") if len(kinds) == 1 else None
+        return language.say("home.several", count=len(devices), things=things or language.say("home.kinds.any"))
+    names = [device.name for device in devices]
+    return language.join(
+        [
+            language.say("home.in_area", who=name_of(device, language), area=device.area)
+            if device.area and names.count(device.name) > 1
+            else name_of(device, language)
+            for device in devices
+        ]
+    )
+
+
+def sentence(key: str, devices: Sequence[Device], language: Language, most: int = MAX_NAMED, **values: object) -> str:
+    """The sentence at `key` about the devices, with its verb in the right number."""
+    plural = len(devices) > 1 or re.search(language.lookup("home.plural_name"), devices[0].name)
+    return capitalised(language.say(key, who=names_of(devices, language, most), count=2 if plural else 1, **values))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def state_of(device: Device, state: str, language: Language) -> str:
+    by_class = device.kind == "binary_sensor" and language.lookup(f"home.sensed.{device.device_class}.{state}")
+    return str(by_class or language.lookup(f"home.states.{state}") or state.replace("_", " "))
+
+
+def describe(device: Device, values: Values, language: Language) -> str:
+    """Such as "at 30 percent and red". A plain "on" goes without saying beside a setting."""
+    parts = []
+    for key, value in values.items():
+        if key == "state":
+            if len(values) == 1 or value != "on":
+                parts.append(state_of(device, value, language))
+        elif key == "muted":
+            parts.append(language.say("home.values.muted" if value else "home.values.unmuted"))
+        else:
+            word = language.lookup(f"home.colors.{value}") if key == "color" else None
+            parts.append(language.say(f"home.values.{key}", value=word or number(value)))
+    return language.join(parts)
+
+
+def with_unit(value: object, unit: str | None, language: Language) -> str:
+    spoken = (language.lookup("home.units") or {}).get(unit)
+    return str(spoken).format(value=number(value)) if spoken else f"{number(value)} {unit or ''}".strip()

@@ -1,0 +1,85 @@
+"""A tool is a typed function, its docstring, and its effect."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from voiceagent.home.change import Change
+from voiceagent.home.home import Home
+from voiceagent.language import Language
+
+Effect = Literal["read", "write", "risky"]
+
+
+class BadInput(Exception):
+    """The arguments are at fault. The message is for the LLM, and `say` for the user."""
+
+    def __init__(self, message: str, say: str = "") -> None:
+        super().__init__(message)
+        self.say = say
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Where a call comes from."""
+
+    home: Home
+    language: Language
+    area: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    say: str
+    data: Any = None
+
+
+# A tool never touches a device. It returns the changes that it wants, and the executor vets and makes them.
+Plan = list[Change]
+Function = Callable[..., Result | Plan | Awaitable[Result | Plan]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Function  # takes a Caller, then its arguments
+    effect: Effect
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        fields: dict[str, Any] = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+        }
+        return create_model(self.name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The tool as an OpenAI function."""
+        parameters = self._arguments.model_json_schema()
+        for part in (parameters, *parameters["properties"].values()):
+            part.pop("title", None)
+        description = inspect.getdoc(self.function)
+        return {
+            "type": "function",
+            "function": {"name": self.name, "description": description, "parameters": parameters},
+        }
+
+    async def __call__(self, caller: Caller, args: dict[str, Any]) -> Result | Plan:
+        try:
+            valid = dict(self._arguments.model_validate(args))
+        except ValidationError as error:
+            raise BadInput("; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())) from None
+        result = self.function(caller, **valid)
+        return await result if inspect.isawaitable(result) else result
+
+
+def tool(effect: Effect) -> Callable[[Function], Tool]:
+    return lambda function: Tool(function, effect)
