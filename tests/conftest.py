@@ -1,0 +1,39 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.support.talk import Talk
+from voiceagent.app import open_app
+from voiceagent.config import load_config
+
+
+@pytest.fixture(autouse=True)
+def private_settings(tmp_path, monkeypatch):
+    """The developer's own config, data and keyring play no part, in this process or its children."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "share"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    for secret in ("OPENAI_API_KEY", "HASS_TOKEN", "MQTT_PASSWORD", "VOICEAGENT_PIN"):
+        monkeypatch.delenv(secret, raising=False)
+
+
+@pytest.fixture
+async def start(tmp_path):
+    """Starts the real app, on the demo home unless `home` holds YAML. `config` is TOML."""
+    async with AsyncExitStack() as stack:
+
+        async def start(home=None, area="Living Room", config="", llm="off", **settings):
+            settings = {"data_dir": tmp_path / "data", "llm.server": llm, **settings}
+            if home:
+                settings["home.file"] = tmp_path / "home.yaml"
+                settings["home.file"].write_text(home, "utf-8")
+            (tmp_path / "config.toml").write_text(config, "utf-8")
+            app = await stack.enter_async_context(open_app(load_config(tmp_path / "config.toml", settings)))
+            return Talk(app, area, stack)
+
+        yield start
+
+
+@pytest.fixture
+async def talk(start):
+    return await start()
