@@ -31,6 +31,7 @@ NUMBERS = RbnfEngine.for_language("en")
 
 def words(text: str) -> list[str]:
     """Lower case and no punctuation, with numbers spelt out so that "12" equals "twelve"."""
+    text = re.sub(r"(?<=\d)\.5\b", " and a half", text)
     text = re.sub(r"\d+", lambda number: f" {NUMBERS.format_number(int(number[0])).text} ", text.lower())
     return re.findall(r"\w+", text.replace("%", " percent").replace("'", ""))
 

@@ -22,7 +22,7 @@ LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 
-_MARGIN = 6 * RATE // 10  # kept on each side of the speech, for sounds too soft for Silero
+_MARGIN = 3 * RATE // 2  # kept on each side of the speech: in a noisy room, a tighter cut costs words
 _REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
