@@ -1,6 +1,7 @@
 """This machine's microphone and speaker, through PortAudio."""
 
 import asyncio
+import ctypes
 import logging
 import math
 import threading
@@ -8,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -137,7 +139,18 @@ def _sounddevice() -> Any:
         ) from None
     except Exception as error:  # its own error class, which a failed import leaves out of reach
         raise NoAudioDevice(f"PortAudio could not start ({error}). Check that the sound server is running.") from None
+    _quieten_alsa()
     return sounddevice
+
+
+@cache
+def _quieten_alsa() -> object:
+    """ALSA prints each underrun on the terminal, such as the harmless ones while models load. Log them instead."""
+    signature = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int, ctypes.c_char_p)
+    handler = signature(lambda _file, _line, function: log.debug("ALSA reported a problem in %s", function))
+    with suppress(OSError):  # not Linux
+        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(handler)
+    return handler  # the cache keeps it alive
 
 
 def _find(kind: Kind, wanted: str | int | None) -> dict[str, Any]:
