@@ -1,0 +1,1 @@
+"""The one encrypted file that holds everything that lasts."""

@@ -1,0 +1,29 @@
+"""The store's format. Its version is the number of steps applied.
+
+Never edit a step: users' files have already been through it. Add one.
+"""
+
+STEPS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE journal (
+            id INTEGER PRIMARY KEY,
+            turn TEXT NOT NULL,      -- shared by the actions of one turn
+            time REAL NOT NULL,      -- Unix time
+            home TEXT NOT NULL,      -- "real", or "simulated", so that the two never mix
+            room TEXT,
+            route TEXT NOT NULL,
+            words TEXT NOT NULL,     -- the request
+            tool TEXT NOT NULL,
+            device TEXT NOT NULL,
+            name TEXT NOT NULL,
+            via TEXT NOT NULL,       -- the scene or script that this was part of
+            wanted TEXT NOT NULL,    -- JSON
+            before TEXT NOT NULL,    -- JSON
+            status TEXT NOT NULL,
+            reason TEXT NOT NULL
+        )""",
+        "CREATE INDEX journal_by_time ON journal (time)",
+        "CREATE INDEX journal_by_turn ON journal (turn)",
+        "CREATE TABLE pin_failures (time REAL NOT NULL)",
+    ),
+)
