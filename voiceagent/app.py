@@ -11,20 +11,23 @@ from typing import TYPE_CHECKING
 from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.conversation.session import Session
-from voiceagent.errors import UserError
 from voiceagent.events import Events
-from voiceagent.files import bundled
 from voiceagent.history import History
+from voiceagent.home.connect import open_home
 from voiceagent.home.home import Home
-from voiceagent.home.simulated import SimulatedHome
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.respond import llm_loop
+from voiceagent.respond.alerts import Alerts
+from voiceagent.respond.pin import Pin
 from voiceagent.respond.responder import Responder
+from voiceagent.store.journal import Journal
+from voiceagent.store.store import Store, open_store
 from voiceagent.tools.control import CONTROL_TOOLS
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
+from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.understander import Understander
 
 if TYPE_CHECKING:
@@ -37,22 +40,43 @@ log = logging.getLogger(__name__)
 class App:
     """What all rooms share. Engines load on first use, so that a typed command waits for none of them."""
 
-    def __init__(self, config: Config, home: Home, llm: Llm | None, stack: AsyncExitStack) -> None:
+    def __init__(self, config: Config, home: Home, store: Store, llm: Llm | None, stack: AsyncExitStack) -> None:
         self.config = config
         self.language = Language(config.language)
         self.home = home
         self.llm = llm
         self._stack = stack
-        self._executor = Executor([*CONTROL_TOOLS, *QUESTION_TOOLS])
+        journal = Journal(store, simulated=config.is_simulated)
+        self._executor = Executor([*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal)], home, journal)
+        stack.push_async_callback(self._executor.actuator.close)
+        self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
+        self._sessions: list[Session] = []
         self._understander = Understander(home, self.language)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
 
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
-        caller = Caller(self.home, self.language, self._area_named(area))
-        responder = Responder(caller, self._understander, self._executor, self.llm, history)
-        return Session(responder, history, events, self.config, self.language)
+        caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
+        responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin)
+        session: Session = Session(responder, history, events, self.config, self.language)
+        self._sessions.append(session)
+        return session
+
+    def start_alerts(self) -> None:
+        """From now on, tell every room of alarms and outages."""
+
+        def announce(text: str) -> None:
+            for session in self._sessions:
+                session.announce(text)
+
+        self._stack.callback(asyncio.create_task(Alerts(self.home, self.language, announce).run()).cancel)
+
+    async def finish(self) -> None:
+        """Wait for slow devices, so that a failure is still told before the program ends."""
+        await self._executor.actuator.finish()
+        for session in self._sessions:
+            await session.drain()
 
     async def recogniser(self) -> Recogniser:
         def load() -> Recogniser:
@@ -97,17 +121,9 @@ class App:
 
 
 @asynccontextmanager
-async def open_home(config: Config) -> AsyncIterator[Home]:
-    home = Home(demo=config.home.file is None)
-    await asyncio.to_thread(SimulatedHome, home, config.home.file or bundled("configs/demo-home.yaml"))
-    yield home
-
-
-@asynccontextmanager
 async def open_app(config: Config) -> AsyncIterator[App]:
-    if config.data_dir.exists() and not config.data_dir.is_dir():
-        raise UserError(f"The data folder {config.data_dir} is a file. Give a folder with --data-dir.")
     async with AsyncExitStack() as stack:
+        store = await stack.enter_async_context(open_store(config.data_dir, use_keyring=config.store.keyring))
         home = await stack.enter_async_context(open_home(config))
         llm = None if config.llm.server == "off" else await stack.enter_async_context(Llm(config.llm))
-        yield App(config, home, llm, stack)
+        yield App(config, home, store, llm, stack)

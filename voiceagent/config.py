@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import platformdirs
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
@@ -30,6 +39,55 @@ class Section(BaseModel):
 
 class HomeConfig(Section):
     file: UserPath | None = None
+
+
+class MqttDevice(Section):
+    """A device that does not announce itself."""
+
+    name: str
+    kind: Literal["light", "switch", "fan", "cover", "lock", "sensor", "binary_sensor"]
+    command_topic: str | None = None
+    state_topic: str | None = None
+
+
+class MqttConfig(Section):
+    url: str | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: UserPath | None = None
+    zigbee2mqtt_topic: str = "zigbee2mqtt"
+    discovery_topic: str = "homeassistant"
+    devices: tuple[MqttDevice, ...] = ()
+
+
+class HomeAssistantConfig(Section):
+    url: str | None = None
+    token: SecretStr | None = None
+    ca_file: UserPath | None = None
+
+
+class DeviceSettings(Section):
+    name: str | None = None
+    area: str | None = None
+    aliases: tuple[str, ...] = ()
+    hidden: bool = False
+    risky: bool | None = None
+    deny: bool = False
+
+
+class SafetyConfig(Section):
+    pin: SecretStr | None = None
+
+    @field_validator("pin", mode="before")
+    @classmethod
+    def _digits(cls, pin: object) -> str:
+        if not (str(pin).isascii() and str(pin).isdigit() and 4 <= len(str(pin)) <= 12):
+            raise ValueError("use 4 to 12 digits, in quotes")
+        return str(pin)
+
+
+class StoreConfig(Section):
+    keyring: bool = True
 
 
 class AudioConfig(Section):
@@ -100,6 +158,11 @@ class Config(Section):
     area: str | None = None
     data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("voiceagent"))
     home: HomeConfig = HomeConfig()
+    mqtt: MqttConfig = MqttConfig()
+    home_assistant: HomeAssistantConfig = HomeAssistantConfig()
+    devices: dict[str, DeviceSettings] = {}
+    safety: SafetyConfig = SafetyConfig()
+    store: StoreConfig = StoreConfig()
     audio: AudioConfig = AudioConfig()
     listening: ListeningConfig = ListeningConfig()
     recognition: RecognitionConfig = RecognitionConfig()
@@ -107,6 +170,10 @@ class Config(Section):
     llm: LlmConfig = LlmConfig()
     budgets_ms: Budgets = Budgets()
     deadlines_ms: Deadlines = Deadlines()
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.home.file is not None or not (self.mqtt.url or self.home_assistant.url)
 
     @field_validator("language")
     @classmethod
@@ -154,10 +221,13 @@ def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
+    # Tables that the user names or numbers are no part of a key.
+    where = [part for part in problem["loc"] if isinstance(part, str)]
+    general = ".".join(where[::2] if where[0] == "devices" else where).lower()
     known = _keys(Config)
     # A right name in the wrong section is as likely as a misspelling.
-    close = [k for k in known if k.rpartition(".")[2] == key.rpartition(".")[2].lower()]
-    close = difflib.get_close_matches(key.lower(), close or known, n=1, cutoff=0 if close else 0.6)
+    close = [k for k in known if k.rpartition(".")[2] == where[-1].lower()]
+    close = difflib.get_close_matches(general, close or known, n=1, cutoff=0 if close else 0.6)
     return f'unknown key "{key}". ' + (f'Did you mean "{close[0]}"?' if close else "See docs/configuration.md.")
 
 

@@ -16,6 +16,13 @@ def _read(code: str, name: str) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
 
 
+@cache
+def in_every_language(key: str) -> tuple[Any, ...]:
+    """For safety rules, which must hold whatever language a device is named in or a model answers in."""
+    values = (Language(folder.name).lookup(key) for folder in sorted(_FOLDER.iterdir()))
+    return tuple(dict.fromkeys(value for value in values if value is not None))
+
+
 class Language:
     """One language's data. A sentence that it lacks is said in English."""
 

@@ -1,6 +1,7 @@
 """One turn in the making: what was said, the gate that its effects wait at, and what came of it."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ class CallRecord:
     say: str = ""  # for the user, where `outcomes` do not tell the story
     outcomes: tuple[Outcome, ...] = ()
     error: Literal["bad_input", "service"] | None = None
+    asked_by: tuple[str, Route] | None = None  # while pending: the words and route that led to it
     wrote: bool = False  # whether the tool is one that changes things
 
 
@@ -93,6 +95,7 @@ class Turn:
     changes: dict[str, Values] = field(default_factory=dict)
     sources: list[dict[str, str]] = field(default_factory=list)
     timings_ms: dict[str, float] = field(default_factory=dict)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     _writes: list[asyncio.Task[Any]] = field(default_factory=list)
     _when_kept: list[Callable[[], None]] = field(default_factory=list)
 

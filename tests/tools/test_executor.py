@@ -6,6 +6,7 @@ import pytest
 from tests.support.clock import now, on_virtual_clock
 from voiceagent.files import bundled
 from voiceagent.home.home import Home
+from voiceagent.home.home_file import read_home_file
 from voiceagent.home.simulated import SimulatedHome
 from voiceagent.language import Language
 from voiceagent.tools.control import CONTROL_TOOLS
@@ -20,7 +21,7 @@ UNLOCK = ToolCall("set_lock", {"devices": ["lock.front_door"], "locked": False})
 @pytest.fixture
 def caller():
     home = Home()
-    SimulatedHome(home, bundled("configs/demo-home.yaml"))
+    SimulatedHome(home, *read_home_file(bundled("configs/demo-home.yaml")))
     return Caller(home, Language())
 
 
@@ -28,18 +29,28 @@ class Sluggish:
     """Reports after a delay, or never."""
 
     def __init__(self, home, device_id, delay_s):
-        self.home, self.delay_s, self.sent = home, delay_s, 0
-        home.add(home.devices[device_id], self)
+        self.delay_s, self.sent = delay_s, 0
+        self.link = home.attach("mqtt", self)
+        self.link.put(home.devices[device_id])
+        self.link.went_up()
+        home.links[0].remove(device_id)
 
     async def send(self, device, wanted):
         self.sent += 1
         if self.delay_s is not None:
-            asyncio.get_running_loop().call_later(self.delay_s, self.home.report, device.id, wanted)
+            asyncio.get_running_loop().call_later(self.delay_s, self.link.report, device.id, wanted)
         return False
 
 
+class NoJournal:
+    """The real one works on a thread, which a virtual clock cannot wait for."""
+
+    async def add(self, entries): ...
+    async def settle(self, turn, outcome): ...
+
+
 def run(calls, caller, turn=None, tools=CONTROL_TOOLS, **options):
-    return Executor(tools).run(calls, caller, turn or Turn("..."), **options)
+    return Executor(tools, caller.home, NoJournal()).run(calls, caller, turn or Turn("..."), **options)
 
 
 @on_virtual_clock
@@ -66,7 +77,7 @@ async def test_a_write_that_has_left_outlives_its_reply_and_is_recorded(caller):
 @on_virtual_clock
 async def test_a_silent_device_is_unconfirmed_is_not_retried_and_holds_up_no_other(caller):
     device, changed_at = Sluggish(caller.home, "light.kitchen", None), []
-    with caller.home.watch(lambda *_: changed_at.append(now())):
+    with caller.home.watch(lambda _, lamp: lamp.is_on and changed_at.append(now())):
         records = await run([KITCHEN_ON, ToolCall("turn_on", {"devices": ["light.hall"]})], caller)
     assert ([record.status for record in records], device.sent, changed_at) == (["unconfirmed", "ok"], 1, [0])
 
@@ -100,7 +111,7 @@ async def test_a_yes_covers_only_what_was_asked_about(caller):
     asked = await run([scene], caller)
     script = caller.home.devices["script.guests_arriving"]
     sets = script.attributes["sets"] | {"cover.garage": {"state": "open"}}
-    caller.home.devices[script.id] = replace(script, attributes={"sets": sets})
+    caller.home.links[0].put(replace(script, attributes={"sets": sets}))
     assert [record.status for record in await run([scene, UNLOCK], caller, approved=asked)] == ["pending", "pending"]
 
 

@@ -11,6 +11,8 @@ from voiceagent import __version__
 _SETTINGS = (
     ("--data-dir", "DIR", "data_dir", "where what the assistant remembers is kept"),
     ("--home", "FILE", "home.file", "simulate the home in this file"),
+    ("--mqtt", "URL", "mqtt.url", "an MQTT broker, such as mqtt://host:1883"),
+    ("--home-assistant", "URL", "home_assistant.url", "Home Assistant, with its token in HASS_TOKEN"),
     ("--area", "NAME", "area", "the room that this microphone is in"),
     ("--language", "CODE", "language", "en (the default), zh-CN, ..."),
     ("--llm", "off|embedded|URL", "llm.server", "no LLM, the built-in one, or an OpenAI-compatible base URL"),
@@ -43,6 +45,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")
     ask.add_argument("--wav", type=Path, metavar="OUT", help="also write the spoken answer")
     command("devices", "list the devices, with area and state")
+    journal = command("journal", "list the latest actions on devices")
+    journal.add_argument("-n", type=int, default=20, dest="count", metavar="N", help="how many (default 20)")
     command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
 
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
@@ -53,4 +57,6 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """Paths are made absolute, since those in the config file count from its folder."""
     given = {key: value for _, _, key, _ in _SETTINGS if (value := getattr(arguments, key)) is not None}
-    return {key: Path(value).expanduser().absolute() if key in _PATHS else value for key, value in given.items()}
+    settings = {key: Path(value).expanduser().absolute() if key in _PATHS else value for key, value in given.items()}
+    asks_for_real = given.keys() & {"mqtt.url", "home_assistant.url"}
+    return {"home.file": None} | settings if asks_for_real else settings

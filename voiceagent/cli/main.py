@@ -56,6 +56,10 @@ async def _dispatch(arguments: argparse.Namespace) -> None:
         from voiceagent.cli.devices import show_devices
 
         await show_devices(config, arguments.json)
+    elif arguments.command == "journal":
+        from voiceagent.cli.journal import show_journal
+
+        await show_journal(config, arguments.count, arguments.json)
     else:
         from voiceagent.cli import talk
 

@@ -54,6 +54,11 @@ class _Conversation:
                 await self.take(line)
             except UserError as error:
                 self.display.show_error(str(error))
+        await self.finish()
+
+    async def finish(self) -> None:
+        await self.app.finish()
+        await self.unshown.join()
 
 
 async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> None:
@@ -73,6 +78,7 @@ async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> Non
             from voiceagent.audio import write_wav
 
             await asyncio.to_thread(write_wav, wav, await voice.synthesise(turn.reply), voice.rate)
+        await talk.finish()
 
 
 async def chat(config: Config, as_json: bool) -> None:
@@ -80,6 +86,7 @@ async def chat(config: Config, as_json: bool) -> None:
     async with _converse(config, _display(config, as_json, details=interactive)) as talk:
         if interactive:
             _tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
+        talk.app.start_alerts()
         await talk.take_typed_lines()
 
 
@@ -101,6 +108,7 @@ async def run(config: Config, as_json: bool) -> None:
         async with _converse(config, display) as talk:
             if not (microphone or speaker):
                 await talk.app.warm()
+                talk.app.start_alerts()
                 _tell("Type a request. Ctrl-D ends.")
                 await talk.take_typed_lines()
                 return
@@ -108,6 +116,7 @@ async def run(config: Config, as_json: bool) -> None:
                 talk.app.voice(), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
             )
             speaking = talk.session.converse(microphone, speaker or SilentSpeaker(), recogniser, voice)
+            talk.app.start_alerts()
             if microphone:
                 llm = talk.app.llm.description if talk.app.llm else "off"
                 ready = f"Listening (recogniser {config.recognition.model}, LLM {llm}). Ctrl-C ends."

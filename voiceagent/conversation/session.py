@@ -111,6 +111,11 @@ class Session:
             self._dispatch(turns.Withdrawn(waiting[0]))
         self._dispatch(turns.Request(text, announcement=True))
 
+    async def drain(self) -> None:
+        """Wait until all that is being said, or waits to be, has been."""
+        while self._unrecorded:
+            await asyncio.wait(self._unrecorded)
+
     async def _listen(
         self,
         microphone: AsyncIterator[Samples],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from voiceagent.home import colors
 from voiceagent.home.device import OFFLINE, Device
 from voiceagent.turn import Values
 
@@ -26,6 +27,8 @@ class Obstacle:
 
 def obstacle(device: Device, wanted: Values) -> Obstacle | None:
     """Why the change should not even be sent."""
+    if device.cut_off_by:
+        return Obstacle("cut_off", {"backend": device.cut_off_by})
     if device.state == OFFLINE:
         return Obstacle("offline")
     for key, value in wanted.items():
@@ -37,7 +40,10 @@ def obstacle(device: Device, wanted: Values) -> Obstacle | None:
                 return Obstacle("not_on_list", {"item": value})
         elif not device.can_set(key):
             return Obstacle("no_setting", {"setting": key})
-        elif key not in ("color", "muted"):
+        elif key == "color":
+            if value not in colors.COLORS:
+                return Obstacle("no_color", {"color": value})
+        elif key != "muted":
             low, high = device.limits(key)
             if not low <= value <= high:
                 return Obstacle("out_of_range", {"low": low, "high": high})
@@ -46,11 +52,15 @@ def obstacle(device: Device, wanted: Values) -> Obstacle | None:
     return None
 
 
-def reached(before: Device, now: Device, wanted: Values) -> bool:
-    """Whether the device's reports show the change as made."""
+def reached(before: Device, now: Device, wanted: Values, *, exactly: bool = False) -> bool:
+    """Whether the device's reports show the change as made; unless `exactly`, within the rounding of its scales."""
     match wanted.get("action"):
         case None:
-            return all(_holds(now, key, value) for key, value in wanted.items())
+            # A value that was near enough to begin with proves nothing until it moves.
+            return all(
+                _holds(now, key, value, exactly or now.values.get(key) == before.values.get(key))
+                for key, value in wanted.items()
+            )
         case "next" | "previous":
             return any(now.attributes.get(key) != before.attributes.get(key) for key in ("track", "title"))
         case "stop":
@@ -68,16 +78,20 @@ def find_item(todo: Device, item: str) -> str | None:
     return next((entry for entry in entries if entry.casefold() == item.casefold()), None)
 
 
-def _holds(device: Device, key: str, value: object) -> bool:
+def _holds(device: Device, key: str, value: object, exactly: bool) -> bool:
     if key == "state":
         if value == "on":
             return device.is_on
         if value == "returning":
             return device.state in ("returning", "docked")
         if value == "open" and device.attributes.get("position") is not None:
-            return device.state == "open" and _holds(device, "position", 100)
+            return device.state == "open" and _holds(device, "position", 100, exactly=False)
         return device.state == value
     actual = device.attributes.get(key)
+    if exactly and key != "color_temp_kelvin":
+        return actual == value
+    if key == "color":
+        return colors.alike(str(actual), str(value))
     if isinstance(value, int | float) and isinstance(actual, int | float) and key != "muted":
         if key == "color_temp_kelvin":
             return actual > 0 and abs(1e6 / actual - 1e6 / value) <= MIRED_TOLERANCE

@@ -1,5 +1,6 @@
 """Devices and areas, and what each kind of device can be asked to do."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from voiceagent.turn import Values
@@ -49,6 +50,12 @@ class Device:
     aliases: tuple[str, ...] = ()
     state: str = UNKNOWN
     attributes: Values = field(default_factory=dict)  # None: the device has it, but has not reported it
+    identities: frozenset[str] = frozenset()  # back ends that see the same device give it one of these in common
+    members: tuple[str, ...] = ()  # what a group or scene acts on
+    reports: bool = True  # whether it ever confirms a command
+    cut_off_by: str | None = None  # the back end that is away, if that is why it is offline
+    risky: bool | None = None  # the user's word, which overrides the rules
+    denied: bool = False
 
     @property
     def kind(self) -> str:
@@ -91,6 +98,23 @@ class Device:
     def updated(self, values: Values) -> "Device":
         attributes = self.attributes | {key: value for key, value in values.items() if key != "state"}
         return replace(self, state=values.get("state", self.state), attributes=attributes)
+
+
+def effects(scene: Device, devices: Mapping[str, Device]) -> dict[str, Values]:
+    """What a scene or script is known to set, through any others that it starts."""
+    found: dict[str, Values] = {}
+    waiting, seen = [scene], {scene.id}
+    while waiting:
+        for member_id, wanted in (waiting.pop().attributes.get("sets") or {}).items():
+            member = devices.get(member_id)
+            if member is None or "activate" not in member.abilities.actions:
+                found[member_id] = found.get(member_id, {}) | wanted
+            elif "sets" not in member.attributes:
+                found[member_id] = {"action": "activate"}
+            elif member_id not in seen:
+                seen.add(member_id)
+                waiting.append(member)
+    return found
 
 
 def _given(value: float | None, default: float) -> float:

@@ -1,48 +1,56 @@
-"""The live picture of the home, which back ends keep up to date."""
+"""The live picture of the home, which back ends keep up to date through their links."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Protocol
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from voiceagent.home.device import Area, Device
+from voiceagent.config import DeviceSettings
+from voiceagent.home.device import UNKNOWN, Area, Device
+from voiceagent.home.link import Backend, Link, NotSent
+from voiceagent.home.merge import Picture, merge, seen_through
 from voiceagent.turn import Values
 
 Watcher = Callable[[Device, Device], None]  # before and after a report
-
-
-class Backend(Protocol):
-    async def send(self, device: Device, wanted: Values) -> bool:
-        """Send a change once. True if the back end vouches for it; otherwise only a report confirms it."""
+MERGE_DELAY_S = 0.05  # discovery comes in bursts, and one merge serves a whole burst
 
 
 class Home:
-    def __init__(self, *, demo: bool = False) -> None:
+    def __init__(self, settings: Mapping[str, DeviceSettings] | None = None, *, demo: bool = False) -> None:
         self.demo = demo
-        self.devices: dict[str, Device] = {}
-        self.areas: dict[str, Area] = {}
-        self.naming = 0  # rises whenever a name, alias or room changes
-        self._backends: dict[str, Backend] = {}
+        self.links: list[Link] = []
+        self._settings = settings or {}
+        self._picture = Picture()
+        self._stale = False
+        self._naming = 0
         self._watchers: list[Watcher] = []
 
-    def add_area(self, area: Area) -> None:
-        self.areas[area.name] = area
-        self.naming += 1
+    def attach(self, name: str, backend: Backend) -> Link:
+        """Back ends that are attached earlier are preferred."""
+        self.links.append(link := Link(name, backend, self._reshaped, self._reported))
+        return link
+
+    @property
+    def devices(self) -> dict[str, Device]:
+        return self._current().devices
+
+    @property
+    def areas(self) -> dict[str, Area]:
+        return self._current().areas
+
+    @property
+    def naming(self) -> int:
+        """Rises whenever a name, alias or room changes."""
+        self._current()
+        return self._naming
+
+    @property
+    def unused_settings(self) -> list[str]:
+        return [key for key in self._settings if key not in self._current().used_settings]
 
     def find_area(self, name: str) -> Area | None:
         wanted = name.strip().casefold()
         return next((a for a in self.areas.values() if wanted in map(str.casefold, (a.name, *a.aliases))), None)
-
-    def add(self, device: Device, backend: Backend) -> None:
-        self.devices[device.id] = device
-        self._backends[device.id] = backend
-        self.naming += 1
-
-    def report(self, device_id: str, values: Values) -> None:
-        """Take what a device says of itself."""
-        before = self.devices[device_id]
-        self.devices[device_id] = now = before.updated(values)
-        for watcher in list(self._watchers):
-            watcher(before, now)
 
     @contextmanager
     def watch(self, watcher: Watcher) -> Iterator[None]:
@@ -52,19 +60,42 @@ class Home:
         finally:
             self._watchers.remove(watcher)
 
-    async def send(self, device: Device, wanted: Values) -> bool:
-        return await self._backends[device.id].send(device, wanted)
+    async def send(self, device_id: str, wanted: Values) -> bool:
+        link, own_id = self._current().routes.get(device_id, (None, ""))
+        if link is None or not link.connected:
+            raise NotSent
+        return await link.backend.send(link.devices[own_id], wanted)
 
-    def effects(self, device: Device) -> dict[str, Values]:
-        """What a scene or script sets, as far as is known, through any others that it starts."""
-        effects: dict[str, Values] = {}
-        waiting, seen = [device], {device.id}
-        while waiting:
-            for member_id, wanted in (waiting.pop().attributes.get("sets") or {}).items():
-                member = self.devices.get(member_id)
-                if member is None or "activate" not in member.abilities.actions:
-                    effects[member_id] = effects.get(member_id, {}) | wanted
-                elif member_id not in seen:
-                    seen.add(member_id)
-                    waiting.append(member)
-        return effects
+    def _reshaped(self) -> None:
+        if not self._stale:
+            self._stale = True
+            with suppress(RuntimeError):  # with no event loop, nobody is watching
+                asyncio.get_running_loop().call_later(MERGE_DELAY_S, self._current)
+
+    def _current(self) -> Picture:
+        if self._stale:
+            self._stale = False
+            old, self._picture = self._picture, merge(self.links, self._settings)
+            self._naming += _names(old) != _names(self._picture)
+            for device_id, now in list(self._picture.devices.items()):
+                before = old.devices.get(device_id) or replace(now, state=UNKNOWN)
+                if before.values != now.values:
+                    self._tell(before, now)
+        return self._picture
+
+    def _reported(self, link: Link, own_id: str) -> None:
+        picture = self._picture  # a device that it lacks will bring its state to the next merge
+        device_id = picture.ids.get((link, own_id), "")
+        if picture.routes.get(device_id) == (link, own_id):
+            before, seen = picture.devices[device_id], seen_through((link, own_id), picture.ids)
+            now = replace(before, state=seen.state, attributes=seen.attributes, cut_off_by=seen.cut_off_by)
+            picture.devices[device_id] = now
+            self._tell(before, now)
+
+    def _tell(self, before: Device, now: Device) -> None:
+        for watcher in list(self._watchers):
+            watcher(before, now)
+
+
+def _names(picture: Picture) -> object:
+    return picture.areas, [(d.id, d.name, d.area, d.aliases, d.device_class) for d in picture.devices.values()]

@@ -1,36 +1,28 @@
 """A home that exists only in memory, and starts from its file at every launch."""
 
-from dataclasses import replace
-from pathlib import Path
-
 from voiceagent.home.change import find_item, obstacle
-from voiceagent.home.device import Area, Device
+from voiceagent.home.device import Area, Device, effects
 from voiceagent.home.home import Home
-from voiceagent.home.home_file import read_home_file
 from voiceagent.turn import Values
 
 
 class SimulatedHome:
-    def __init__(self, home: Home, path: Path) -> None:
-        self._home = home
+    def __init__(self, home: Home, areas: list[Area], devices: list[Device]) -> None:
         self._last_mode: dict[str, str] = {}
-        areas, devices = read_home_file(path)
-        for area in areas:
-            home.add_area(area)
+        self._link = home.attach("simulated", self)
+        self._link.set_areas(areas)
         for device in devices:
-            if device.area:
-                area = home.find_area(device.area) or Area(device.area)
-                home.add_area(area)
-                device = replace(device, area=area.name)
-            home.add(device, self)
+            self._link.put(device)
+        self._link.went_up()
 
     async def send(self, device: Device, wanted: Values) -> bool:
         if wanted.get("action") != "activate":
-            self._home.report(device.id, self._result(device, wanted))
+            self._link.report(device.id, self._result(device, wanted))
             return False
-        for member_id, values in self._home.effects(device).items():
-            member = self._home.devices[member_id]
-            if obstacle(member, values) is None:
+        for member_id, values in effects(device, self._link.devices).items():
+            member = self._link.devices[member_id]
+            blocked = obstacle(member, values)
+            if blocked is None or blocked.reason == "no_color":  # a home file may name any colour
                 await self.send(member, values)
         return True
 

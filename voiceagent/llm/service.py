@@ -1,14 +1,13 @@
 """The LLM as the rest of the program sees it: started on first need, and started again after a failure."""
 
 import asyncio
-import concurrent.futures
 import os
-import threading
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
+from voiceagent.background import in_background
 from voiceagent.config import LlmConfig
 from voiceagent.llm.types import Delta, LlmUnavailable, Message, ToolSchema
 
@@ -25,8 +24,6 @@ TINY_MAX_TOKENS = 100
 # A tiny model's second-best guess is usually nonsense, so it never gambles.
 TINY_SAMPLING = {"temperature": 0}
 EMBEDDED_SAMPLING = {"temperature": 0.3, "top_k": 20, "top_p": 0.8}
-
-T = TypeVar("T")
 
 
 class Llm:
@@ -125,7 +122,7 @@ class Llm:
         if self._finding is None or (self._finding.done() and self._finding.exception()):
             if self._finding:
                 self._count_attempt()
-            self._finding = _in_background(lambda: _find_model(self._config))
+            self._finding = in_background(lambda: _find_model(self._config))
             self._finding.add_done_callback(self._note_failure)
         self._local = await asyncio.shield(self._finding)
         return self._local
@@ -137,13 +134,13 @@ class Llm:
                 from voiceagent.llm.embedded import EmbeddedServer
 
                 server = self._server = EmbeddedServer(self._local)
-                _in_background(_import_client)  # while the model loads
+                in_background(_import_client)  # while the model loads
                 url = await server.load()
                 self._model_name = self._local.name
-                self._client = await _in_background(lambda: _import_client()(url, server.key, embedded=True))
+                self._client = await in_background(lambda: _import_client()(url, server.key, embedded=True))
             else:
                 key = os.environ.get("OPENAI_API_KEY", "").strip() or None
-                self._client = await _in_background(lambda: _import_client()(self._config.server, key))
+                self._client = await in_background(lambda: _import_client()(self._config.server, key))
                 self._model_name = self._model_name or await self._client.first_model()
         except BaseException as error:
             await self._stop()
@@ -154,7 +151,7 @@ class Llm:
     async def _stop(self) -> None:
         server, client, self._server, self._client = self._server, self._client, None, None
         if server:
-            await _in_background(server.stop)
+            await in_background(server.stop)
         if client:
             await client.close()
 
@@ -169,18 +166,3 @@ def _import_client() -> "type[ChatClient]":
     from voiceagent.llm.client import ChatClient
 
     return ChatClient
-
-
-def _in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
-    """Like asyncio.to_thread, except that Ctrl-C need not wait for a download or an import to end."""
-    result: concurrent.futures.Future[T] = concurrent.futures.Future()
-    result.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, name="llm-start", daemon=True).start()
-    return asyncio.wrap_future(result)

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints
 
 from voiceagent.home.change import Change
 from voiceagent.home.device import Device
+from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, tool
 from voiceagent.turn import Values
 
@@ -55,6 +56,26 @@ def turn_on(caller: Caller, devices: DeviceIds) -> Plan:
 def turn_off(caller: Caller, devices: DeviceIds) -> Plan:
     """Turn off lights, switches, fans, thermostats or media players."""
     return [Change(device.id, _OFF.get(device.kind, {"state": "off"})) for device in find_devices(caller, devices)]
+
+
+@tool("write")
+def turn_off_everything(caller: Caller, areas: list[str] | None = None, keep: list[str] | None = None) -> Plan:
+    """Turn off all lights, switches, fans and media players, in the whole home or in some areas. `keep` lists devices
+    to leave alone. Locks, covers, heating and anything risky are never touched."""
+    home = caller.home
+    if unknown := [area for area in areas or () if area not in home.areas]:
+        raise BadInput(f"there is no area {', '.join(unknown)}; there are: {', '.join(home.areas)}")
+    kept = {device.id for device in find_devices(caller, keep or [])}
+    plan = [
+        Change(device.id, {"state": "off"})
+        for device in home.devices.values()
+        if device.kind in ("light", "switch", "fan", "media_player")
+        and (not areas or device.area in areas)
+        and not (device.id in kept or device.denied or device.members or device.state == "off")
+    ]
+    if plan := [change for change in plan if not risks(home, change)]:
+        return plan
+    raise BadInput("nothing is on", caller.language.say("home.nothing_on"))
 
 
 @tool("write")
@@ -174,6 +195,7 @@ def remove_from_list(caller: Caller, devices: DeviceIds, items: Items) -> Plan:
 CONTROL_TOOLS = (
     turn_on,
     turn_off,
+    turn_off_everything,
     set_light,
     set_fan,
     set_cover,

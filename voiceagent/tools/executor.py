@@ -2,27 +2,41 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from voiceagent.tools.actuator import carry_out, foregone
+from voiceagent.home.home import Home
+from voiceagent.store.journal import Entry, Journal
+from voiceagent.store.store import StoreError
+from voiceagent.tools.actuator import Actuator
+from voiceagent.tools.outcomes import device_of, word_outcomes
 from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool
 from voiceagent.turn import CallRecord, Outcome, Status, ToolCall, Turn
 
 log = logging.getLogger(__name__)
 _WORST_FIRST: tuple[Status, ...] = ("denied", "failed", "unconfirmed", "ok")
+_ASKING = "the user is being asked to confirm"
 
 
 class Executor:
-    def __init__(self, tools: Iterable[Tool]) -> None:
+    def __init__(self, tools: Iterable[Tool], home: Home, journal: Journal) -> None:
         self.tools = {tool.name: tool for tool in tools}
+        self.actuator = Actuator(home)
+        self._journal = journal
 
     async def run(
         self, calls: Sequence[ToolCall], caller: Caller, turn: Turn, approved: Sequence[CallRecord] = ()
     ) -> list[CallRecord]:
         """Run the calls and enter them in the turn. `approved` are pending records that the user has said yes to."""
+
+        async def run_after(first: list[asyncio.Task[CallRecord]], call: ToolCall) -> CallRecord:
+            if first:
+                await asyncio.wait(first)
+            approval = next((record for record in approved if record.call == call), None)
+            return replace(await self._run_safely(call, caller, turn, approval), wrote=self._writes(call))
 
         async def run_all() -> list[CallRecord]:
             clock = asyncio.get_running_loop().time
@@ -31,70 +45,95 @@ class Executor:
             async with asyncio.TaskGroup() as group:
                 for call in calls:
                     first = [task for task, earlier in zip(tasks, calls, strict=False) if _overlap(earlier, call)]
-                    approval = next((record for record in approved if record.call == call), None)
-                    tasks.append(group.create_task(self._run_after(first, call, caller, turn, approval)))
+                    tasks.append(group.create_task(run_after(first, call)))
             records = [task.result() for task in tasks]
             turn.calls += records
             turn.timings_ms["tools"] = turn.timings_ms.get("tools", 0) + (clock() - began) * 1000
             return records
 
-        return await (turn.write(run_all) if any(map(self._writes, calls)) else run_all())
+        return await (turn.write(run_all) if any(map(self._writes, calls)) and not caller.read_only else run_all())
 
     def _writes(self, call: ToolCall) -> bool:
         return call.tool in self.tools and self.tools[call.tool].effect != "read"
 
-    async def _run_after(
-        self,
-        first: list[asyncio.Task[CallRecord]],
-        call: ToolCall,
-        caller: Caller,
-        turn: Turn,
-        approval: CallRecord | None,
-    ) -> CallRecord:
-        if first:
-            await asyncio.wait(first)
+    async def _run_safely(self, call: ToolCall, caller: Caller, turn: Turn, approval: CallRecord | None) -> CallRecord:
         say, writes = caller.language.say, self._writes(call)
         try:
             async with asyncio.timeout(turn.deadlines.seconds("tools")):
-                record = await self._run(call, caller, turn, approval)
+                return await self._run(call, caller, turn, approval)
         except BadInput as error:
-            record = CallRecord(call, "failed", str(error), error.say or say("tools.bad_input"), error="bad_input")
+            return CallRecord(call, "failed", str(error), error.say or say("tools.bad_input"), error="bad_input")
         except TimeoutError:
             # A write may have gone through, so it is neither retried nor called a failure.
             words = say("tools.write_too_slow" if writes else "tools.too_slow")
-            record = CallRecord(call, "unconfirmed" if writes else "failed", "timed out", words, error="service")
+            return CallRecord(call, "unconfirmed" if writes else "failed", "timed out", words, error="service")
+        except StoreError as error:
+            log.error("%s", error)
+            return CallRecord(call, "failed", "the store failed", say("tools.store_failed"), error="service")
         except Exception as error:
-            log.error("The tool %s failed: %r", call.tool, error)
-            log.debug("Where it failed:", exc_info=True)
-            record = CallRecord(call, "failed", "the tool failed", say("tools.broke"), error="service")
-        return replace(record, wrote=writes)
+            log.error("The tool %s failed: %r", call.tool, error, exc_info=True)
+            return CallRecord(call, "failed", "the tool failed", say("tools.broke"), error="service")
 
     async def _run(self, call: ToolCall, caller: Caller, turn: Turn, approval: CallRecord | None) -> CallRecord:
         tool = self.tools.get(call.tool)
         if tool is None:
             raise BadInput(f"there is no tool named {call.tool}")
+        if tool.effect != "read" and caller.read_only:
+            why = "the user asked a question, so nothing may be changed; answer it"
+            return CallRecord(call, "denied", why, caller.language.say("tools.only_asked"), error="bad_input")
+        origin = approval.asked_by if approval and approval.asked_by else (turn.transcript, turn.route)
         if tool.effect == "risky" and approval is None:
-            return CallRecord(call, "pending", "the user is being asked to confirm")
+            return CallRecord(call, "pending", _ASKING, asked_by=origin)
         result = await tool(caller, call.args)
         if isinstance(result, Result):
             return CallRecord(call, "ok", result.data, result.say)
-        if asking := _needs_a_yes(caller, result, approval):
-            return CallRecord(call, "pending", "the user is being asked to confirm", outcomes=asking)
-        outcomes = await carry_out(caller.home, result)
-        _note_changes(turn, caller, outcomes)
+        if asking := self._needs_a_yes(caller.home, result, approval):
+            return CallRecord(call, "pending", _ASKING, outcomes=asking, asked_by=origin)
+        outcomes = await self._carry_out(result, caller, turn, call.tool, *origin)
         status = next((s for s in _WORST_FIRST if any(outcome.status == s for outcome in outcomes)), _WORST_FIRST[-1])
         return CallRecord(call, status, [_summary(outcome) for outcome in outcomes], outcomes=tuple(outcomes))
 
+    def _needs_a_yes(self, home: Home, plan: Plan, approval: CallRecord | None) -> tuple[Outcome, ...]:
+        """The risky parts of a plan, unless the user has agreed to each of exactly those."""
+        asking = tuple(
+            Outcome(risk.device, risk.wanted, "pending", via=change.device if change != risk else "")
+            for change in plan
+            if self.actuator.foregone(change) is None
+            for risk in risks(home, change)
+        )
+        return () if approval and all(outcome in approval.outcomes for outcome in asking) else asking
 
-def _needs_a_yes(caller: Caller, plan: Plan, approval: CallRecord | None) -> tuple[Outcome, ...]:
-    """The risky parts of a plan, unless the user has agreed to each of exactly those."""
-    asking = tuple(
-        Outcome(risk.device, risk.wanted, "pending", via=change.device if change != risk else "")
-        for change in plan
-        if foregone(caller.home, change) is None
-        for risk in risks(caller.home, change)
-    )
-    return () if approval and all(outcome in approval.outcomes for outcome in asking) else asking
+    async def _carry_out(
+        self, plan: Plan, caller: Caller, turn: Turn, tool: str, words: str, route: str
+    ) -> list[Outcome]:
+        when, entered = time.time(), asyncio.Event()
+
+        async def follow_up(outcome: Outcome) -> None:
+            if outcome.status != "ok":
+                caller.announce(word_outcomes([outcome], caller, later=True))
+            await entered.wait()
+            await _tolerant(self._journal.settle(turn.id, outcome))
+
+        try:
+            outcomes = await self.actuator.carry_out(plan, follow_up)
+            _note_changes(turn, caller.home, outcomes)
+            names = [device_of(outcome, caller.home).name for outcome in outcomes]
+            entries = [
+                Entry(turn.id, when, caller.area, route, words, tool, name, outcome)
+                for name, outcome in zip(names, outcomes, strict=True)
+            ]
+            await _tolerant(self._journal.add(entries))
+        finally:
+            entered.set()
+        return outcomes
+
+
+async def _tolerant(entering: Awaitable[None]) -> None:
+    """What happened in the home is true whether or not the journal could take it."""
+    try:
+        await entering
+    except StoreError as error:
+        log.error("The action could not be entered in the journal, so it cannot be undone. %s", error)
 
 
 def _overlap(one: ToolCall, other: ToolCall) -> bool:
@@ -105,9 +144,10 @@ def _overlap(one: ToolCall, other: ToolCall) -> bool:
     return any(device in others for device in ones)
 
 
-def _note_changes(turn: Turn, caller: Caller, outcomes: list[Outcome]) -> None:
+def _note_changes(turn: Turn, home: Home, outcomes: list[Outcome]) -> None:
     for outcome in outcomes:
-        now = caller.home.devices[outcome.device].values
+        device = home.devices.get(outcome.device)
+        now = device.values if device and not device.cut_off_by else {}
         if changed := {key: value for key, value in now.items() if outcome.before.get(key) != value}:
             turn.changes.setdefault(outcome.device, {}).update(changed)
 

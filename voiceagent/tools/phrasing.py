@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
 from voiceagent.home.device import Device
 from voiceagent.language import Language
@@ -68,6 +69,23 @@ def describe(device: Device, values: Values, language: Language) -> str:
             word = language.lookup(f"home.colors.{value}") if key == "color" else None
             parts.append(language.say(f"home.values.{key}", value=word or number(value)))
     return language.join(parts)
+
+
+def deed(wanted: Values, devices: Sequence[Device], language: Language, table: str = "verbs") -> str:
+    """Such as "unlock the Front Door". Every device is named, since a yes must be to something that was said."""
+    who = names_of(devices, language, most=len(devices))
+    verb = wanted.get("action") or (wanted["state"] if wanted.keys() == {"state"} else None)
+    if language.lookup(f"home.{table}.{verb}"):
+        return language.say(f"home.{table}.{verb}", who=who, item=wanted.get("item"))
+    what = "" if "action" in wanted else describe(devices[0], wanted, language)
+    return language.say(f"home.{table}.other", who=who, what=what)
+
+
+def spoken_time(when: float, language: Language) -> str:
+    moment = datetime.fromtimestamp(when)
+    half = language.say("clock.am" if moment.hour < 12 else "clock.pm")
+    key = "clock.time" if moment.minute else "clock.on_the_hour"
+    return language.say(key, hour=moment.hour % 12 or 12, minute=moment.minute, half=half)
 
 
 def with_unit(value: object, unit: str | None, language: Language) -> str:

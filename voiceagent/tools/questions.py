@@ -7,7 +7,7 @@ from typing import Literal
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.language import Language
 from voiceagent.tools.control import DeviceIds, Setting, find_devices
-from voiceagent.tools.phrasing import describe, number, sentence, state_of, with_unit
+from voiceagent.tools.phrasing import describe, number, sentence, spoken_time, state_of, with_unit
 from voiceagent.tools.tool import Caller, Result, tool
 
 MAX_LISTED = 8
@@ -58,9 +58,7 @@ def check_state(
 def get_time(caller: Caller) -> Result:
     """The local time."""
     now, language = datetime.now(), caller.language
-    half = language.say("clock.am" if now.hour < 12 else "clock.pm")
-    key = "clock.time" if now.minute else "clock.on_the_hour"
-    return Result(language.say(key, hour=now.hour % 12 or 12, minute=now.minute, half=half), f"{now:%H:%M}")
+    return Result(language.say("clock.now", time=spoken_time(now.timestamp(), language)), f"{now:%H:%M}")
 
 
 @tool("read")

@@ -30,6 +30,8 @@ class Caller:
     home: Home
     language: Language
     area: str | None = None
+    announce: Callable[[str], None] = lambda _: None  # says something in that room later
+    read_only: bool = False  # the user only asked a question
 
 
 @dataclass(frozen=True)

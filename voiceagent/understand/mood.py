@@ -1,6 +1,7 @@
 """What kind of sentence something is, for words that are no known command."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 from voiceagent.language import Language
@@ -10,6 +11,13 @@ _WORD = re.compile(r"[^\W_]+")
 
 def _words(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold().replace("'", "").replace("’", "")))
+
+
+@dataclass(frozen=True)
+class Mood:
+    question: bool  # so nothing may change
+    talk: bool  # a question or chat, and no request to act
+    about_home: bool
 
 
 class Moods:
@@ -29,12 +37,13 @@ class Moods:
             return "yes" if re.search(rf"\b{self._pattern('yes')} ", said) and "?" not in text else None
         return None
 
-    def is_only_talk(self, text: str) -> bool:
-        """Whether a model with no tools may answer. Anything that might be a request to act may not."""
-        said = re.sub(f"^(?:{self._pattern('filler', 'lead_in')} )+", "", _words(text) + " ")
-        if re.search(rf"\b{self._pattern('needs_tools')} ", said):
-            return False
-        return bool(re.match(f"{self._pattern('talk')} ", said))
+    def of(self, text: str) -> Mood:
+        said = re.sub(f"^(?:{self._pattern('filler')} )+", "", _words(text) + " ")
+        asks = text.rstrip().endswith("?") or re.match(f"{self._pattern('question')} ", said)
+        question = bool(asks) and not re.match(f"{self._pattern('lead_in')} ", said)
+        said = re.sub(f"^(?:{self._pattern('filler', 'lead_in')} )+", "", said)
+        talk = question or bool(re.match(f"{self._pattern('talk', 'question')} ", said))
+        return Mood(question, talk, bool(re.search(rf"\b{self._pattern('needs_tools')} ", said)))
 
     def is_unfinished(self, text: str) -> bool:
         return bool(re.search(rf"\b{self._pattern('unfinished')}$", _words(text)))

@@ -1,0 +1,61 @@
+"""What is said unasked: a sensor going off, and a back end going away or coming back."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from voiceagent.home.device import Device
+from voiceagent.home.home import Home
+from voiceagent.home.link import Link
+from voiceagent.language import Language
+from voiceagent.tools.phrasing import name_of
+
+CHECK_EVERY_S = 0.5
+OUTAGE_AFTER_S = 3.0  # a shorter break is not worth interrupting anyone for
+REPEAT_AFTER_S = 60.0  # a sensor on the edge of its threshold flaps
+
+
+class Alerts:
+    def __init__(self, home: Home, language: Language, announce: Callable[[str], None]) -> None:
+        self._home = home
+        self._language = language
+        self._announce = announce
+        self._ringing: set[str] = set()
+        self._announced_at: dict[str, float] = {}
+
+    async def run(self) -> None:
+        with self._home.watch(self._on_report):
+            for device in self._home.devices.values():
+                self._on_report(device, device)
+            await self._watch_links()
+
+    def _on_report(self, _: Device, device: Device) -> None:
+        if device.kind != "binary_sensor" or not self._language.lookup(f"home.alarms.{device.device_class}"):
+            return
+        if device.state == "off":  # an outage does not end an alarm
+            self._ringing.discard(device.id)
+        elif device.state == "on" and device.id not in self._ringing:
+            last = self._announced_at.get(device.id)
+            if last is None or time.monotonic() - last >= REPEAT_AFTER_S:
+                self._ringing.add(device.id)
+                self._announced_at[device.id] = time.monotonic()
+                who = name_of(device, self._language)
+                if device.area and device.area.casefold() not in device.name.casefold():
+                    who = self._language.say("home.in_area", who=who, area=device.area)
+                self._announce(self._language.say(f"home.alarms.{device.device_class}", who=who))
+
+    async def _watch_links(self) -> None:
+        say, clock = self._language.say, asyncio.get_running_loop().time
+        seen_at = {link: clock() for link in self._home.links}
+        missed: set[Link] = set()
+        while True:
+            await asyncio.sleep(CHECK_EVERY_S)
+            for link in self._home.links:
+                if link.connected:
+                    seen_at[link] = clock()
+                away = clock() - seen_at[link] >= OUTAGE_AFTER_S
+                if away != (link in missed):
+                    missed ^= {link}
+                    self._announce(
+                        say(f"home.backends.{'away' if away else 'back'}", backend=say(f"home.backends.{link.name}"))
+                    )
