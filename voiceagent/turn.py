@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -95,6 +95,8 @@ class Turn:
     changes: dict[str, Values] = field(default_factory=dict)
     sources: list[dict[str, str]] = field(default_factory=list)
     timings_ms: dict[str, float] = field(default_factory=dict)
+    # Each candidate sentence's log probability, given the sound: higher is likelier. None for typed words.
+    rescore: Callable[[Sequence[str]], Awaitable[list[float]]] | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     _writes: list[asyncio.Task[Any]] = field(default_factory=list)
     _when_kept: list[Callable[[], None]] = field(default_factory=list)

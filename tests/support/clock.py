@@ -23,6 +23,14 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     def time(self):
         return self._jumping.now
 
+    def run_in_executor(self, executor, work, *args):
+        """Work for a thread takes no time here: the clock would jump while a real thread ran."""
+
+        async def run():
+            return work(*args)
+
+        return self.create_task(run())
+
 
 def now():
     return asyncio.get_running_loop().time()

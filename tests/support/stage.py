@@ -44,7 +44,11 @@ class Recogniser:
         if self.error:
             raise self.error
         numbers = [int(number) for number, _ in itertools.groupby(audio[::FRAME]) if number]
-        return Transcript(" ".join(filter(None, (self.phrases[number] for number in numbers))), 1.0)
+        text = " ".join(filter(None, (self.phrases[number] for number in numbers)))
+        return Transcript(text, 1.0, (text,) if text else ())
+
+    async def score(self, sounds, transcript, candidates):
+        return [0.0 if candidate == " ".join(sounds) else -9.0 for candidate in candidates]
 
 
 class Voice:

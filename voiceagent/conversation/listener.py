@@ -6,7 +6,7 @@ Each SpeechStarted is followed by exactly one TurnEnded, before the next SpeechS
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 from voiceagent.audio import RATE, Samples
 from voiceagent.config import Config
 from voiceagent.conversation.endpoint import Completeness, Endpoint
-from voiceagent.conversation.turns import Failure, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
+from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
 from voiceagent.speech.recogniser import Recogniser
 from voiceagent.speech.vad import FRAME, SpeechDetector
 
@@ -37,6 +37,7 @@ class _Words:
     completeness: Completeness = "complete"  # after noise there is nothing to wait for
     failure: Failure | None = None
     took_ms: float = 0
+    sounds: Sounds = ()
 
 
 class Listener:
@@ -50,7 +51,7 @@ class Listener:
         config: Config,
         emit: Callable[[Heard], None],
         *,
-        completeness: Callable[[str], Completeness] | None = None,
+        completeness: Callable[[str], Awaitable[Completeness]] | None = None,
         show_partial: Callable[[str], None] | None = None,
     ) -> None:
         self._detector = detector
@@ -143,26 +144,28 @@ class Listener:
         if self._endpoint.is_over(words.completeness):
             self._end_turn(words)
         else:
-            self._emit(SpeechPaused(words.text))
+            self._emit(SpeechPaused(words.text, words.sounds))
 
     async def _recognise(self, *, partial: bool = False) -> _Words:
         audio = np.concatenate(self._frames[: self._paused_at if self._endpoint.state == "pause" else None])
         began = self._loop.time()
         text = ""
+        sounds: Sounds = ()
         completeness: Completeness = "complete"
         failure: Failure | None = None
         try:
             async with asyncio.timeout(self._deadlines.seconds("recognition")):
-                text = (await self._recogniser.transcribe(audio, partial=partial)).text.strip()
-            if text and self._completeness and not partial:
-                completeness = self._completeness(text)
+                transcript = await self._recogniser.transcribe(audio, partial=partial)
+                text, sounds = transcript.text.strip(), transcript.sounds
+                if text and self._completeness and not partial:
+                    completeness = await self._completeness(text)
         except TimeoutError:
             failure = "recognition"
         except Exception:
             log.exception("Recognition failed")
             text, failure = "", "error"
         self._last_decode_ms = (self._loop.time() - began) * 1000
-        return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms)
+        return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
 
     def _end_turn(self, words: _Words) -> None:
         self._stop_watchdog()
@@ -177,7 +180,7 @@ class Listener:
             self._pre_roll.popleft()
         self._endpoint.close()
         self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
-        self._emit(TurnEnded(words.text, words.failure, timings, self._loop.time() - quiet_ms / 1000))
+        self._emit(TurnEnded(words.text, words.failure, timings, self._loop.time() - quiet_ms / 1000, words.sounds))
 
     def _decode(self, work: Coroutine[Any, Any, None]) -> None:
         """Only the newest decode counts, so no late result can reach another pause or turn."""

@@ -58,6 +58,7 @@ class Session:
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
         self._answers: dict[turns.Request, asyncio.Future[Turn]] = {}
         self._recording_detector: SpeechDetector | None = None
+        self._recogniser: Recogniser | None = None
 
     async def answer(self, text: str) -> Turn:
         """A typed turn. It is also spoken while `converse` runs."""
@@ -76,8 +77,10 @@ class Session:
         text = reduce(turns.join, (utterance.text for utterance in utterances), "")
         failure = next((utterance.failure for utterance in utterances if utterance.failure), None)
         took_ms = sum(utterance.timings_ms["recognition"] for utterance in utterances)
+        sounds = tuple(sound for utterance in utterances for sound in utterance.sounds)
+        self._recogniser = recogniser
         self._show(text, final=True)
-        return await self._request(turns.Request(text, failure, {"recognition": took_ms}))
+        return await self._request(turns.Request(text, failure, {"recognition": took_ms}, sounds=sounds))
 
     async def converse(
         self,
@@ -125,12 +128,13 @@ class Session:
     ) -> None:
         from voiceagent.conversation.listener import Listener
 
+        self._recogniser = recogniser
         listener = Listener(
             detector or await asyncio.to_thread(_load_detector),
             recogniser,
             self._config,
             self._dispatch,
-            completeness=self._responder.completeness,
+            completeness=lambda text: asyncio.to_thread(self._responder.completeness, text),
             show_partial=partial(self._show, final=False),
         )
         async with aclosing(listener):
@@ -205,6 +209,8 @@ class Session:
         # The responder never sees words that were only half heard, so it cannot take a secret out of them.
         words = self._responder.redact(start.text) if start.failure else start.text
         turn = Turn(words, Gate(), self._config.deadlines_ms)
+        if start.sounds and self._recogniser:
+            turn.rescore = partial(self._recogniser.score, start.sounds, start.text)
         respond = _read_out if announcement else self._responder.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
         self._current = _Running(start.reply, start.text, reply, asyncio.create_task(run()))

@@ -6,12 +6,16 @@ There is at most one reply at a time. An event that is late or out of place chan
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from voiceagent.config import Stage
 
+if TYPE_CHECKING:
+    from voiceagent.speech.recogniser import Sound
+
 Failure = Stage | Literal["error"]  # the stage that missed its deadline, or a fault
 State = Literal["listening", "hearing", "thinking", "speaking"]
+Sounds = tuple["Sound", ...]  # what spoken words were read from; they travel together
 
 MAX_JOINED_CHARS = 1000  # or a radio that never stops would make one ever longer turn
 
@@ -26,6 +30,7 @@ class SpeechPaused:
     """The words up to a pause that may prove to be the end."""
 
     text: str
+    sounds: Sounds = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class TurnEnded:
     failure: Failure | None = None
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     quiet_since: float | None = None  # on the event loop's clock
+    sounds: Sounds = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +57,7 @@ class Request:
     failure: Failure | None = None
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     announcement: bool = False
+    sounds: Sounds = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,7 @@ class Start:
     text: str
     failure: Failure | None = None
     request: Request | None = None
+    sounds: Sounds = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,7 @@ Command = Start | Commit | Hold | Resume | Cancel
 class _Reply:
     id: int
     text: str
+    sounds: Sounds
     request: Request | None
     failed: bool
     committed: bool = False
@@ -133,6 +142,7 @@ class Turns:
         self._hearing = False
         self._reply: _Reply | None = None
         self._unanswered = ""  # words whose reply was taken back, because the user went on
+        self._unanswered_sounds: Sounds = ()
         self._waiting: deque[Request] = deque()
         self._count = 0
 
@@ -161,7 +171,7 @@ class Turns:
                 self._hearing = True
                 return [Hold(reply.id)] if reply else []
             case SpeechPaused(text) if self._hearing and text:
-                return self._draft(text)
+                return self._draft(event)
             case SpeechResumed() if reply and not reply.committed:
                 return self._cancel()  # on two cores, a stale draft slows the next recognition
             case TurnEnded() if self._hearing:
@@ -179,26 +189,30 @@ class Turns:
             case ReplyEnded(id) if reply and reply.id == id:
                 self._reply = None
             case Stopped():
-                self._hearing, self._unanswered = False, ""
+                self._hearing, self._unanswered, self._unanswered_sounds = False, "", ()
                 self._waiting.clear()
                 return self._cancel()
         return []
 
-    def _draft(self, text: str) -> list[Command]:
+    def _draft(self, paused: SpeechPaused) -> list[Command]:
         reply = self._reply
         if reply and (reply.took_effect or reply.request):
             return []  # what the history will hold is not settled until this turn ends
-        return self._make_way() + self._prepare(join(self._unanswered, text))
+        return self._make_way() + self._prepare(*self._joined(paused))
 
     def _end_turn(self, ended: TurnEnded) -> list[Command]:
         reply = self._reply
         if reply and reply.committed and not (ended.text or ended.failure):
             return [Resume(reply.id)]  # a cough
         commands = self._make_way()
-        text, self._unanswered = join(self._unanswered, ended.text), ""
+        text, sounds = self._joined(ended)
+        self._unanswered, self._unanswered_sounds = "", ()
         if not (text or ended.failure):
             return commands + self._cancel()
-        return commands + self._prepare(text, ended.failure) + self._commit(ended)
+        return commands + self._prepare(text, sounds, ended.failure) + self._commit(ended)
+
+    def _joined(self, heard: SpeechPaused | TurnEnded) -> tuple[str, Sounds]:
+        return join(self._unanswered, heard.text), self._unanswered_sounds + heard.sounds
 
     def _make_way(self) -> list[Command]:
         """Drop a committed reply for new words. If it has left no trace, what it answered is not lost."""
@@ -209,17 +223,19 @@ class Turns:
             if reply.request:
                 self._waiting.appendleft(reply.request)
             elif not reply.failed and len(reply.text) <= MAX_JOINED_CHARS:
-                self._unanswered = reply.text
+                self._unanswered, self._unanswered_sounds = reply.text, reply.sounds
         return self._cancel()
 
-    def _prepare(self, text: str, failure: Failure | None = None, request: Request | None = None) -> list[Command]:
+    def _prepare(
+        self, text: str, sounds: Sounds, failure: Failure | None = None, request: Request | None = None
+    ) -> list[Command]:
         """Have a reply to exactly these words: the draft if it fits, or else a new one."""
         if self._reply and self._reply.text == text and not failure:
             return []
         commands = self._cancel()
         self._count += 1
-        self._reply = _Reply(self._count, text, request, failed=failure is not None)
-        return [*commands, Start(self._count, text, failure, request)]
+        self._reply = _Reply(self._count, text, sounds, request, failed=failure is not None)
+        return [*commands, Start(self._count, text, failure, request, sounds)]
 
     def _commit(self, cause: TurnEnded | Request) -> list[Command]:
         assert self._reply
@@ -234,7 +250,7 @@ class Turns:
         if self._hearing or self._reply or not self._waiting:
             return []
         request = self._waiting.popleft()
-        return self._prepare(request.text, request.failure, request) + self._commit(request)
+        return self._prepare(request.text, request.sounds, request.failure, request) + self._commit(request)
 
 
 def join(earlier: str, later: str) -> str:

@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,9 @@ from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
+from voiceagent.speech.spelling import written_like
 from voiceagent.speech.vad import FRAME, speech_probabilities
-from voiceagent.speech.whisper import WINDOW, Decoded, Whisper, has_cuda
+from voiceagent.speech.whisper import WINDOW, Decoded, Encoding, Whisper, has_cuda
 from voiceagent.speech.worker import Checkpoint, Worker
 
 LONG = 15 * RATE  # from here on the short window saves little
@@ -24,14 +25,24 @@ HOPELESS = 0.3
 
 _MARGIN = 3 * RATE // 2  # kept on each side of the speech: in a noisy room, a tighter cut costs words
 _REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
+_SECOND_SENTENCE = re.compile(r"([.!?] |[。！？])\w")
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """The speech that some words were read from, kept so that other words can be scored against it."""
+
+    audio: Samples
+    encoding: Encoding
 
 
 @dataclass(frozen=True)
 class Transcript:
     text: str
     confidence: float  # 0 to 1: the geometric mean of the tokens' probabilities
+    sounds: tuple[Sound, ...] = field(default=(), compare=False, repr=False)
 
 
 NOTHING = Transcript("", 0.0)
@@ -53,14 +64,40 @@ class Recogniser:
         """
         return await self._worker.run(lambda checkpoint: self._transcribe(audio, partial, checkpoint))
 
+    async def score(self, sounds: Sequence[Sound], transcript: str, candidates: Sequence[str]) -> list[float]:
+        """Each candidate's log probability of being all that was said in `sounds`, which were read as `transcript`.
+
+        Capitals and closing punctuation make no difference. Only the first 30 seconds count.
+        """
+        texts = [written_like(transcript, candidate) for candidate in candidates]
+        # Within a sentence, the closing mark tells against a candidate that stops early. Between two, it does not.
+        endings = len(sounds) > 1 or bool(_SECOND_SENTENCE.search(transcript))
+        return await self._worker.run(lambda checkpoint: self._score(sounds, texts, endings, checkpoint))
+
     def close(self) -> None:
         self._worker.close()
+
+    def _score(self, sounds: Sequence[Sound], texts: list[str], endings: bool, checkpoint: Checkpoint) -> list[float]:
+        encoding = sounds[0].encoding
+        if len(sounds) > 1:
+            encoding = self._whisper.encode_short(np.concatenate([sound.audio for sound in sounds])[:WINDOW])
+        scores = {}
+        for text in dict.fromkeys(texts):
+            checkpoint()
+            scores[text] = self._whisper.score(encoding, text)
+            if endings:
+                scores[text] += self._whisper.score_ending(encoding, text)
+        return [scores[text] for text in texts]
 
     def _transcribe(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
         audio = np.nan_to_num(audio[-LONG:] if partial else audio).astype(np.float32, copy=False)
         parts = [self._transcribe_window(window, partial, checkpoint) for window in _windows(audio)]
         heard = [part for part in parts if part.text]
-        return Transcript(" ".join(part.text for part in heard), min((part.confidence for part in heard), default=0.0))
+        return Transcript(
+            " ".join(part.text for part in heard),
+            min((part.confidence for part in heard), default=0.0),
+            tuple(sound for part in heard for sound in part.sounds),
+        )
 
     def _transcribe_window(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
         speech = speech_probabilities(audio)
@@ -71,24 +108,25 @@ class Recogniser:
         surely_speech = np.sum(speech > 0.9) >= 8 or np.sum(speech > 0.5) >= 40
 
         if len(audio) <= LONG:
-            decoded = self._decode(audio, checkpoint, full=False)
+            decoded, sound = self._decode(audio, checkpoint, full=False)
             loops = decoded.cut_off or bool(_REPEATED.search(decoded.text))
             if not surely_speech:  # then Whisper has to be sure
                 sure = not loops and decoded.confidence > max(DOUBTFUL, decoded.no_speech)
-                return _believed(decoded) if sure else NOTHING
+                return _believed(decoded, sound) if sure else NOTHING
             if not loops and (partial or decoded.confidence >= DOUBTFUL):
-                return _believed(decoded)
+                return _believed(decoded, sound)
             if partial:
                 return Transcript(before_repeat(decoded.text), 0.0)
             log.debug("Taking the full window: %s", decoded)
-        return _believed(self._decode(audio, checkpoint, full=True))
+        return _believed(*self._decode(audio, checkpoint, full=True))
 
-    def _decode(self, audio: Samples, checkpoint: Checkpoint, *, full: bool) -> Decoded:
+    def _decode(self, audio: Samples, checkpoint: Checkpoint, *, full: bool) -> tuple[Decoded, Sound]:
         checkpoint()
         encoding = self._whisper.encode_full(audio) if full else self._whisper.encode_short(audio)
         checkpoint()  # the last chance: CTranslate2's Whisper cannot be stopped between tokens
         cap = 8 + self._tokens_a_second * len(audio) // RATE
-        return self._whisper.decode(encoding, 2 * cap, beams=5) if full else self._whisper.decode(encoding, cap)
+        decoded = self._whisper.decode(encoding, 2 * cap, beams=5) if full else self._whisper.decode(encoding, cap)
+        return decoded, Sound(audio, encoding)
 
 
 def before_repeat(text: str) -> str:
@@ -97,12 +135,12 @@ def before_repeat(text: str) -> str:
     return text[: repeat.end(1)].strip() if repeat else ""
 
 
-def _believed(decoded: Decoded) -> Transcript:
+def _believed(decoded: Decoded, sound: Sound) -> Transcript:
     # The more Whisper suspects that nobody spoke, the surer it has to be of the words.
     floor = decoded.no_speech - 0.1 if decoded.no_speech > 0.6 else HOPELESS
     if decoded.cut_off or decoded.confidence < floor or not any(map(str.isalnum, decoded.text)):
         return NOTHING
-    return Transcript(decoded.text, decoded.confidence)
+    return Transcript(decoded.text, decoded.confidence, (sound,))
 
 
 def _trimmed(audio: Samples, speech: Samples) -> Samples:

@@ -33,6 +33,7 @@ _HOP = 160
 _FFT = 400
 _HANN = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 _MAX_TOKENS = 220
+_FLOAT = ctranslate2.DataType.float32
 _WHISPER_CODES = {"nb": "no"}
 
 Encoding = NDArray[np.float32]  # 1 x positions x width
@@ -61,8 +62,7 @@ class Whisper:
         self.decode(self.encode_short(np.zeros(RATE, np.float32)), max_tokens=4)
 
     def encode_short(self, audio: Samples) -> Encoding:
-        head = self._encode(audio, min(WINDOW, len(audio) + PADDING))
-        return np.concatenate([head, self._fill[:, head.shape[1] :]], axis=1)
+        return self._encode(audio, min(WINDOW, len(audio) + PADDING))
 
     def encode_full(self, audio: Samples) -> Encoding:
         return self._encode(audio, WINDOW)
@@ -70,7 +70,7 @@ class Whisper:
     def decode(self, encoding: Encoding, max_tokens: int, beams: int = 1) -> Decoded:
         max_tokens = min(max_tokens, _MAX_TOKENS)
         (result,) = self._model.generate(
-            ctranslate2.StorageView.from_array(encoding),
+            ctranslate2.StorageView.from_array(self._filled(encoding)),
             [self._prompt],
             beam_size=beams,
             max_length=2 * max_tokens,  # CTranslate2 keeps half for the prompt
@@ -82,10 +82,41 @@ class Whisper:
         text = self._tokenizer.decode(tokens).strip()
         return Decoded(text, math.exp(mean_log_probability), result.no_speech_prob, len(tokens) >= max_tokens)
 
+    def score(self, encoding: Encoding, text: str) -> float:
+        """The log probability that the speech starts with `text`. Given words cannot loop, so they need no fill."""
+        tokens = self._tokenizer.encode(" " + text)
+        if len(tokens) > _MAX_TOKENS:
+            return -math.inf
+        (result,) = self._model.align(
+            ctranslate2.StorageView.from_array(encoding),
+            list(self._tokenizer.sot_sequence),
+            [tokens],
+            num_frames=8,  # the timing of words is not wanted, so as little as possible is aligned
+            median_filter_width=1,
+        )
+        return float(np.log(np.maximum(result.text_token_probs, 1e-30)).sum())
+
+    def score_ending(self, encoding: Encoding, text: str) -> float:
+        """The log probability that nothing follows `text`. This costs as much as decoding it."""
+        tokens = self._tokenizer.encode(" " + text)[:_MAX_TOKENS]
+        (result,) = self._model.generate(
+            ctranslate2.StorageView.from_array(self._filled(encoding)),
+            [self._prompt + tokens],
+            beam_size=1,
+            max_length=2 * (len(tokens) + 2),
+            return_logits_vocab=True,
+            suppress_blank=False,  # or the end itself is ruled out
+        )
+        logits = np.array(result.logits[0][len(tokens)].to_device(ctranslate2.Device.cpu).to(_FLOAT)).ravel()
+        return float(logits[self._tokenizer.eot] - np.logaddexp.reduce(logits))
+
+    def _filled(self, encoding: Encoding) -> Encoding:
+        return np.concatenate([encoding, self._fill[:, encoding.shape[1] :]], axis=1)
+
     def _encode(self, audio: Samples, length: int) -> Encoding:
         features = ctranslate2.StorageView.from_array(self._log_mel(audio, length // (2 * _HOP) * 2))
         encoded = self._model.encode(features, to_cpu=self._on_gpu)
-        return np.array(encoded.to(ctranslate2.DataType.float32))
+        return np.array(encoded.to(_FLOAT))
 
     def _log_mel(self, audio: Samples, frames: int) -> NDArray[np.float32]:
         padded = np.pad(np.pad(audio, (0, _FFT)), (_FFT // 2, 0), mode="reflect")

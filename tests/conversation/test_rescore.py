@@ -1,0 +1,63 @@
+"""A spoken turn can score other sentences against its sound."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tests.support.clock import on_virtual_clock
+from tests.support.speech import recogniser, spoken
+from tests.support.stage import Stage, conversation
+from voiceagent.audio import RATE
+from voiceagent.speech.spelling import written_like
+
+
+async def test_the_words_that_were_said_beat_near_misses_and_fragments():
+    turn = await Stage().session.answer_recording(spoken("Switch on the garden light."), recogniser())
+    wrong = ["switch off the garden light", "switch on the guard at night", "switch on the garden", "", "lamp " * 500]
+    right, same, *others = await turn.rescore(["switch on the garden light", "Switch on the Garden Light!", *wrong])
+    assert -6 < right == same < 0
+    assert max(others) < right - 2
+    assert others[-1] == -math.inf
+    assert await turn.rescore([]) == []
+
+
+async def test_a_recording_with_a_long_pause_is_scored_whole():
+    audio = np.concatenate([spoken("Good morning."), np.zeros(3 * RATE, np.float32), spoken("Open the gate.")])
+    turn = await Stage().session.answer_recording(audio, recogniser())
+    whole, *parts = await turn.rescore(["good morning. Open the gate", "good morning", "good evening, shut the gate"])
+    assert whole > max(parts)
+
+
+@on_virtual_clock
+async def test_each_spoken_turn_has_its_own_sound_and_a_typed_one_has_none():
+    async with conversation() as stage:
+        await stage.say("switch on", then=4)
+        await stage.say("hello", then=4)
+        typed = await stage.session.answer("hello")
+    assert await stage.turns[0].rescore(["switch on", "hello"]) == [0, -9]
+    assert await stage.turns[1].rescore(["switch on", "hello"]) == [-9, 0]
+    assert typed.rescore is None
+
+
+@on_virtual_clock
+async def test_two_turns_answered_as_one_keep_both_sounds():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 1
+        await stage.say("hello", then=0.7)
+        await stage.say("there", then=4)
+    (turn,) = stage.turns
+    assert await turn.rescore(["hello there", "there"]) == [0, -9]
+
+
+@pytest.mark.parametrize(
+    ("transcript", "candidate", "written"),
+    [
+        ("Is the TV of?", "is the tv Off.", "Is the TV off?"),
+        ("dim the lamp", "Dim the  Desk Lamp", "dim the desk lamp."),
+        ("Bedroom fan on.", "may I have the bedroom AC on", "May I have the bedroom AC on."),
+        ("打开灯。", "关闭灯", "关闭灯。"),
+    ],
+)
+def test_a_candidate_is_written_like_the_transcript(transcript, candidate, written):
+    assert written_like(transcript, candidate) == written
