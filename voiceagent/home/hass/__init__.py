@@ -1,0 +1,1 @@
+"""The Home Assistant back end, over its WebSocket API."""

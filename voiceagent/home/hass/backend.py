@@ -1,0 +1,131 @@
+"""Home Assistant as a back end of the home."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from voiceagent.config import HomeAssistantConfig
+from voiceagent.errors import UserError
+from voiceagent.home.device import OFFLINE, Device
+from voiceagent.home.hass.connection import Failed, Json, open_connection
+from voiceagent.home.hass.entities import Entity, to_entity_id
+from voiceagent.home.hass.forecast import DayForecast, daily, forecast_type
+from voiceagent.home.hass.mirror import Mirror
+from voiceagent.home.hass.server import find_server
+from voiceagent.home.hass.services import call_for, steps
+from voiceagent.home.home import Home
+from voiceagent.home.link import Lost, NotSent, Refused
+from voiceagent.home.reconnect import stay_connected
+from voiceagent.turn import Values
+
+log = logging.getLogger(__name__)
+# After these errors nothing was done. After any other, such as a device timing out, it may have been.
+_REFUSALS = {"invalid_format", "not_found", "not_supported", "service_validation_error", "unauthorized"}
+
+
+class HomeAssistant:
+    def __init__(self, home: Home, config: HomeAssistantConfig) -> None:
+        self._server = find_server(config)
+        self._link = home.attach("home_assistant", self)
+        self._mirror: Mirror | None = None
+        self._advised = False
+
+    async def run(self) -> None:
+        await stay_connected(self._link, self._connect)
+
+    async def send(self, device: Device, wanted: Values) -> bool:
+        mirror, before = self._find(to_entity_id(device.id))
+        if wanted.get("action") == "remove":
+            wanted = wanted | {"item": mirror.item_id(before.id, wanted["item"])}
+        await mirror.connection.probe()
+        for done, step in enumerate(steps(before, wanted)):
+            entity = mirror.entities.get(before.id) or before  # a new mode may call for another kind of target
+            try:
+                await _call(mirror, entity, *call_for(entity, step, mirror.temperature_unit))
+            except NotSent:
+                raise (Lost if done else NotSent) from None
+            except Failed as error:
+                # An earlier step, or part of a scene, may have been carried out all the same.
+                if error.code in _REFUSALS and not done and not entity.members:
+                    raise Refused(str(error)) from None
+                log.warning("Home Assistant could not finish a command for %s: %s", before.id, error)
+                return False
+        if before.domain == "todo":
+            with suppress(NotSent):
+                await mirror.load_items(before.id)
+        return _has_happened(before, mirror.entities.get(before.id), wanted)
+
+    async def forecast(self, entity_id: str) -> list[DayForecast]:
+        """The coming days, from an exposed weather entity. Raises NotSent, Refused or Lost."""
+        if not entity_id.startswith("weather.") or entity_id not in self._link.devices:
+            raise Refused(f"{entity_id} is not an exposed weather entity")
+        mirror, weather = self._find(entity_id)
+        try:
+            result = await _call(mirror, weather, "get_forecasts", {"type": forecast_type(weather)}, answers=True)
+        except Failed as error:
+            raise Refused(str(error)) from None
+        periods = result["response"].get(entity_id, {}).get("forecast") or []
+        return daily(periods, weather.text("temperature_unit") or mirror.temperature_unit)
+
+    def _find(self, entity_id: str) -> tuple[Mirror, Entity]:
+        if self._mirror is None or (entity := self._mirror.entities.get(entity_id)) is None:
+            raise NotSent
+        return self._mirror, entity
+
+    async def _connect(self) -> None:
+        async with open_connection(self._server) as connection:
+            listening = asyncio.create_task(connection.listen())
+            following = asyncio.create_task(self._follow(Mirror(connection, self._link)))
+            try:
+                await asyncio.wait([listening, following], return_when=asyncio.FIRST_COMPLETED)
+                await (listening if listening.done() else following)
+            finally:
+                self._mirror = None
+                listening.cancel()
+                following.cancel()
+                await asyncio.gather(listening, following, return_exceptions=True)
+
+    async def _follow(self, mirror: Mirror) -> None:
+        where = f"Home Assistant at {self._server.address}"
+        try:
+            await mirror.load()
+            self._mirror = mirror
+            self._link.went_up()
+            self._advise(mirror)
+            await mirror.follow()
+        except (NotSent, Lost):
+            raise UserError(f"{where} stopped answering. Trying again until it is back.") from None
+        except Failed as error:
+            advice = "It may still be starting; if this lasts, update it."
+            raise UserError(f"{where} would not list its entities ({error}). {advice}") from None
+
+    def _advise(self, mirror: Mirror) -> None:
+        if self._advised:
+            return
+        self._advised = True
+        if not mirror.registry.is_admin:
+            log.info("The Home Assistant token is not an administrator's, so locks stay hidden.")
+        if not self._link.devices:
+            log.warning("Home Assistant exposes nothing. Choose entities under Settings > Voice assistants > Expose.")
+
+
+async def _call(mirror: Mirror, entity: Entity, service: str, data: Json, *, answers: bool = False) -> Json:
+    result: Json = await mirror.connection.ask(
+        "call_service",
+        domain=entity.domain,
+        service=service,
+        target={"entity_id": entity.id},
+        service_data=data,
+        return_response=answers,
+    )
+    return result
+
+
+def _has_happened(before: Entity, now: Entity | None, wanted: Values) -> bool:
+    """For actions that leave no mark on a device's values. Success alone proves nothing: calls to a missing entity
+    succeed too."""
+    if now is None or now.state == OFFLINE:
+        return False
+    if wanted.get("action") == "stop":  # a cover that stood still has nothing new to report
+        return now.state in ("open", "closed") and not now.attributes.get("assumed_state")
+    return wanted.get("action") == "activate" and now.last_run != before.last_run
