@@ -48,7 +48,7 @@ class App:
         self._stack = stack
         journal = Journal(store, simulated=config.is_simulated)
         self._executor = Executor([*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal)], home, journal)
-        stack.push_async_callback(self._executor.actuator.close)
+        stack.push_async_callback(self._executor.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._sessions: list[Session] = []
         self._understander = Understander(home, self.language)

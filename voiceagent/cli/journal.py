@@ -4,6 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 
 from voiceagent.config import Config
+from voiceagent.errors import UserError
 from voiceagent.frontends.json_lines import print_json
 from voiceagent.frontends.terminal import printable
 from voiceagent.store.journal import Journal
@@ -11,8 +12,10 @@ from voiceagent.store.store import open_store
 
 
 async def show_journal(config: Config, count: int, as_json: bool) -> None:
+    if count < 1:
+        raise UserError("-n says how many actions to list. Give 1 or more.")
     async with open_store(config.data_dir, use_keyring=config.store.keyring) as store:
-        entries = await Journal(store, simulated=config.is_simulated).since(0, max(0, min(count, 1_000_000)))
+        entries = await Journal(store, simulated=config.is_simulated).since(0, min(count, 1_000_000))
     for entry in entries:
         when, outcome = datetime.fromtimestamp(entry.time).astimezone(), entry.outcome
         if as_json:
@@ -20,10 +23,10 @@ async def show_journal(config: Config, count: int, as_json: bool) -> None:
             what = {key: value for key, value in asdict(outcome).items() if key != "detail"}
             print_json(asked | {"words": entry.words, "tool": entry.tool, "name": entry.name} | what)
         else:
-            wanted = ", ".join(f"{key} {value}" for key, value in outcome.wanted.items())
+            wanted = ", ".join(f"{key} {value}" for key, value in outcome.wanted.items()) or outcome.via
             result = f"{outcome.reason or outcome.status}; was {outcome.before.get('state')}".replace("_", " ")
             print(
                 printable(f'{when:%Y-%m-%d %H:%M}  {entry.name}: {wanted} ({result})  {entry.route}: "{entry.words}"')
             )
     if not (entries or as_json):
-        print("The journal is empty.")
+        print(f"The journal of the {'simulated' if config.is_simulated else 'real'} home is empty.")

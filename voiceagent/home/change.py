@@ -17,6 +17,7 @@ class Change:
 
     device: str
     wanted: Values
+    withheld: str = ""  # why it must not be made after all: a key of `outcomes` in languages/*/home.toml
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ def reached(before: Device, now: Device, wanted: Values, *, exactly: bool = Fals
     return False
 
 
+def shows(device: Device, values: Values) -> bool:
+    """Whether the device has this state and these settings, within the rounding of its scales."""
+    return all(_holds(device, key, value, exactly=False) for key, value in values.items())
+
+
 def find_item(todo: Device, item: str) -> str | None:
     """The entry of a list that is `item`, as it is written there."""
     entries: list[str] = todo.attributes.get("items") or []
@@ -82,6 +88,8 @@ def _holds(device: Device, key: str, value: object, exactly: bool) -> bool:
     if key == "state":
         if value == "on":
             return device.is_on
+        if value == "off":
+            return device.state in ("off", "standby")
         if value == "returning":
             return device.state in ("returning", "docked")
         if value == "open" and device.attributes.get("position") is not None:

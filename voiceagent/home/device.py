@@ -117,5 +117,15 @@ def effects(scene: Device, devices: Mapping[str, Device]) -> dict[str, Values]:
     return found
 
 
+def within(device: Device, devices: Mapping[str, Device]) -> list[str]:
+    """The IDs of all that a group, scene or script acts on, at any depth."""
+    found = [device.id]
+    for device_id in found:
+        if inner := devices.get(device_id):
+            named = dict.fromkeys((*inner.members, *(inner.attributes.get("sets") or ())))
+            found += [member for member in named if member not in found]
+    return found[1:]
+
+
 def _given(value: float | None, default: float) -> float:
     return default if value is None else value

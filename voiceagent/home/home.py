@@ -1,6 +1,7 @@
 """The live picture of the home, which back ends keep up to date through their links."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,6 +12,7 @@ from voiceagent.home.link import Backend, Link, NotSent
 from voiceagent.home.merge import Picture, merge, seen_through
 from voiceagent.turn import Values
 
+log = logging.getLogger(__name__)
 Watcher = Callable[[Device, Device], None]  # before and after a report
 MERGE_DELAY_S = 0.05  # discovery comes in bursts, and one merge serves a whole burst
 
@@ -94,7 +96,10 @@ class Home:
 
     def _tell(self, before: Device, now: Device) -> None:
         for watcher in list(self._watchers):
-            watcher(before, now)
+            try:
+                watcher(before, now)
+            except Exception:  # it must cost neither the other watchers their report nor the back end its connection
+                log.exception("A report from %s could not be handled", now.id)
 
 
 def _names(picture: Picture) -> object:

@@ -40,7 +40,7 @@ def merge(links: Sequence[Link], settings: Mapping[str, DeviceSettings]) -> Pict
         picture.used_settings.update(keys)
         if any(settings[key].hidden for key in keys):
             continue
-        for key in keys:
+        for key in sorted(keys, key=lambda key: "*" not in key):  # a device's own settings override a pattern's
             device = _apply(settings[key], device)
         if device.area:
             device = replace(device, area=area_names.setdefault(device.area.casefold(), device.area))

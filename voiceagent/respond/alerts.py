@@ -1,7 +1,6 @@
 """What is said unasked: a sensor going off, and a back end going away or coming back."""
 
 import asyncio
-import time
 from collections.abc import Callable
 
 from voiceagent.home.device import Device
@@ -12,7 +11,9 @@ from voiceagent.tools.phrasing import name_of
 
 CHECK_EVERY_S = 0.5
 OUTAGE_AFTER_S = 3.0  # a shorter break is not worth interrupting anyone for
-REPEAT_AFTER_S = 60.0  # a sensor on the edge of its threshold flaps
+# A sensor on the edge of its threshold flaps. Past this rate, its next alarm waits.
+MAX_REPEATS = 3
+REPEATS_WITHIN_S = 60.0
 
 
 class Alerts:
@@ -21,13 +22,15 @@ class Alerts:
         self._language = language
         self._announce = announce
         self._ringing: set[str] = set()
-        self._announced_at: dict[str, float] = {}
+        self._untold: dict[str, Device] = {}
+        self._told_at: dict[str, list[float]] = {}
 
     async def run(self) -> None:
+        await asyncio.sleep(0)  # a room that is started along with this gets its speaker first
         with self._home.watch(self._on_report):
             for device in self._home.devices.values():
                 self._on_report(device, device)
-            await self._watch_links()
+            await self._keep_watch()
 
     def _on_report(self, _: Device, device: Device) -> None:
         if device.kind != "binary_sensor" or not self._language.lookup(f"home.alarms.{device.device_class}"):
@@ -35,21 +38,29 @@ class Alerts:
         if device.state == "off":  # an outage does not end an alarm
             self._ringing.discard(device.id)
         elif device.state == "on" and device.id not in self._ringing:
-            last = self._announced_at.get(device.id)
-            if last is None or time.monotonic() - last >= REPEAT_AFTER_S:
-                self._ringing.add(device.id)
-                self._announced_at[device.id] = time.monotonic()
+            self._ringing.add(device.id)
+            self._untold[device.id] = device
+            self._tell_alarms()
+
+    def _tell_alarms(self) -> None:
+        now = asyncio.get_running_loop().time()
+        for device in list(self._untold.values()):
+            recent = [then for then in self._told_at.get(device.id, ()) if now - then < REPEATS_WITHIN_S]
+            if len(recent) < MAX_REPEATS:
+                del self._untold[device.id]
+                self._told_at[device.id] = [*recent, now]
                 who = name_of(device, self._language)
                 if device.area and device.area.casefold() not in device.name.casefold():
                     who = self._language.say("home.in_area", who=who, area=device.area)
                 self._announce(self._language.say(f"home.alarms.{device.device_class}", who=who))
 
-    async def _watch_links(self) -> None:
+    async def _keep_watch(self) -> None:
         say, clock = self._language.say, asyncio.get_running_loop().time
         seen_at = {link: clock() for link in self._home.links}
         missed: set[Link] = set()
         while True:
             await asyncio.sleep(CHECK_EVERY_S)
+            self._tell_alarms()
             for link in self._home.links:
                 if link.connected:
                     seen_at[link] = clock()

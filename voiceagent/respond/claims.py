@@ -19,6 +19,11 @@ def _found(kind: str, text: str) -> bool:
     return any(re.search(pattern, text, re.IGNORECASE) for pattern in in_every_language(f"claims.{kind}"))
 
 
+def _only_asks(sentence: str) -> bool:
+    """Unlike "Lights dimmed, anything else?"."""
+    return sentence.rstrip().endswith(("?", "？")) and _found("question", sentence)
+
+
 class ClaimFilter:
     """After talk, text streams on unless its sentence starts like a claim. After anything else it is held to the end.
     After a request to control the home, only a question or a refusal passes: no list of wordings could be complete."""
@@ -29,6 +34,11 @@ class ClaimFilter:
         self._spaced = bool(language.say("general.space"))
         self._text = ""  # from the start of the current sentence
         self._released = 0
+
+    def distrust(self) -> None:
+        """The model has tried to act in answer to a question, so it may describe what it wanted as if it were so."""
+        if self._asked == "talk":
+            self._asked, self._text, self._released = "other", self._text[self._released :], 0
 
     def feed(self, piece: str) -> str:
         self._text += piece
@@ -55,7 +65,7 @@ class ClaimFilter:
         sentences = [s for s in _SENTENCE.findall(text + "\n") if s.strip()]
         self.caught = any(map(self._is_claim, sentences))
         if self._asked == "control" and not self.caught:
-            honest = [s for s in sentences if s.rstrip().endswith(("?", "？")) or _found("refusal", s)]
+            honest = [s for s in sentences if _only_asks(s) or _found("refusal", s)]
             self.caught = bool(sentences) and not honest
             text = "".join(honest).rstrip()
         return "" if self.caught else text
@@ -69,4 +79,6 @@ class ClaimFilter:
         if _found("claim", sentence):
             return True
         # "The lamp is on" answers a question, but after a request it says that the request was met.
-        return self._asked != "talk" and _found("result", sentence) and not sentence.rstrip().endswith(("?", "？"))
+        if self._asked == "talk":
+            return False
+        return _found("closing", sentence) or (_found("result", sentence) and not _only_asks(sentence))

@@ -1,16 +1,20 @@
 """Asks one room about risky actions, and judges the answer. Only the user's own words ever get here."""
 
 import asyncio
+import logging
 from dataclasses import replace
 from typing import Literal
 
-from voiceagent.respond.pin import Pin
+from voiceagent.respond.pin import MIN_DIGITS, Pin
 from voiceagent.respond.wording import word_reply, word_request
+from voiceagent.store.store import StoreError
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import CallRecord, Turn
 
+log = logging.getLogger(__name__)
 VALID_FOR_S = 30
+SECRET_FOR_S = 300  # a PIN that comes too late to count is a secret all the same
 
 
 class Confirmation:
@@ -23,28 +27,31 @@ class Confirmation:
         self._pin = pin
         self._pending: tuple[CallRecord, ...] = ()
         self._expires = 0.0
+        self._secret_until = 0.0
 
     @property
     def pending(self) -> tuple[CallRecord, ...]:
         return self._pending if asyncio.get_running_loop().time() < self._expires else ()
 
     def redact(self, text: str) -> str:
-        # A PIN that comes too late to count is a secret all the same.
-        return self._pin.redact(text, expected=bool(self._pending)) if self._pin else text
+        if self._pin is None:
+            return text
+        return self._pin.redact(text, expected=asyncio.get_running_loop().time() < self._secret_until)
 
     def follow(self, turn: Turn) -> None:
         """Take over what a kept turn left pending, and drop what was pending before it."""
-        asked = turn.awaiting == "confirmation"
-        self._pending = tuple(record for record in turn.calls if record.status == "pending") if asked else ()
-        self._expires = asyncio.get_running_loop().time() + VALID_FOR_S
+        now, pending = asyncio.get_running_loop().time(), _pending_once(turn.calls)
+        self._pending = tuple(pending) if turn.awaiting == "confirmation" else ()
+        self._expires = now + VALID_FOR_S
+        self._secret_until = now + SECRET_FOR_S if pending else 0.0  # even if the PIN interrupted the question
 
     async def word(self, records: list[CallRecord], turn: Turn) -> str:
         """The reply to what has been run, ending in a question if anything needs a yes."""
         said = [word_reply(records, self._caller)]
-        if pending := [record for record in records if record.status == "pending"]:
-            if self._pin and await self._pin.locked_out():
-                turn.calls = [replace(r, status="denied") if r in pending else r for r in turn.calls]
-                said.append(self._say("tools.locked_out"))
+        if pending := _pending_once(records):
+            if refusal := await self._why_not_to_ask():
+                turn.calls = [replace(r, status="denied") if r.status == "pending" else r for r in turn.calls]
+                said.append(self._say(refusal))
             else:
                 turn.awaiting = "confirmation"
                 key = "tools.confirm_with_pin" if self._pin else "tools.confirm"
@@ -60,8 +67,12 @@ class Confirmation:
         turn.route, turn.reason = "command", "an answer to the question before"
         verdict: str | None = answer
         if (pin := self._pin) and answer != "no":
-            # Behind the gate, so that a draft of half a PIN is no wrong try.
-            verdict = await turn.write(lambda: pin.check(digits)) if digits else "missing"
+            try:
+                # Behind the gate, so that a draft of half a PIN is no wrong try.
+                verdict = await turn.write(lambda: pin.check(digits)) if len(digits) >= MIN_DIGITS else "missing"
+            except StoreError as error:
+                log.error("%s", error)
+                verdict = "store_failed"
         if verdict in ("yes", "right"):
             calls = [record.call for record in pending]
             return await self.word(await self._executor.run(calls, self._caller, turn, approved=pending), turn)
@@ -70,4 +81,17 @@ class Confirmation:
             turn.awaiting = "confirmation"
             return self._say(f"tools.pin_{verdict}")
         turn.calls += [CallRecord(record.call, "denied", "the user did not confirm") for record in pending]
-        return self._say("tools.declined" if verdict == "no" else "tools.locked_out")
+        return self._say("tools.declined" if verdict == "no" else f"tools.{verdict}")
+
+    async def _why_not_to_ask(self) -> str:
+        try:
+            return "tools.locked_out" if self._pin and await self._pin.locked_out() else ""
+        except StoreError as error:
+            log.error("%s", error)
+            return "tools.store_failed"
+
+
+def _pending_once(records: list[CallRecord]) -> list[CallRecord]:
+    """A model may repeat a call, and one yes must not work a gate's relay twice."""
+    pending = [record for record in records if record.status == "pending"]
+    return [record for at, record in enumerate(pending) if record not in pending[:at]]

@@ -1,19 +1,19 @@
 """The last resort: an answer from the LLM, kept honest."""
 
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
 
 from voiceagent.history import History
 from voiceagent.llm.service import Llm, LlmUnavailable
-from voiceagent.respond.claims import ClaimFilter
+from voiceagent.respond.claims import Asked, ClaimFilter
 from voiceagent.respond.confirmation import Confirmation
 from voiceagent.respond.llm_loop import ask_llm
 from voiceagent.respond.situation import describe_situation
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import Turn
+from voiceagent.turn import CallRecord, ToolCall, Turn
 from voiceagent.understand.mood import Mood
 
 log = logging.getLogger(__name__)
@@ -40,10 +40,17 @@ class LlmRoute:
     async def answer(self, turn: Turn, mood: Mood) -> AsyncGenerator[str, None]:
         language = self._caller.language
         space = language.say("general.space")
-        claims = ClaimFilter("talk" if mood.talk else "control" if mood.about_home else "other", language)
+        claims = ClaimFilter(_asked(mood), language)
         turn.route, said, failed = "llm", "", False
+        last_step: list[CallRecord] = []
+
+        def on_step(records: list[CallRecord]) -> None:
+            last_step[:] = records
+            if any(record.wrote for record in records):
+                claims.distrust()
+
         try:
-            async with aclosing(self._ask(turn, mood)) as pieces:
+            async with aclosing(self._ask(turn, mood, on_step)) as pieces:
                 async for piece in pieces:
                     if passed := claims.feed(piece):
                         said += passed
@@ -52,9 +59,9 @@ class LlmRoute:
             log.warning("%s", error)
             failed = True
         writes = [record for record in turn.calls if record.wrote]
-        done = [record for record in writes if record.error != "bad_input"]
-        if done:  # bad arguments that the model went on to correct are no news
-            yield space + await self._confirmation.word(done, turn)
+        if any(record.error != "bad_input" for record in writes):
+            # A write ends the loop. Bad calls beside it are told; those that the model went on to correct are not.
+            yield space + await self._confirmation.word(last_step, turn)
         elif failed:
             yield space + language.say("dialogue.llm_unavailable")
         else:
@@ -62,13 +69,29 @@ class LlmRoute:
             if writes and not mood.question:
                 yield space + await self._confirmation.word(writes, turn)
             elif claims.caught or (writes and not (said + rest).strip()):
-                yield space + language.say("dialogue.did_nothing")
+                yield space + space.join([*await self._readings(turn), language.say("dialogue.did_nothing")])
             else:
                 yield rest
 
-    async def _ask(self, turn: Turn, mood: Mood) -> AsyncGenerator[str, None]:
+    async def _readings(self, turn: Turn) -> list[str]:
+        """In place of the model's words: the true state of what it tried to change, or else what it read."""
+        named = [record.call.args.get("devices") for record in turn.calls if record.wrote]
+        ids = [str(device) for devices in named if isinstance(devices, list) for device in devices]
+        records = turn.calls
+        if known := [device for device in ids if device in self._caller.home.devices]:
+            records = await self._executor.run([ToolCall("get_state", {"devices": known})], self._caller, turn)
+        return list(dict.fromkeys(record.say for record in records if record.status == "ok" and record.say))
+
+    async def _ask(
+        self, turn: Turn, mood: Mood, on_step: Callable[[list[CallRecord]], None]
+    ) -> AsyncGenerator[str, None]:
         has_tools = await self._llm.can_use_tools()
         caller = replace(self._caller, read_only=mood.question)
+
+        async def run_calls(calls: list[ToolCall]) -> list[CallRecord]:
+            on_step(records := await self._executor.run(calls, caller, turn))
+            return records
+
         pieces = ask_llm(
             self._llm,
             turn,
@@ -76,8 +99,15 @@ class LlmRoute:
             caller.language,
             tools=[tool.schema for tool in self._executor.tools.values()] if has_tools else [],
             situation=describe_situation(caller, turn.transcript) if has_tools else "",
-            run_calls=lambda calls: self._executor.run(calls, caller, turn),
+            run_calls=run_calls,
         )
         async with aclosing(pieces):
             async for piece in pieces:
                 yield piece
+
+
+def _asked(mood: Mood) -> Asked:
+    if mood.question or (mood.talk and not mood.about_home):
+        return "talk"
+    # "I'm cold, put the heating on" starts like talk.
+    return "control" if mood.about_home and not mood.talk else "other"

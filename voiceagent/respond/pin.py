@@ -14,6 +14,9 @@ from voiceagent.understand.numbers import Numbers
 MAX_TRIES = 3
 LOCKOUT_S = 15 * 60
 HIDDEN = "[PIN]"
+MIN_DIGITS = 4  # as in the config
+NAMED_WITHIN = 3  # words from "PIN" to its digits
+_FULL = "100"  # too common in requests to be taken for the start of a PIN
 _WORD = re.compile(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 
 
@@ -24,6 +27,8 @@ class _Run:
     digits: str
     start: int
     end: int
+    numbers: int  # how many it was said as
+    named: bool  # it follows a word such as "PIN"
 
 
 class Pin:
@@ -33,61 +38,89 @@ class Pin:
         self._pin = pin
         self._store = store
         self._numbers = Numbers(language)
+        self._words = language.lookup("tools.pin")
 
     def digits(self, text: str) -> str:
-        return "".join(run.digits for run in self._runs(text))
+        """The digits of an answer that is nothing but a PIN, right or wrong. "Set it to 21" has none."""
+        runs = list(self._runs(text, loosely=True))
+        allowed = {*self._words["names"], *self._words["around"], *self._words["between"]}
+        others = (word for word in _WORD.finditer(text) if not any(r.start <= word.start() < r.end for r in runs))
+        return "".join(run.digits for run in runs) if all(word[0].lower() in allowed for word in others) else ""
 
     def redact(self, text: str, *, expected: bool) -> str:
-        """While a PIN is `expected`, any number may be a near miss. Otherwise only the PIN itself is hidden, and its
-        start at the end of a transcript that is still growing."""
-        for run in reversed(list(self._runs(text))):
-            growing = len(run.digits) >= 3 and self._pin.startswith(run.digits) and not _WORD.search(text, run.end)
-            if expected or growing or self._pin in run.digits:
-                text = text[: run.start] + HIDDEN + text[run.end :]
-        return text
+        """Hide the PIN, its start in a transcript that is still growing, and what may be a near miss. Numbers that
+        belong to a request stay, even while a PIN is `expected`."""
+        bare = self.digits(text)
+        if bare and (expected or (len(bare) >= 3 and bare != _FULL)):
+            return _hide(text, list(self._runs(text, loosely=True)))
+        text = _hide(text, [run for run in self._runs(text, loosely=False) if self._is_secret(run, text, expected)])
+        return _hide(text, [run for run in self._runs(text, loosely=True) if self._pin in run.digits])
+
+    def _is_secret(self, run: _Run, text: str, expected: bool) -> bool:
+        if run.named or self._pin in run.digits or run.numbers >= (2 if expected else 3):
+            return True
+        growing = self._pin.startswith(run.digits) and not _WORD.search(text, run.end)
+        return len(run.digits) >= 3 and run.digits != _FULL and (expected or growing)
 
     async def locked_out(self) -> bool:
         return len(await self._store.read("SELECT 1 FROM pin_failures WHERE time > ?", _cutoff())) >= MAX_TRIES
 
     async def check(self, digits: str) -> Literal["right", "wrong", "locked_out"]:
-        def judge(database: Database) -> Literal["right", "wrong", "locked_out"]:
+        """The try is counted before it is judged, or a full disk would give endless tries."""
+
+        def count_try(database: Database) -> int:
             database.execute("DELETE FROM pin_failures WHERE time <= ?", (_cutoff(),))
             (failures,) = database.execute("SELECT count(*) FROM pin_failures").fetchone()
-            if failures >= MAX_TRIES:
-                return "locked_out"
-            if hmac.compare_digest(digits.encode(), self._pin.encode()):
-                database.execute("DELETE FROM pin_failures")
-                return "right"
-            # The lockout counts from the last wrong try.
-            database.execute("INSERT INTO pin_failures VALUES (0)")
-            database.execute("UPDATE pin_failures SET time = ?", (time.time(),))
-            return "wrong" if failures + 1 < MAX_TRIES else "locked_out"
+            if failures < MAX_TRIES:  # the lockout counts from the last wrong try
+                database.execute("INSERT INTO pin_failures VALUES (0)")
+                database.execute("UPDATE pin_failures SET time = ?", (time.time(),))
+            return int(failures) + 1
 
-        return await self._store.write(judge)
+        tries = await self._store.write(count_try)
+        if tries <= MAX_TRIES and hmac.compare_digest(digits.encode(), self._pin.encode()):
+            await self._store.write(lambda database: database.execute("DELETE FROM pin_failures"))
+            return "right"
+        return "wrong" if tries < MAX_TRIES else "locked_out"
 
-    def _runs(self, text: str) -> Iterator[_Run]:
+    def _runs(self, text: str, *, loosely: bool) -> Iterator[_Run]:
+        """Read `loosely`, "to" is a 2, and a run goes on over "um"."""
         found = list(_WORD.finditer(text))
         words, at = [match[0].lower() for match in found], 0
         while at < len(words):
-            first, digits = at, ""
-            while at < len(words) and (read := self._digits_at(words, at, after_digit=bool(digits))):
-                digits, at = digits + read[0], read[1]
-            if digits:
-                yield _Run(digits, found[first].start(), found[at - 1].end())
-            else:
-                at += 1
+            first, end, numbers = at, at, list[str]()
+            while at < len(words):
+                if read := self._digits_at(words, at, after_digit=bool(numbers), loosely=loosely):
+                    numbers.append(read[0])
+                    at = end = read[1]
+                elif loosely and numbers and words[at] in self._words["between"]:
+                    at += 1
+                else:
+                    break
+            if numbers:
+                named = any(word in self._words["names"] for word in words[max(0, first - NAMED_WITHIN) : first])
+                yield _Run("".join(numbers), found[first].start(), found[end - 1].end(), len(numbers), named)
+            at = max(end, first + 1)
 
-    def _digits_at(self, words: list[str], at: int, *, after_digit: bool) -> tuple[str, int] | None:
-        if words[at].isdecimal():
-            return "".join(str(int(digit)) for digit in words[at]), at + 1
-        if words[at] in self._numbers.zeros:
+    def _digits_at(self, words: list[str], at: int, *, after_digit: bool, loosely: bool) -> tuple[str, int] | None:
+        word, following = words[at], words[at + 1 : at + 2]
+        if word.isdecimal():
+            return "".join(str(int(digit)) for digit in word), at + 1
+        if word in self._numbers.zeros:
             # A leading "oh" is a zero only if the PIN has one there.
-            among = after_digit or (
-                self._pin[0] == "0" and at + 1 < len(words) and words[at + 1] in self._numbers.values
-            )
-            return ("0", at + 1) if among else None
-        number = self._numbers.read(words, at)
-        return (str(int(number[0])), number[1]) if number else None
+            return ("0", at + 1) if after_digit or (loosely and self._pin[0] == "0" and following) else None
+        if loosely and word in self._words["sounds_like"]:
+            return str(self._words["sounds_like"][word]), at + 1
+        if word in self._words["repeats"] and following and following[0] not in self._words["repeats"]:
+            read = self._digits_at(words, at + 1, after_digit=True, loosely=loosely)
+            return read and (read[0][0] * self._words["repeats"][word] + read[0][1:], read[1])
+        number = self._numbers.read(words, at) if word in self._numbers.values else None
+        return (f"{number[0]:.12g}".replace(".", ""), number[1]) if number else None
+
+
+def _hide(text: str, runs: list[_Run]) -> str:
+    for run in reversed(runs):
+        text = text[: run.start] + HIDDEN + text[run.end :]
+    return text
 
 
 def _cutoff() -> float:

@@ -1,9 +1,11 @@
 """Every action on a device, with what came before it, its route and its time."""
 
+import asyncio
 import json
 import time
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from voiceagent.store.store import Database, Store
@@ -11,6 +13,8 @@ from voiceagent.turn import Outcome
 
 KEPT_FOR_S = 90 * 24 * 3600
 MAX_READ = 5000
+MAX_UNSAVED = 5000
+_COLUMNS = "turn, time, home, room, route, words, tool, device, name, via, wanted, before, status, reason"
 
 
 @dataclass(frozen=True)
@@ -26,36 +30,56 @@ class Entry:
 
 
 class Journal:
+    """What the store cannot take, as on a full disk, waits in memory for the next write. Were it dropped, "undo" would
+    reverse the action before it."""
+
     def __init__(self, store: Store, *, simulated: bool) -> None:
         self._store = store
         self._home = "simulated" if simulated else "real"
+        self._unsaved: deque[Entry] = deque(maxlen=MAX_UNSAVED)
+        self._in_order = asyncio.Lock()
 
     async def add(self, entries: Sequence[Entry]) -> None:
         def insert(database: Database) -> None:
             database.execute("DELETE FROM journal WHERE time < ?", (time.time() - KEPT_FOR_S,))
-            for entry in entries:
-                what = entry.outcome
-                database.execute(
-                    "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (
-                        *(entry.turn, entry.time, self._home, entry.room, entry.route, entry.words, entry.tool),
-                        *(what.device, entry.name, what.via, json.dumps(what.wanted), json.dumps(what.before)),
-                        *(what.status, what.reason),
-                    ),
-                )
+            database.executemany(f"INSERT INTO journal ({_COLUMNS}) VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
-        await self._store.write(insert)
+        async with self._in_order:
+            self._unsaved += entries
+            if rows := [_row(entry, self._home) for entry in self._unsaved]:
+                await self._store.write(insert)
+                self._unsaved.clear()
 
     async def settle(self, turn: str, outcome: Outcome) -> None:
         """Enter how an action ended that was still under way."""
-        query = "UPDATE journal SET status = ?, reason = ? WHERE turn = ? AND device = ? AND reason = 'under_way'"
+        which = "SELECT min(id) FROM journal WHERE turn = ? AND device = ? AND reason = 'under_way'"
+        query = f"UPDATE journal SET status = ?, reason = ? WHERE id = ({which})"
         values = (outcome.status, outcome.reason, turn, outcome.device)
-        await self._store.write(lambda database: database.execute(query, values))
+        async with self._in_order:
+            for at, entry in enumerate(self._unsaved):
+                if (entry.turn, entry.outcome.device, entry.outcome.reason) == (turn, outcome.device, "under_way"):
+                    ended = replace(entry.outcome, status=outcome.status, reason=outcome.reason)
+                    self._unsaved[at] = replace(entry, outcome=ended)
+                    return
+            await self._store.write(lambda database: database.execute(query, values))
 
     async def since(self, start: float, limit: int = MAX_READ) -> list[Entry]:
         """The latest entries, oldest first."""
         query = "SELECT * FROM journal WHERE time >= ? AND home = ? ORDER BY id DESC LIMIT ?"
-        return [_entry(row) for row in reversed(await self._store.read(query, start, self._home, limit))]
+        async with self._in_order:
+            saved = [_entry(row) for row in reversed(await self._store.read(query, start, self._home, limit))]
+            return [*saved, *(entry for entry in self._unsaved if entry.time >= start)][-limit:]
+
+
+def _row(entry: Entry, home: str) -> list[object]:
+    what = entry.outcome
+    asked = (entry.turn, entry.time, home, entry.room, entry.route, entry.words, entry.tool)
+    done = (what.device, entry.name, what.via, json.dumps(what.wanted), json.dumps(what.before))
+    # A name from a JSON payload can hold half a character, which SQLite refuses.
+    return [
+        value.encode(errors="replace").decode() if isinstance(value, str) else value
+        for value in (*asked, *done, what.status, what.reason)
+    ]
 
 
 def _entry(row: Any) -> Entry:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ from voiceagent.store.schema import STEPS
 T = TypeVar("T")
 Database = Any  # a connection of sqlcipher3, which has no types
 BUSY_TIMEOUT_S = 5
-OPEN_TIMEOUT_S = 60  # a keyring may be asking for its password
+OPEN_TIMEOUT_S = 60  # another process may be migrating the store, or waiting for the keyring
 
 
 class StoreError(UserError):
@@ -54,6 +54,8 @@ class Store:
                     return work(self._database)
             except (sqlite.DatabaseError, MemoryError) as error:
                 self._damaged = _is_damage(error)
+                with suppress(sqlite.Error):
+                    self._database.rollback()  # a commit that failed can leave its transaction open
                 raise _explain(error, self._path) from error
 
         return await asyncio.wrap_future(self._thread.submit(transact))
@@ -63,12 +65,12 @@ class Store:
 async def open_store(folder: Path, *, use_keyring: bool = True) -> AsyncIterator[Store]:
     path = folder / "store.db"
     try:
-        database = await asyncio.wait_for(in_background(lambda: _open(path, use_keyring)), OPEN_TIMEOUT_S)
-    except (TimeoutError, Timeout):
-        raise StoreError("The store did not open in time. Unlock the system keyring if it is asking.") from None
+        database = await in_background(lambda: _open(path, use_keyring))
+    except Timeout:
+        raise StoreError(f"Another voiceagent is stuck opening {path}. End it, and try again.") from None
     except OSError as error:
         problem = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise StoreError(f"Cannot use the data folder {folder}: {problem}. Give another with --data-dir.") from None
+        raise StoreError(f"Cannot use the data folder {folder}: {problem}. Fix that, or use --data-dir.") from None
     store = Store(path, database)
     try:
         yield store
@@ -83,7 +85,9 @@ def _open(path: Path, use_keyring: bool) -> Database:
         if not path.exists() and not key_file.exists():
             create_key(key_file, use_keyring=use_keyring)
         key = read_key(key_file, path)
-        if not path.exists():
+        if not _has_data(path):
+            if _has_data(path.with_name(f"{path.name}-wal")):  # SQLite would delete what is left
+                raise _unreadable(path)
             path.touch(mode=0o600)
         database = None
         try:
@@ -99,6 +103,10 @@ def _open(path: Path, use_keyring: bool) -> Database:
                 raise _explain(error, path) from error
             raise
     return database
+
+
+def _has_data(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
 
 
 def _migrate(database: Database, path: Path) -> None:
@@ -123,6 +131,8 @@ def _is_damage(error: Exception) -> bool:
 def _explain(error: Exception, path: Path) -> StoreError:
     if _is_damage(error):
         return _unreadable(path)
+    if "locked" in str(error):
+        return StoreError(f"Another program is keeping the store {path} busy. Try again when it has finished.")
     return StoreError(f"The store {path} could not be used: {error}. Check the free space and permissions.")
 
 

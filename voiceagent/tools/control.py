@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from voiceagent.home.change import Change
-from voiceagent.home.device import Device
+from voiceagent.home.device import Device, within
 from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, tool
 from voiceagent.turn import Values
@@ -63,15 +63,17 @@ def turn_off_everything(caller: Caller, areas: list[str] | None = None, keep: li
     """Turn off all lights, switches, fans and media players, in the whole home or in some areas. `keep` lists devices
     to leave alone. Locks, covers, heating and anything risky are never touched."""
     home = caller.home
-    if unknown := [area for area in areas or () if area not in home.areas]:
+    found = {name: home.find_area(name) for name in areas or ()}
+    if unknown := [name for name, area in found.items() if area is None]:
         raise BadInput(f"there is no area {', '.join(unknown)}; there are: {', '.join(home.areas)}")
-    kept = {device.id for device in find_devices(caller, keep or [])}
+    areas = [area.name for area in found.values() if area]
+    kept = {kept for device in find_devices(caller, keep or []) for kept in (device.id, *within(device, home.devices))}
     plan = [
         Change(device.id, {"state": "off"})
         for device in home.devices.values()
         if device.kind in ("light", "switch", "fan", "media_player")
         and (not areas or device.area in areas)
-        and not (device.id in kept or device.denied or device.members or device.state == "off")
+        and not (device.id in kept or device.denied or device.members or device.state in ("off", "standby"))
     ]
     if plan := [change for change in plan if not risks(home, change)]:
         return plan

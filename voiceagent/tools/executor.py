@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Coroutine, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
+from voiceagent.home.change import Change
 from voiceagent.home.home import Home
 from voiceagent.store.journal import Entry, Journal
 from voiceagent.store.store import StoreError
@@ -17,6 +18,8 @@ from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool
 from voiceagent.turn import CallRecord, Outcome, Status, ToolCall, Turn
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
+JOURNAL_WAIT_S = 0.02  # a slow or busy disk must not hold up the answer
 _WORST_FIRST: tuple[Status, ...] = ("denied", "failed", "unconfirmed", "ok")
 _ASKING = "the user is being asked to confirm"
 
@@ -26,16 +29,27 @@ class Executor:
         self.tools = {tool.name: tool for tool in tools}
         self.actuator = Actuator(home)
         self._journal = journal
+        self._unfinished: set[asyncio.Task[Any]] = set()
+
+    async def close(self) -> None:
+        """Stop following slow devices, and let the journal take all that was done."""
+        await self.actuator.close()
+        while self._unfinished:
+            await asyncio.wait(self._unfinished)
+        await self.actuator.close()
 
     async def run(
         self, calls: Sequence[ToolCall], caller: Caller, turn: Turn, approved: Sequence[CallRecord] = ()
     ) -> list[CallRecord]:
         """Run the calls and enter them in the turn. `approved` are pending records that the user has said yes to."""
 
+        unused = list(approved)
+
         async def run_after(first: list[asyncio.Task[CallRecord]], call: ToolCall) -> CallRecord:
             if first:
                 await asyncio.wait(first)
-            approval = next((record for record in approved if record.call == call), None)
+            if approval := next((record for record in unused if record.call == call), None):
+                unused.remove(approval)
             return replace(await self._run_safely(call, caller, turn, approval), wrote=self._writes(call))
 
         async def run_all() -> list[CallRecord]:
@@ -44,7 +58,11 @@ class Executor:
             tasks: list[asyncio.Task[CallRecord]] = []
             async with asyncio.TaskGroup() as group:
                 for call in calls:
-                    first = [task for task, earlier in zip(tasks, calls, strict=False) if _overlap(earlier, call)]
+                    first = [
+                        task
+                        for task, earlier in zip(tasks, calls, strict=False)
+                        if _overlap(earlier, call, caller.home)
+                    ]
                     tasks.append(group.create_task(run_after(first, call)))
             records = [task.result() for task in tasks]
             turn.calls += records
@@ -89,7 +107,9 @@ class Executor:
             return CallRecord(call, "ok", result.data, result.say)
         if asking := self._needs_a_yes(caller.home, result, approval):
             return CallRecord(call, "pending", _ASKING, outcomes=asking, asked_by=origin)
-        outcomes = await self._carry_out(result, caller, turn, call.tool, *origin)
+        agreed = [Change(outcome.device, outcome.wanted) for outcome in approval.outcomes] if approval else []
+        # Past the deadline the user hears an apology, but what has left is still followed and entered.
+        outcomes = await asyncio.shield(self._start(self._carry_out(result, agreed, caller, turn, call.tool, *origin)))
         status = next((s for s in _WORST_FIRST if any(outcome.status == s for outcome in outcomes)), _WORST_FIRST[-1])
         return CallRecord(call, status, [_summary(outcome) for outcome in outcomes], outcomes=tuple(outcomes))
 
@@ -104,28 +124,34 @@ class Executor:
         return () if approval and all(outcome in approval.outcomes for outcome in asking) else asking
 
     async def _carry_out(
-        self, plan: Plan, caller: Caller, turn: Turn, tool: str, words: str, route: str
+        self, plan: Plan, agreed: Plan, caller: Caller, turn: Turn, tool: str, words: str, route: str
     ) -> list[Outcome]:
         when, entered = time.time(), asyncio.Event()
 
         async def follow_up(outcome: Outcome) -> None:
-            if outcome.status != "ok":
+            if outcome.status != "ok" and outcome.reason != "overtaken":
                 caller.announce(word_outcomes([outcome], caller, later=True))
             await entered.wait()
-            await _tolerant(self._journal.settle(turn.id, outcome))
+            await asyncio.shield(self._start(_tolerant(self._journal.settle(turn.id, outcome))))
 
         try:
-            outcomes = await self.actuator.carry_out(plan, follow_up)
+            outcomes = await self.actuator.carry_out(plan, agreed, follow_up)
             _note_changes(turn, caller.home, outcomes)
             names = [device_of(outcome, caller.home).name for outcome in outcomes]
             entries = [
                 Entry(turn.id, when, caller.area, route, words, tool, name, outcome)
                 for name, outcome in zip(names, outcomes, strict=True)
             ]
-            await _tolerant(self._journal.add(entries))
+            await asyncio.wait([self._start(_tolerant(self._journal.add(entries)))], timeout=JOURNAL_WAIT_S)
         finally:
             entered.set()
         return outcomes
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(work)
+        self._unfinished.add(task)
+        task.add_done_callback(self._unfinished.discard)
+        return task
 
 
 async def _tolerant(entering: Awaitable[None]) -> None:
@@ -133,13 +159,15 @@ async def _tolerant(entering: Awaitable[None]) -> None:
     try:
         await entering
     except StoreError as error:
-        log.error("The action could not be entered in the journal, so it cannot be undone. %s", error)
+        log.error("The journal could not be saved. %s", error)
 
 
-def _overlap(one: ToolCall, other: ToolCall) -> bool:
-    """Whether the order of two calls may matter. A scene can touch anything."""
+def _overlap(one: ToolCall, other: ToolCall, home: Home) -> bool:
+    """Whether the order of two calls may matter. A scene or a group can touch anything."""
     ones, others = one.args.get("devices"), other.args.get("devices")
     if not (isinstance(ones, list) and isinstance(others, list)) or "activate" in (one.tool, other.tool):
+        return True
+    if any(device.members for device_id in (*ones, *others) if (device := home.devices.get(str(device_id)))):
         return True
     return any(device in others for device in ones)
 

@@ -31,6 +31,7 @@ def word_outcomes(outcomes: Sequence[Outcome], caller: Caller, *, later: bool = 
     changed = [outcome.wanted for outcome in outcomes if outcome.status == "ok" and not outcome.reason]
     groups: dict[Wording, dict[str, Device]] = defaultdict(dict)
     items: dict[tuple[str, str], list[str]] = defaultdict(list)
+    lists: dict[str, Device] = {}
     said = []
     for outcome in outcomes:
         device, action = device_of(outcome, caller.home), outcome.wanted.get("action")
@@ -41,11 +42,12 @@ def word_outcomes(outcomes: Sequence[Outcome], caller: Caller, *, later: bool = 
         if outcome.reason == "under_way":
             said.append(deed(outcome.wanted, [device], language, "under_way"))
         elif outcome.status == "ok" and action in ("add", "remove"):
+            lists[device.id] = device
             items["listed" if outcome.reason == "already" else action, device.id].append(outcome.wanted["item"])
         else:
             groups[_wording(outcome, device, language)][device.id] = device
     for (action, device_id), names in items.items():
-        groups[f"home.did.{action}", (("what", language.join(names)),)][device_id] = caller.home.devices[device_id]
+        groups[f"home.did.{action}", (("what", language.join(names)),)][device_id] = lists[device_id]
     most = MAX_NAMED if all(map(went_well, outcomes)) else MAX_FAILURES_NAMED
     said += [
         sentence(key, [*devices.values()], language, most, **dict(fill)) for (key, fill), devices in groups.items()

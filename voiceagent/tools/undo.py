@@ -1,12 +1,11 @@
 """Tools that look back in the journal: undo, put back, and explain."""
 
 import time
-from itertools import groupby
 
-from voiceagent.home.change import Change
+from voiceagent.home.change import Change, shows
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.store.journal import Entry, Journal
-from voiceagent.tools.phrasing import deed, spoken_time
+from voiceagent.tools.phrasing import deed, sentence, spoken_time
 from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool
 from voiceagent.turn import Outcome, Values
 
@@ -16,84 +15,131 @@ EXPLAIN_WITHIN_S = 24 * 3600
 MAX_EXPLAINED = 3
 _OPPOSITE = {"next": "previous", "previous": "next", "add": "remove", "remove": "add"}
 _ASK_FOR = {"idle": "on", "docked": "returning", "standby": "off"}  # states that are reached by asking for another
+_WORTH_RETRYING = {"offline", "cut_off", "not_sent", "refused", "jammed", "skipped", "not_agreed"}
 
 
 def journal_tools(journal: Journal) -> tuple[Tool, ...]:
-    async def recent_turns(caller: Caller) -> list[list[Entry]]:
-        entries = await journal.since(time.time() - UNDO_WITHIN_S)
-        own = [entry for entry in entries if entry.room == caller.area and _may_have_changed(entry.outcome)]
-        return [list(group) for _, group in groupby(own, lambda entry: entry.turn)]
+    async def recent_steps(caller: Caller) -> list[list[Entry]]:
+        """This room's entries, a turn at a time, except that each undo is a step of its own."""
+        steps: dict[tuple[str, float], list[Entry]] = {}
+        for entry in await journal.since(time.time() - UNDO_WITHIN_S):
+            if entry.room == caller.area:
+                steps.setdefault((entry.turn, entry.time if entry.tool == "undo" else 0), []).append(entry)
+        return list(steps.values())
 
     async def undo(caller: Caller) -> Plan:
         """Undo the last action asked for in this room. Again, the one before."""
-        standing: list[list[Entry]] = []
-        for entries in await recent_turns(caller):
-            if any(entry.tool == "undo" for entry in entries):
+        standing: list[list[Outcome]] = []
+        for step in await recent_steps(caller):
+            outcomes = [entry.outcome for entry in step]
+            if step[0].tool != "undo":
+                standing.append(outcomes)
+            elif any(map(_may_have_changed, outcomes)) or not any(o.reason in _WORTH_RETRYING for o in outcomes):
                 del standing[-1:]
-            if rest := [entry for entry in entries if entry.tool != "undo"]:
-                standing.append(rest)
-        return _reverse(standing[-1] if standing else [], caller)
+        if not standing:
+            raise _nothing_to_undo(caller)
+        if changed := list(filter(_may_have_changed, standing[-1])):
+            return _reverse(changed, caller, spare_changed=True)
+        # To go on to the action before would reverse something that the user does not mean.
+        return [Change(device, {}, "unchanged") for device in dict.fromkeys(o.device for o in standing[-1])]
 
     async def put_back(caller: Caller, devices: list[str] | None = None) -> Plan:
         """Put devices back as they were before a run of changes; by default those that were changed last."""
-        turns = await recent_turns(caller)
-        meant = devices or [entry.outcome.device for entry in (turns[-1] if turns else ())]
+        steps = await recent_steps(caller)
+        last = [entry.outcome for entry in steps[-1]] if steps else []
+        meant = devices or [outcome.device for outcome in last]
         run: list[Entry] = []
-        for entry in (entry for entries in turns for entry in entries if entry.outcome.device in meant):
-            run = [*run, entry] if run and entry.time - run[-1].time < SAME_SITTING_S else [entry]
-        return _reverse([entry for entry in run if "action" not in entry.outcome.wanted], caller)
+        for entry in (entry for step in steps for entry in step if _is_about(entry, meant)):
+            if _may_have_changed(entry.outcome):
+                run = [*run, entry] if run and entry.time - run[-1].time < SAME_SITTING_S else [entry]
+        # A list or a playlist has no starting point, so only its last step is reversed.
+        outcomes = [e.outcome for e in run if "action" not in e.outcome.wanted or e.turn == run[-1].turn]
+        if not outcomes:
+            raise _nothing_to_undo(caller)
+        return _reverse(outcomes, caller, spare_changed=False)
 
     async def explain(caller: Caller, devices: list[str] | None = None) -> Result:
         """Say what the assistant last did and why, in any room; or what it last did to the given devices."""
-        language = caller.language
         entries = [e for e in await journal.since(time.time() - EXPLAIN_WITHIN_S) if _may_have_changed(e.outcome)]
-        entries = [entry for entry in entries if not devices or entry.outcome.device in devices]
-        if not entries:
-            return Result(language.say("journal.nothing_done"))
-        last = entries[-1]
-        deeds = [entry.outcome for entry in entries if entry.turn == last.turn and (devices or not entry.outcome.via)]
-        said = [
-            deed(
-                outcome.wanted, [caller.home.devices.get(outcome.device) or Device(outcome.device, last.name)], language
-            )
-            for outcome in deeds[:MAX_EXPLAINED]
-        ]
-        said += [language.say("journal.more", count=len(deeds) - MAX_EXPLAINED)] if deeds[MAX_EXPLAINED:] else []
-        where = language.say("journal.in_room", room=last.room) if last.room and last.room != caller.area else ""
-        key = "journal.by_model" if last.route == "llm" else "journal.by_command"
-        words = last.words.rstrip(".!?。")
-        when = spoken_time(last.time, language)
-        return Result(language.say(key, time=when, where=where, words=words, deeds=language.join(said)))
+        relevant = [entry for entry in entries if not devices or entry.outcome.device in devices]
+        if not relevant:
+            return Result(caller.language.say("journal.nothing_done"))
+        relevant = [entry for entry in relevant if entry.turn == relevant[-1].turn]
+        named = {entry.outcome.via or entry.outcome.device for entry in relevant}
+        asked = [e for e in entries if e.turn == relevant[-1].turn and e.outcome.device in named and not e.outcome.via]
+        said = _account(asked or relevant, caller)
+        latest = {entry.outcome.device: entry.outcome for entry in relevant if devices}
+        now = (caller.home.devices[device] for device in latest if device in caller.home.devices)
+        if moved := [device for device in now if _changed_since(device, latest[device.id])]:
+            said += caller.language.say("general.space") + sentence("journal.changed_since", moved, caller.language)
+        return Result(said, said)
 
     return Tool(undo, "write"), Tool(put_back, "write"), Tool(explain, "read")
+
+
+def _account(entries: list[Entry], caller: Caller) -> str:
+    language, last, known = caller.language, entries[-1], caller.home.devices
+    deeds = [
+        deed(e.outcome.wanted, [known.get(e.outcome.device) or Device(e.outcome.device, e.name)], language)
+        for e in entries[:MAX_EXPLAINED]
+    ]
+    deeds += [language.say("journal.more", count=len(entries) - MAX_EXPLAINED)] if entries[MAX_EXPLAINED:] else []
+    where = language.say("journal.in_room", room=last.room) if last.room and last.room != caller.area else ""
+    key = "journal.by_model" if last.route == "llm" else "journal.by_command"
+    when, words = spoken_time(last.time, language), last.words.rstrip(".!?。")
+    return language.say(key, time=when, where=where, words=words, deeds=language.join(deeds))
+
+
+def _nothing_to_undo(caller: Caller) -> BadInput:
+    return BadInput("there is nothing to undo", caller.language.say("journal.nothing_to_undo"))
+
+
+def _is_about(entry: Entry, devices: list[str]) -> bool:
+    return entry.outcome.device in devices or entry.outcome.via in devices
 
 
 def _may_have_changed(outcome: Outcome) -> bool:
     return outcome.status in ("ok", "unconfirmed") and outcome.reason != "already"
 
 
-def _reverse(entries: list[Entry], caller: Caller) -> Plan:
-    if not entries:
-        raise BadInput("there is nothing to undo", caller.language.say("journal.nothing_to_undo"))
+def _changed_since(device: Device, last: Outcome) -> bool:
+    """Whether it has left the state that it confirmed."""
+    confirmed = last.status == "ok" and "action" not in last.wanted
+    return confirmed and device.state not in (OFFLINE, UNKNOWN) and not shows(device, last.wanted)
+
+
+def _reverse(outcomes: list[Outcome], caller: Caller, *, spare_changed: bool) -> Plan:
+    # A scene or a group is put back through its members, which need not have been alike.
+    wholes = {outcome.via for outcome in outcomes if outcome.before.get("state") != UNKNOWN}
     plan: Plan = []
     touched: dict[str, list[Outcome]] = {}
-    for outcome in (entry.outcome for entry in entries if entry.outcome.device in caller.home.devices):
+    for outcome in outcomes:
+        if outcome.device in wholes or (outcome.via and outcome.via not in wholes):
+            continue
         action = outcome.wanted.get("action")
         if action in _OPPOSITE:
             plan.insert(0, Change(outcome.device, outcome.wanted | {"action": _OPPOSITE[action]}))
-        elif action is None:
+        else:
             touched.setdefault(outcome.device, []).append(outcome)
-    for device_id, outcomes in touched.items():
-        keys = {key for outcome in outcomes for key in outcome.wanted}
-        if wanted := _as_it_was(caller.home.devices[device_id], outcomes[0].before, keys):
-            plan.append(Change(device_id, wanted))
-    if not plan:
-        raise BadInput("the earlier state is not known", caller.language.say("journal.cannot_undo"))
+    for device_id, own in touched.items():
+        device = caller.home.devices.get(device_id)
+        keys = {key for outcome in own for key in outcome.wanted} - {"action"}
+        if device and not any(outcome.wanted for outcome in own):  # in a scene that does not say what it sets
+            keys = {"state", *(k for k in device.abilities.settings if own[0].before.get(k) != device.values.get(k))}
+        if not (device and (wanted := _as_it_was(device, own[0].before, keys))):
+            plan.append(Change(device_id, {}, "irreversible"))
+        else:
+            spared = spare_changed and _changed_since(device, own[-1]) and not shows(device, wanted)
+            plan.append(Change(device_id, wanted, "changed_since" if spared else ""))
     return plan
 
 
 def _as_it_was(device: Device, before: Values, keys: set[str]) -> Values:
+    if not keys:
+        return {}
     state = _ASK_FOR.get(before["state"], before["state"])
+    if device.kind == "media_player" and state in ("on", "paused"):
+        state = "paused" if device.state in ("playing", "paused") else "on"
     if "position" in keys or (device.can_set("position") and state == "open"):
         position = before.get("position")
         if position is not None and 0 < position < 100:
@@ -101,6 +147,8 @@ def _as_it_was(device: Device, before: Values, keys: set[str]) -> Values:
         keys = {"state"}
     if state == "off" and device.kind in ("light", "fan"):
         return {"state": "off"}  # setting a level would turn it on
+    if device.kind in ("light", "fan"):  # it may have been on at another level meanwhile
+        keys = keys | {key for key in ("brightness", "percentage") if before.get(key) != device.attributes.get(key)}
     if keys & {"color", "color_temp_kelvin"} and all(before.get(key) is None for key in keys - {"state", "brightness"}):
         keys = keys | {"color", "color_temp_kelvin"}  # a lamp shows one or the other
     wanted = {key: before[key] for key in sorted(keys - {"state"}) if before.get(key) is not None}
