@@ -59,6 +59,8 @@ class _Verdict:
             self.decided.set_result((status, reason))
 
     def on_report(self, was: Device, now: Device) -> None:
+        if not self._before.reports and now.state != OFFLINE:
+            return  # its back end only assumes that the command worked
         if now.id in self._members and self._all_members_arrived():
             self.decide("ok")  # a group that read "on" already has nothing new to report
         if now.id != self._before.id:

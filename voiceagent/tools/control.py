@@ -98,7 +98,21 @@ def set_light(
 @tool("write")
 def set_fan(caller: Caller, devices: DeviceIds, percentage: int) -> Plan:
     """Set the speed of fans, from 0 to 100."""
-    return _each(caller, devices, state="on" if percentage else "off", percentage=percentage or None)
+    if not percentage:
+        return _each(caller, devices, state="off")
+    fans = find_devices(caller, devices)
+    return [Change(fan.id, {"state": "on", "percentage": _nearest_speed(fan, percentage)}) for fan in fans]
+
+
+def _nearest_speed(fan: Device, percentage: int, *, after_step: float = 0) -> int:
+    """A fan with three `speeds` reports only 33, 66 or 100. A step moves it by at least one speed."""
+    speeds = fan.attributes.get("speeds")
+    if not isinstance(speeds, int) or not 0 < percentage <= 100:
+        return percentage
+    speed = round(percentage * speeds / 100)
+    if after_step and speed == round((fan.attributes.get("percentage") or 0) * speeds / 100):
+        speed += 1 if after_step > 0 else -1
+    return min(max(speed, 1), speeds) * 100 // speeds
 
 
 @tool("write")
@@ -178,6 +192,8 @@ def adjust(caller: Caller, devices: DeviceIds, setting: Setting, by: float) -> P
             current = 50
         level = min(high, max(low, (current or 0) + by))
         wanted[setting] = _plain(round(level, 1)) if setting == "temperature" else round(level)
+        if setting == "percentage":
+            wanted[setting] = _nearest_speed(device, wanted[setting], after_step=by)
         plan.append(Change(device.id, wanted))
     return plan
 
