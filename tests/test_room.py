@@ -39,4 +39,4 @@ def test_a_spoken_command_changes_the_device_and_is_answered_aloud(tmp_path):
     assert {"end_of_turn", "recognition", "first_sound", "total"} <= turn["timings_ms"].keys()
     words = asyncio.run(recogniser().transcribe(answer)).text.lower()
     assert "kitchen" in words and "on" in words.replace(".", " ").split()
-    assert "Traceback" not in err.read_text()
+    assert "Traceback" not in err.read_text() and "--debug" not in err.read_text()

@@ -1,6 +1,7 @@
 """Races between the user, the engines and the speaker, through the real session in virtual time."""
 
 import asyncio
+import threading
 from asyncio import sleep
 
 import pytest
@@ -263,3 +264,18 @@ async def test_whatever_the_timing_all_words_are_kept_once_and_no_action_repeats
     assert sorted(word for word in " ".join(users).split() if word.startswith("n")) == said
     assert stage.responder.writes == [user for user in users if user.startswith("switch")]
     assert len(stage.seen(Announced)) == sum(kind == "announce" for kind, _ in steps)
+
+
+@on_virtual_clock
+async def test_words_are_judged_off_the_loop_and_survive_a_fault_there():
+    threads = []
+
+    def faulty(text):
+        threads.append(threading.current_thread())
+        raise ValueError(text)
+
+    async with conversation() as stage:
+        stage.responder.completeness = faulty
+        await stage.say("hello", then=4)
+    assert stage.exchanges == [("hello", "Done hello.")]
+    assert threads and threading.current_thread() not in threads

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import selectors
+from concurrent.futures import ThreadPoolExecutor
 
 
 class _JumpingSelector(selectors.SelectSelector):
@@ -24,10 +25,11 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         return self._jumping.now
 
     def run_in_executor(self, executor, work, *args):
-        """Work for a thread takes no time here: the clock would jump while a real thread ran."""
+        """Work for a thread takes no time here: the loop waits for it, or the clock would jump meanwhile."""
 
         async def run():
-            return work(*args)
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(work, *args).result()
 
         return self.create_task(run())
 

@@ -163,7 +163,8 @@ class Listener:
             failure = "recognition"
         except Exception:
             log.exception("Recognition failed")
-            text, failure = "", "error"
+            failure = None if text else "error"  # words that could not be judged are still words
+            completeness = "unknown"
         self._last_decode_ms = (self._loop.time() - began) * 1000
         return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
 
