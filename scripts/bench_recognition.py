@@ -1,5 +1,8 @@
 """Compare voiceagent's recogniser with stock faster-whisper, on the same model, clip by clip.
 
+"stock" has faster-whisper's defaults (5 beams); "stock greedy" decodes as voiceagent does, with one beam and no
+timestamps. All get the whole clip, the language, int8 weights and the same threads.
+
 In each FOLDER, either a clip is named after its words (turn-on-the-fan.flac), or labels.jsonl has a line
 {"file": "01.flac", "says": ["key phrase", ...]} for each clip. A label with no phrases means that nobody speaks.
 """
@@ -23,6 +26,7 @@ from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
 from voiceagent.speech.recogniser import Recogniser
+from voiceagent.speech.whisper import FILL_PHRASE
 from voiceagent.speech.worker import ENGINE_THREADS
 
 SOUND = {".wav", ".flac", ".ogg", ".mp3", ".m4a"}
@@ -65,16 +69,17 @@ def read_labels(folder: Path) -> dict[Path, list[str]]:
     return {folder / label["file"]: label["says"] for label in map(json.loads, filter(str.strip, lines))}
 
 
-def compare(folder: Path, engines: dict, verbose: bool) -> None:
+def compare(folder: Path, engines: dict, every: int, verbose: bool) -> None:
     labels = read_labels(folder)
     clips = list(labels) or sorted(path for path in folder.glob("*") if path.suffix.lower() in SOUND)
     if not clips:
         raise UserError(f"There are no recordings in {folder}.")
+    clips = clips[::every]
     heard = {name: {} for name in engines}
     millis = {name: [] for name in engines}
     for clip in clips:
         audio = read_recording(clip)
-        for name, transcribe in engines.items():  # in turn, so that a machine's drift falls on both
+        for name, transcribe in engines.items():  # in turn, so that a machine's drift falls on all
             began = time.perf_counter()
             heard[name][clip] = transcribe(audio)
             millis[name].append((time.perf_counter() - began) * 1000)
@@ -83,15 +88,17 @@ def compare(folder: Path, engines: dict, verbose: bool) -> None:
     print(f"{folder.name}: {len(clips)} clips")
     for name, times in millis.items():
         timing = f"median {statistics.median(times):5.0f} ms, mean {statistics.mean(times):5.0f} ms"
-        print(f"  {name:<10} {timing}, {accuracy(heard[name], labels)}")
-    print(f"  {statistics.median(millis['stock']) / statistics.median(millis['voiceagent']):.2f} times as fast")
+        print(f"  {name:<12} {timing}, {accuracy(heard[name], labels)}")
+    ours = statistics.median(millis.pop("voiceagent"))
+    for name, times in millis.items():
+        print(f"  {statistics.median(times) / ours:.2f} times as fast as {name}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", metavar="FOLDER", nargs="+", type=Path)
     parser.add_argument("--model", default="base", help="as for recognition.model (default: base)")
-    parser.add_argument("--beams", type=int, default=5, help="for stock faster-whisper (default: its own, 5)")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth clip")
     parser.add_argument("--verbose", action="store_true", help="print every transcript")
     options = parser.parse_args()
 
@@ -101,14 +108,20 @@ def main() -> None:
     folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
     stock = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=ENGINE_THREADS)
 
-    def transcribe_stock(audio):
-        segments, _ = stock.transcribe(audio, language="en", beam_size=options.beams)
+    def transcribe_stock(audio, **settings):
+        segments, _ = stock.transcribe(audio, language="en", **settings)
         return "".join(segment.text for segment in segments).strip()
 
     with asyncio.Runner() as runner:
-        engines = {"stock": transcribe_stock, "voiceagent": lambda audio: runner.run(ours.transcribe(audio)).text}
+        engines = {
+            "stock": transcribe_stock,
+            "stock greedy": lambda audio: transcribe_stock(audio, beam_size=1, without_timestamps=True),
+            "voiceagent": lambda audio: runner.run(ours.transcribe(audio)).text,
+        }
+        for transcribe in engines.values():  # so that none is timed cold
+            transcribe(read_recording(FILL_PHRASE))
         for clips in options.folders:
-            compare(clips, engines, options.verbose)
+            compare(clips, engines, options.every, options.verbose)
     ours.close()
 
 

@@ -32,8 +32,18 @@ def test_where_a_streamed_reply_is_cut(expected):
 
 
 def test_a_short_reply_that_arrives_whole_is_not_cut():
-    text = "The desk lamp and the floor lamp are both on."
+    text = "The desk lamp is at 30 percent."
     assert chunks_of([text]) == [text]
+
+
+def test_a_long_reply_starts_with_a_short_phrase():
+    phrases = ["The desk lamp", " and the floor lamp are both on."]
+    assert chunks_of(["".join(phrases)]) == phrases
+
+
+def test_no_chunk_is_much_longer_than_all_before_it():
+    lengths = [len(chunk.split()) for chunk in chunks_of(["Well now then, " + "word " * 100])]
+    assert lengths[:3] == [3, 12, 35]
 
 
 def test_the_first_clause_leaves_as_soon_as_it_is_known_to_be_one():

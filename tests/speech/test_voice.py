@@ -5,6 +5,7 @@ from tests.support.speech import recogniser, spoken, voice
 from voiceagent.config import VoiceConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
+from voiceagent.speech.phrases import Phrases
 from voiceagent.speech.voice import Voice, pronounceable
 
 
@@ -37,6 +38,22 @@ async def test_sound_starts_at_once_and_ends_in_a_pause():
     assert audible[0] / voice().rate < 0.03
     assert 0.15 < (len(sound) - audible[-1]) / voice().rate < 0.35
     assert len(await voice().synthesise("The porch lamp is on,")) < len(sound)
+
+
+async def test_a_phrase_is_synthesised_once():
+    assert await voice().synthesise("The hall fan is off.") is await voice().synthesise("The hall fan is off.")
+
+
+def test_kept_phrases_are_bounded_and_a_story_spares_the_repeated_ones():
+    phrases = Phrases(limit=100)
+    phrases.put("daily", np.ones(20, np.float32))
+    phrases.put("too long", np.ones(26, np.float32))
+    assert phrases.get("daily") is not None and phrases.get("too long") is None
+    for number in range(50):
+        phrases.put(str(number), np.ones(25, np.float32))
+    assert phrases.get("daily") is not None
+    assert [number for number in range(50) if phrases.get(str(number)) is not None] == [46, 47, 48, 49]
+    assert phrases.get("daily") is None
 
 
 @pytest.mark.parametrize("text", ["", " \n", "...", "\0"])

@@ -8,7 +8,8 @@ from voiceagent.language import Language
 # Lengths are in words; a Chinese character counts as half of one.
 SHORTEST_PHRASE = 3  # less than this is over before a whole sentence can be made ready
 FIRST_PATIENCE = 6  # how long to wait for the first punctuation
-FIRST_LIMIT = 12
+FIRST_LIMIT = 7
+GROWTH = 4  # a chunk this many times as long as all before it is still ready before they have been played
 LATER_LIMIT = 35
 MAX_CHARS = 300
 
@@ -74,7 +75,7 @@ class Chunker:
         return any(char.isalnum() for word in self._words for char in word.text)
 
     def _too_long(self, words: list[Word]) -> bool:
-        limit = FIRST_LIMIT if self._hurried else LATER_LIMIT
+        limit = FIRST_LIMIT if self._hurried else min(LATER_LIMIT, GROWTH * self._spoken)
         return _length(words) > limit or sum(len(word.gap + word.text) for word in words) > MAX_CHARS
 
     def _ends_after(self, word: Word) -> bool:

@@ -1,6 +1,7 @@
 """Which models the settings ask for. A string is a name for `models.fetch`; a Path is the user's own copy."""
 
 import logging
+import os
 from pathlib import Path
 
 from voiceagent.config import RecognitionConfig, VoiceConfig
@@ -10,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def chosen_whisper(config: RecognitionConfig) -> str | Path:
-    folder = Path(config.model).expanduser()
+    folder = Path(os.path.expanduser(config.model))
     if config.model.startswith((".", "~")) or folder.is_absolute() or (folder / "model.bin").is_file():
         return folder
     return "whisper-" + config.model.removeprefix("openai/").removeprefix("whisper-")
@@ -20,4 +21,4 @@ def chosen_voice(config: VoiceConfig, language: Language) -> str | Path:
     if config.name is None and "voice" not in language.table("speech"):
         log.warning("There is no default voice for %s, so an English one speaks. Set voice.name.", language.code)
     name: str = config.name or language.lookup("speech.voice")
-    return Path(name).expanduser() if name.endswith(".onnx") else name
+    return Path(os.path.expanduser(name)) if name.endswith(".onnx") else name

@@ -23,7 +23,8 @@ LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 
-_MARGIN = 3 * RATE // 2  # kept on each side of the speech: in a noisy room, a tighter cut costs words
+_LEAD_IN = RATE  # kept before the speech: in a noisy room, the detector can miss a soft first word
+_TAIL = 3 * RATE // 10  # kept after it
 _REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
 _SECOND_SENTENCE = re.compile(r"([.!?] |[。！？])\w")
 
@@ -145,7 +146,7 @@ def _believed(decoded: Decoded, sound: Sound) -> Transcript:
 
 def _trimmed(audio: Samples, speech: Samples) -> Samples:
     frames = np.flatnonzero(speech > 0.2)
-    return audio[max(0, frames[0] * FRAME - _MARGIN) : (frames[-1] + 1) * FRAME + _MARGIN]
+    return audio[max(0, frames[0] * FRAME - _LEAD_IN) : (frames[-1] + 1) * FRAME + _TAIL]
 
 
 def _windows(audio: Samples) -> Iterator[Samples]:

@@ -11,12 +11,12 @@ def written_like(transcript: str, candidate: str) -> str:
 
     The mark matters: it is what a candidate loses by, if the speaker went on after its last word.
     """
-    heard = _WORD.findall(transcript)
+    heard: list[str] = _WORD.findall(transcript)
     spellings = {word.lower(): word for word in heard[1:]}
 
     def respelt(word: re.Match[str]) -> str:
         usual: str = word[0].lower() if word[0].istitle() and word[0] != "I" else word[0]
-        return spellings.get(word[0].lower(), usual)
+        return spellings.get(usual.lower(), usual)
 
     text = _WORD.sub(respelt, " ".join(candidate.split()).rstrip(_ENDS + " "))
     if not transcript[:1].islower():

@@ -14,11 +14,13 @@ from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_voice
 from voiceagent.speech.onnx import load_session
+from voiceagent.speech.phrases import Phrases
 from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint, Worker
 
 SENTENCE_PAUSE_S = 0.22
 CLAUSE_PAUSE_S = 0.08
 MAX_PHONEMES = 400  # in one pass: memory grows with the square of the length
+KEPT_S = 120  # of recent phrases, and again of repeated ones: 21 MB in all for a medium voice
 
 _PEAK = 0.9
 _AUDIBLE = 0.01  # of the peak
@@ -40,11 +42,15 @@ class Voice:
         )
         self._worker = Worker("voice")
         self.rate: int = self._piper.config.sample_rate
+        self._phrases = Phrases(KEPT_S * self.rate)
         self.synthesise_blocking("1")
 
     async def synthesise(self, text: str) -> Samples:
         """Samples at `rate` that start with sound and end with a pause. Empty if there is nothing to say."""
-        return await self._worker.run(lambda checkpoint: self.synthesise_blocking(text, checkpoint))
+        if (sound := self._phrases.get(text)) is None:
+            sound = await self._worker.run(lambda checkpoint: self.synthesise_blocking(text, checkpoint))
+            self._phrases.put(text, sound)
+        return sound
 
     def synthesise_blocking(self, text: str, checkpoint: Checkpoint = lambda: None) -> Samples:
         pieces = [np.zeros(0, np.float32)]

@@ -26,7 +26,7 @@ from voiceagent.language import Language
 from voiceagent.speech.worker import ENGINE_THREADS
 
 WINDOW = 30 * RATE
-PADDING = 2 * RATE
+PADDING = 17 * RATE // 10
 FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it is made
 
 _HOP = 160
