@@ -67,6 +67,16 @@ def test_bad_recordings_are_named(tmp_path, monkeypatch):
             read_recording(tmp_path / name)
 
 
+def test_half_a_wav_is_refused_but_one_from_a_pipe_is_read(tmp_path):
+    write_wav(path := tmp_path / "a.wav", tone(RATE), RATE)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+    with pytest.raises(UserError, match="end is missing"):
+        read_recording(path)
+    path.write_bytes(whole[:4] + b"\xff" * 4 + whole[8:40] + b"\xff" * 4 + whole[44:])
+    assert len(read_recording(path)) == RATE
+
+
 @pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "mp3"])
 @settings(derandomize=True, deadline=None, max_examples=25)
 @given(at=st.integers(0, 300), junk=st.binary(max_size=8), length=st.integers(0, 4000))

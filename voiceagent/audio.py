@@ -18,6 +18,8 @@ Samples = NDArray[np.float32]
 
 # FFmpeg also reads playlists, which would make it open other files and URLs.
 _CONTAINERS = "wav,w64,flac,ogg,mp3,mov,aac,aiff,matroska"
+_SLACK_BYTES = 1024  # some writers miscount the header
+_UNKNOWN_SIZE = 0x7000_0000
 
 
 class Resampler:
@@ -57,6 +59,8 @@ def read_recording(path: Path) -> Samples:
         if path.exists() and not path.is_file():  # opening a pipe would wait for ever
             raise UserError(f"{path} is not a file. Name a recording.")
         with path.open("rb") as file:
+            if _is_cut_short(file.peek(12), path.stat().st_size):
+                raise UserError(f"{path} is damaged: its end is missing. Copy or record it again.")
             samples = _decode(file, path) if file.peek(1) else np.zeros(0, np.float32)
     except (av.FFmpegError, IndexError):
         raise UserError(f"{path} is damaged or is not a recording. Use WAV, FLAC, OGG, MP3 or M4A.") from None
@@ -65,6 +69,13 @@ def read_recording(path: Path) -> Samples:
     if not len(samples):
         raise UserError(f"The recording {path} is empty. Record it again.")
     return np.nan_to_num(samples).clip(-1, 1)
+
+
+def _is_cut_short(header: bytes, size: int) -> bool:
+    """FFmpeg reads half a WAV without complaint, and half a command is another command."""
+    promised = int.from_bytes(header[4:8], "little")
+    # A recorder that writes to a pipe cannot know the size, and gives a huge one.
+    return header[:4] == b"RIFF" and size + _SLACK_BYTES < promised < _UNKNOWN_SIZE
 
 
 def _decode(file: BinaryIO, path: Path) -> Samples:

@@ -57,6 +57,13 @@ def test_chat_goes_on_after_recordings_that_are_broken_or_silent(tmp_path):
     assert good["changes"] == {"light.kitchen": {"state": "on"}}
 
 
+def test_a_recording_s_name_may_be_quoted_missing_or_of_an_unknown_user(tmp_path):
+    (tmp_path / "my clip.wav").touch()
+    typed = b"@'my clip.wav'\n@\n@~no-such-user/a.wav\n"
+    quoted, missing, unknown = lines(voiceagent("chat", "--json", "--llm", "off", stdin=typed, cwd=tmp_path))
+    assert "is empty" in quoted["error"] and "after the @" in missing["error"] and "Cannot read" in unknown["error"]
+
+
 def test_ask_writes_the_spoken_answer(tmp_path):
     assert voiceagent("ask", "is the front door locked", "--wav", tmp_path / "out.wav").returncode == 0
     samples, rate = soundfile.read(tmp_path / "out.wav")

@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """Paths are made absolute, since those in the config file count from its folder."""
     given = {key: value for _, _, key, _ in _SETTINGS if (value := getattr(arguments, key)) is not None}
-    settings = {key: Path(value).expanduser().absolute() if key in _PATHS else value for key, value in given.items()}
+    settings = {
+        key: Path(os.path.expanduser(value)).absolute() if key in _PATHS else value for key, value in given.items()
+    }
     asks_for_real = given.keys() & {"mqtt.url", "home_assistant.url"}
     return {"home.file": None} | settings if asks_for_real else settings

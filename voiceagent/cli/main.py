@@ -31,8 +31,8 @@ def main() -> NoReturn:
         status = INTERRUPTED
     except (asyncio.CancelledError, BrokenPipeError):
         pass  # told to stop, or the reader of the output has gone
-    except Exception as error:
-        log.error("Stopped by an unexpected fault: %r. Run again with --debug to see where.", error, exc_info=True)
+    except Exception:
+        log.exception("Stopped by an unexpected fault")
         status = 1
     with suppress(OSError):
         sys.stdout.flush()
@@ -78,8 +78,13 @@ class _LogHandler(logging.Handler):
         self._tracebacks = tracebacks
 
     def emit(self, record: logging.LogRecord) -> None:
+        line = record.getMessage()
+        if self._tracebacks:
+            line = self.format(record)
+        elif record.exc_info and record.exc_info[1]:
+            line += f": {record.exc_info[1]!r}. Run again with --debug to see where."
         with suppress(OSError):
-            print(self.format(record) if self._tracebacks else record.getMessage(), file=sys.stderr, flush=True)
+            print(line, file=sys.stderr, flush=True)
 
 
 def _set_up_output(arguments: argparse.Namespace) -> None:

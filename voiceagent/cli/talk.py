@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
@@ -41,7 +42,7 @@ class _Conversation:
         if line.startswith("@"):
             from voiceagent.audio import read_recording
 
-            audio = await in_background(lambda: read_recording(Path(line[1:].strip()).expanduser()))
+            audio = await in_background(lambda: read_recording(_recording_path(line[1:].strip())))
             turn = await self.session.answer_recording(audio, await self.app.recogniser())
         else:
             turn = await self.session.answer(line)
@@ -170,6 +171,14 @@ async def _converse(config: Config, display: Display) -> AsyncIterator[_Conversa
             finally:
                 showing.cancel()
                 display.close()
+
+
+def _recording_path(name: str) -> Path:
+    if len(name) > 1 and name[0] == name[-1] and name[0] in "'\"":  # as a terminal writes a file dropped on it
+        name = name[1:-1]
+    if not name:
+        raise UserError("Name a recording after the @, such as @request.wav.")
+    return Path(os.path.expanduser(name))  # Path.expanduser raises for an unknown user
 
 
 def _check_writable(wav: Path) -> None:
