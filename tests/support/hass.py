@@ -106,11 +106,12 @@ class RealHass:
             self.token = self.ask("auth/long_lived_access_token", client_name="tests", lifespan=1)
 
     def signal(self, number):
-        os.killpg(self._process.pid, number)
+        """To Home Assistant alone."""
+        os.kill(int((self.folder / "pid").read_text()), number)
 
     def kill(self):
         if self._process and self._process.returncode is None:
-            self.signal(signal.SIGKILL)
+            os.killpg(self._process.pid, signal.SIGKILL)
             self._process.communicate()
 
     def close(self):

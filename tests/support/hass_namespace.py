@@ -1,4 +1,4 @@
-"""Runs inside a new network namespace: starts Home Assistant, and lets the tests in through Unix sockets.
+"""Runs inside a new network namespace: starts Home Assistant and Mosquitto, and lets the tests in through Unix sockets.
 
 Usage: hass_namespace.py HASS FOLDER. Everything ends when standard input does.
 """
@@ -13,8 +13,10 @@ import struct
 import sys
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 HTTP_PORT, MQTT_PORT = 8123, 1883
+MOSQUITTO = f"listener {MQTT_PORT} 127.0.0.1\nallow_anonymous true\nuser root\nlog_dest none\n"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
@@ -47,10 +49,10 @@ async def main(hass, folder):
         return
     os.chdir(folder)  # a socket's path must be short
     if mosquitto := find_mosquitto():
-        with open("mosquitto.conf", "w") as file:  # noqa: ASYNC230
-            file.write(f"listener {MQTT_PORT} 127.0.0.1\nallow_anonymous true\nuser root\nlog_dest none\n")
+        Path("mosquitto.conf").write_text(MOSQUITTO)  # noqa: ASYNC240
         await asyncio.create_subprocess_exec(mosquitto, "-c", "mosquitto.conf")
-    await asyncio.create_subprocess_exec(hass, "-c", folder, "--skip-pip")
+    server = await asyncio.create_subprocess_exec(hass, "-c", folder, "--skip-pip")
+    Path("pid").write_text(str(server.pid))  # noqa: ASYNC240
     for port in (HTTP_PORT, MQTT_PORT):
         dial = partial(asyncio.open_connection, "127.0.0.1", port)
         await asyncio.start_unix_server(partial(relay, dial), f"{port}.sock")

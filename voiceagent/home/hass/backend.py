@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from voiceagent.config import HomeAssistantConfig
 from voiceagent.errors import UserError
-from voiceagent.home.device import OFFLINE, Device
+from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.home.hass.connection import Failed, Json, open_connection
 from voiceagent.home.hass.entities import Entity, to_entity_id
 from voiceagent.home.hass.forecast import DayForecast, daily, forecast_type
@@ -19,6 +19,7 @@ from voiceagent.home.reconnect import stay_connected
 from voiceagent.turn import Values
 
 log = logging.getLogger(__name__)
+SCENE_ERRORS_S = 1.0  # the call for a scene lasts as long as its slowest member, so an error is awaited only this long
 # After these errors nothing was done. After any other, such as a device timing out, it may have been.
 _REFUSALS = {"invalid_format", "not_found", "not_supported", "service_validation_error", "unauthorized"}
 
@@ -38,22 +39,15 @@ class HomeAssistant:
         if wanted.get("action") == "remove":
             wanted = wanted | {"item": mirror.item_id(before.id, wanted["item"])}
         await mirror.connection.probe()
-        for done, step in enumerate(steps(before, wanted)):
-            entity = mirror.entities.get(before.id) or before  # a new mode may call for another kind of target
-            try:
-                await _call(mirror, entity, *call_for(entity, step, mirror.temperature_unit))
-            except NotSent:
-                raise (Lost if done else NotSent) from None
-            except Failed as error:
-                # An earlier step, or part of a scene, may have been carried out all the same.
-                if error.code in _REFUSALS and not done and not entity.members:
-                    raise Refused(str(error)) from None
-                log.warning("Home Assistant could not finish a command for %s: %s", before.id, error)
-                return False
+        starting = wanted.get("action") == "activate"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SCENE_ERRORS_S if starting else None):
+                if not await _make(mirror, before, wanted):
+                    return False
         if before.domain == "todo":
             with suppress(NotSent):
                 await mirror.load_items(before.id)
-        return _has_happened(before, mirror.entities.get(before.id), wanted)
+        return starting and _has_run(before, mirror.entities.get(before.id))
 
     async def forecast(self, entity_id: str) -> list[DayForecast]:
         """The coming days, from an exposed weather entity. Raises NotSent, Refused or Lost."""
@@ -109,6 +103,23 @@ class HomeAssistant:
             log.warning("Home Assistant exposes nothing. Choose entities under Settings > Voice assistants > Expose.")
 
 
+async def _make(mirror: Mirror, before: Entity, wanted: Values) -> bool:
+    """False after an error that leaves the outcome open."""
+    for done, step in enumerate(steps(before, wanted)):
+        entity = mirror.entities.get(before.id) or before  # a new mode may call for another kind of target
+        try:
+            await _call(mirror, entity, *call_for(entity, step, mirror.temperature_unit))
+        except NotSent:
+            raise (Lost if done else NotSent) from None
+        except Failed as error:
+            # An earlier step, or part of a scene or group, may have been carried out all the same.
+            if error.code in _REFUSALS and not done and not entity.members:
+                raise Refused(str(error)) from None
+            log.warning("Home Assistant could not finish a command for %s: %s", before.id, error)
+            return False
+    return True
+
+
 async def _call(mirror: Mirror, entity: Entity, service: str, data: Json, *, answers: bool = False) -> Json:
     result: Json = await mirror.connection.ask(
         "call_service",
@@ -121,11 +132,6 @@ async def _call(mirror: Mirror, entity: Entity, service: str, data: Json, *, ans
     return result
 
 
-def _has_happened(before: Entity, now: Entity | None, wanted: Values) -> bool:
-    """For actions that leave no mark on a device's values. Success alone proves nothing: calls to a missing entity
-    succeed too."""
-    if now is None or now.state == OFFLINE:
-        return False
-    if wanted.get("action") == "stop":  # a cover that stood still has nothing new to report
-        return now.state in ("open", "closed") and not now.attributes.get("assumed_state")
-    return wanted.get("action") == "activate" and now.last_run != before.last_run
+def _has_run(before: Entity, now: Entity | None) -> bool:
+    """Whether a scene or script has reported a new run. A call succeeds even if nothing is there to run."""
+    return now is not None and now.state != OFFLINE and now.last_run not in (None, UNKNOWN, before.last_run)

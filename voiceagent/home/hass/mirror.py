@@ -78,6 +78,8 @@ class Mirror:
             await self.registry.load_table(table)
         if entries:
             await self.registry.load_entries(list(filter(_ENTITY_ID.fullmatch, entries)))
+        if tables or entries:
+            await self.registry.identify()
         exposure = await self.registry.load_exposure()
         for entity_id in [entity_id for entity_id in self.entities if entity_id.startswith("todo.")]:
             if self._exposed(entity_id):

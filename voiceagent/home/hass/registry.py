@@ -1,6 +1,6 @@
 """What Home Assistant's registries say of its entities: areas, aliases, hardware and exposure."""
 
-from collections import Counter
+import asyncio
 
 from voiceagent.home.device import Area
 from voiceagent.home.hass.connection import Connection, Failed, Json
@@ -17,7 +17,7 @@ class Registry:
         self._connection = connection
         self._tables: dict[str, dict[str, Json]] = {table: {} for table in TABLES}
         self._entries: dict[str, Json] = {}  # empty for an entity that is not registered
-        self._siblings: Counter[tuple[str | None, str]] = Counter()
+        self._identities: dict[str, frozenset[str]] = {}
         self._exposed: set[str] = set()
         self.is_admin = True
 
@@ -30,7 +30,9 @@ class Registry:
             batch = entity_ids[start : start + ENTRIES_AT_ONCE]
             found = await self._connection.ask("config/entity_registry/get_entries", entity_ids=batch)
             self._entries |= {entity_id: found.get(entity_id) or {} for entity_id in batch}
-        self._siblings = Counter(map(_family, filter(None, self._entries.values())))
+
+    async def identify(self) -> None:
+        self._identities = await asyncio.to_thread(identities, self._entries, self._tables["device"])
 
     async def load_exposure(self) -> bool:
         """Whether it has changed."""
@@ -75,9 +77,7 @@ class Registry:
         return decimals if isinstance(decimals, int) else None
 
     def identities(self, entity_id: str) -> frozenset[str]:
-        if not (entry := self._entries[entity_id]):
-            return frozenset()
-        return identities(entry, self._device(entry.get("device_id")), alone=self._siblings[_family(entry)] == 1)
+        return self._identities.get(entity_id, frozenset())
 
     def _device(self, device_id: str | None) -> Json:
         return self._tables["device"].get(device_id or "", {})
@@ -86,8 +86,3 @@ class Registry:
 def _aliases(row: Json) -> tuple[str, ...]:
     """A null among them stands for the entity's own name."""
     return tuple(alias.strip() for alias in row.get("aliases") or () if isinstance(alias, str) and alias.strip())
-
-
-def _family(entry: Json) -> tuple[str | None, str]:
-    """Entities of one kind on one device. Its settings and diagnostics count apart."""
-    return entry.get("device_id"), f"{entry['entity_id'].partition('.')[0]} {entry.get('entity_category')}"
