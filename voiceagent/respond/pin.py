@@ -16,7 +16,7 @@ LOCKOUT_S = 15 * 60
 HIDDEN = "[PIN]"
 MIN_DIGITS = 4  # as in the config
 NAMED_WITHIN = 3  # words from "PIN" to its digits
-_FULL = "100"  # too common in requests to be taken for the start of a PIN
+_EVERYDAY = re.compile(r"100|\d\d?[.,]\d|\d\d?:[0-5]\d")  # a level, a temperature or a time, unless it is the PIN
 _WORD = re.compile(r"\d+|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 
 
@@ -29,6 +29,7 @@ class _Run:
     end: int
     numbers: int  # how many it was said as
     named: bool  # it follows a word such as "PIN"
+    everyday: bool
 
 
 class Pin:
@@ -50,17 +51,20 @@ class Pin:
     def redact(self, text: str, *, expected: bool) -> str:
         """Hide the PIN, its start in a transcript that is still growing, and what may be a near miss. Numbers that
         belong to a request stay, even while a PIN is `expected`."""
-        bare = self.digits(text)
-        if bare and (expected or (len(bare) >= 3 and bare != _FULL)):
+        bare = bool(self.digits(text))
+        if bare and expected:
             return _hide(text, list(self._runs(text, loosely=True)))
-        text = _hide(text, [run for run in self._runs(text, loosely=False) if self._is_secret(run, text, expected)])
-        return _hide(text, [run for run in self._runs(text, loosely=True) if self._pin in run.digits])
 
-    def _is_secret(self, run: _Run, text: str, expected: bool) -> bool:
-        if run.named or self._pin in run.digits or run.numbers >= (2 if expected else 3):
-            return True
-        growing = self._pin.startswith(run.digits) and not _WORD.search(text, run.end)
-        return len(run.digits) >= 3 and run.digits != _FULL and (expected or growing)
+        def is_suspect(run: _Run) -> bool:
+            if len(run.digits) >= 3 and self._pin.startswith(run.digits) and not _WORD.search(text, run.end):
+                return True
+            if expected:
+                return run.numbers >= 2 or len(run.digits) >= 3
+            return run.numbers >= 3 or (bare and len(run.digits) >= MIN_DIGITS)
+
+        exact = self._runs(text, loosely=False)
+        text = _hide(text, [r for r in exact if r.named or self._pin in r.digits or (is_suspect(r) and not r.everyday)])
+        return _hide(text, [run for run in self._runs(text, loosely=True) if self._pin in run.digits])
 
     async def locked_out(self) -> bool:
         return len(await self._store.read("SELECT 1 FROM pin_failures WHERE time > ?", _cutoff())) >= MAX_TRIES
@@ -98,7 +102,9 @@ class Pin:
                     break
             if numbers:
                 named = any(word in self._words["names"] for word in words[max(0, first - NAMED_WITHIN) : first])
-                yield _Run("".join(numbers), found[first].start(), found[end - 1].end(), len(numbers), named)
+                start, stop = found[first].start(), found[end - 1].end()
+                everyday = bool(_EVERYDAY.fullmatch(text[start:stop]) or _EVERYDAY.fullmatch(" ".join(numbers)))
+                yield _Run("".join(numbers).replace(".", ""), start, stop, len(numbers), named, everyday)
             at = max(end, first + 1)
 
     def _digits_at(self, words: list[str], at: int, *, after_digit: bool, loosely: bool) -> tuple[str, int] | None:
@@ -114,7 +120,7 @@ class Pin:
             read = self._digits_at(words, at + 1, after_digit=True, loosely=loosely)
             return read and (read[0][0] * self._words["repeats"][word] + read[0][1:], read[1])
         number = self._numbers.read(words, at) if word in self._numbers.values else None
-        return (f"{number[0]:.12g}".replace(".", ""), number[1]) if number else None
+        return (f"{number[0]:.12g}", number[1]) if number else None
 
 
 def _hide(text: str, runs: list[_Run]) -> str:

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import secrets
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -66,6 +67,8 @@ def _keep_private(path: Path) -> None:
 
 
 def _put_in_keyring(entry: str, key: str) -> bool:
+    if sys.platform == "linux" and not any(map(os.getenv, ("DBUS_SESSION_BUS_ADDRESS", "PYTHON_KEYRING_BACKEND"))):
+        return False  # there is none outside a desktop session, and looking takes 0.1 s
     import keyring
 
     def put() -> str | None:

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
 from sqlcipher3 import dbapi2 as sqlite
 
 from voiceagent.background import in_background
@@ -18,7 +17,7 @@ from voiceagent.store.schema import STEPS
 T = TypeVar("T")
 Database = Any  # a connection of sqlcipher3, which has no types
 BUSY_TIMEOUT_S = 5
-OPEN_TIMEOUT_S = 60  # another process may be migrating the store, or waiting for the keyring
+CREATE_TIMEOUT_S = 30
 
 
 class StoreError(UserError):
@@ -66,7 +65,7 @@ async def open_store(folder: Path, *, use_keyring: bool = True) -> AsyncIterator
     path = folder / "store.db"
     try:
         database = await in_background(lambda: _open(path, use_keyring))
-    except Timeout:
+    except TimeoutError:
         raise StoreError(f"Another voiceagent is stuck opening {path}. End it, and try again.") from None
     except OSError as error:
         problem = "it is a file" if isinstance(error, FileExistsError) else error.strerror
@@ -79,29 +78,37 @@ async def open_store(folder: Path, *, use_keyring: bool = True) -> AsyncIterator
 
 
 def _open(path: Path, use_keyring: bool) -> Database:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     key_file = path.with_suffix(".key")
-    with FileLock(path.with_suffix(".lock"), timeout=OPEN_TIMEOUT_S):  # two first starts must not make two keys
+    if _has_data(path):
+        return _connect(path, read_key(key_file, path))
+    from filelock import FileLock  # slow to import, and needed only once
+
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock"), timeout=CREATE_TIMEOUT_S):  # two first starts must not make two keys
+        if _has_data(path.with_name(f"{path.name}-wal")) and not _has_data(path):
+            raise _unreadable(path)  # SQLite would delete what is left
         if not path.exists() and not key_file.exists():
             create_key(key_file, use_keyring=use_keyring)
         key = read_key(key_file, path)
-        if not _has_data(path):
-            if _has_data(path.with_name(f"{path.name}-wal")):  # SQLite would delete what is left
-                raise _unreadable(path)
+        if not path.exists():
             path.touch(mode=0o600)
-        database = None
-        try:
-            database = sqlite.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
-            database.row_factory = sqlite.Row
-            database.execute("PRAGMA cipher_log_level = NONE")
-            database.execute(f"PRAGMA key = \"x'{key}'\"")  # a raw key needs no slow derivation
-            _migrate(database, path)
-        except BaseException as error:
-            if database:
-                database.close()
-            if isinstance(error, sqlite.DatabaseError | MemoryError):
-                raise _explain(error, path) from error
-            raise
+        return _connect(path, key)
+
+
+def _connect(path: Path, key: str) -> Database:
+    database = None
+    try:
+        database = sqlite.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+        database.row_factory = sqlite.Row
+        database.execute("PRAGMA cipher_log_level = NONE")
+        database.execute(f"PRAGMA key = \"x'{key}'\"")  # a raw key needs no slow derivation
+        _migrate(database, path)
+    except BaseException as error:
+        if database:
+            database.close()
+        if isinstance(error, sqlite.DatabaseError | MemoryError):
+            raise _explain(error, path) from error
+        raise
     return database
 
 
@@ -110,7 +117,7 @@ def _has_data(path: Path) -> bool:
 
 
 def _migrate(database: Database, path: Path) -> None:
-    (version,) = database.execute("PRAGMA user_version").fetchone()
+    version = _version(database)
     if version > len(STEPS):
         raise StoreError(f"{path} was written by a newer voiceagent. Upgrade to open it. It has not been changed.")
     database.execute("PRAGMA journal_mode = WAL")
@@ -118,9 +125,14 @@ def _migrate(database: Database, path: Path) -> None:
     for number, step in enumerate(STEPS[version:], version + 1):
         with database:
             database.execute("BEGIN IMMEDIATE")
-            for statement in step:
-                database.execute(statement)
-            database.execute(f"PRAGMA user_version = {number}")
+            if _version(database) < number:  # another process may have got there first
+                for statement in step:
+                    database.execute(statement)
+                database.execute(f"PRAGMA user_version = {number}")
+
+
+def _version(database: Database) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _is_damage(error: Exception) -> bool:
