@@ -99,6 +99,11 @@ def test_run_carries_on_typed_without_a_microphone(tmp_path):
     assert lines(done)[0]["changes"] == {"light.desk": {"state": "on"}}
 
 
+def test_slow_imports_come_after_ctrl_c_is_caught():
+    check = "import sys, voiceagent.cli.main; sys.exit(bool({'asyncio', 'pydantic'} & sys.modules.keys()))"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
 def test_ctrl_c_ends_a_chat_cleanly():
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-m", "voiceagent", "chat", "--llm", "off"], **pipes, text=True) as chat:

@@ -1,21 +1,21 @@
 """The entry point. Each command imports only what it needs."""
 
 import argparse
-import asyncio
 import io
 import logging
 import os
 import signal
 import sys
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from voiceagent.background import in_background
 from voiceagent.cli.arguments import overrides, parse_arguments
 from voiceagent.errors import UserError
 
 log = logging.getLogger(__name__)
 INTERRUPTED = 130
+Command = Callable[[], Awaitable[None]]
 
 
 def main() -> NoReturn:
@@ -23,14 +23,14 @@ def main() -> NoReturn:
     try:
         arguments = parse_arguments(sys.argv[1:])
         _set_up_output(arguments)
-        asyncio.run(_dispatch(arguments))
+        _run(_command(arguments))
     except UserError as error:
         print(f"voiceagent: {error}", file=sys.stderr)
         status = 1
     except KeyboardInterrupt:
         status = INTERRUPTED
-    except (asyncio.CancelledError, BrokenPipeError):
-        pass  # told to stop, or the reader of the output has gone
+    except BrokenPipeError:
+        pass  # the reader of the output has gone
     except Exception:
         log.exception("Stopped by an unexpected fault")
         status = 1
@@ -40,34 +40,44 @@ def main() -> NoReturn:
     os._exit(status)
 
 
-async def _dispatch(arguments: argparse.Namespace) -> None:
+def _command(arguments: argparse.Namespace) -> Command:
+    """The slow imports happen here, before there is an event loop: under one, Ctrl-C would wait for them."""
     from voiceagent.config import load_config
 
-    task = asyncio.current_task()
-    assert task
-    with suppress(NotImplementedError):  # Windows
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
     config = load_config(arguments.config, overrides(arguments))
     if arguments.command == "models":
+        from voiceagent.background import in_background
         from voiceagent.cli.models import show_models
 
-        await in_background(lambda: show_models(config, arguments.names, arguments.json))
-    elif arguments.command == "devices":
+        return lambda: in_background(lambda: show_models(config, arguments.names, arguments.json))
+    if arguments.command == "devices":
         from voiceagent.cli.devices import show_devices
 
-        await show_devices(config, arguments.json)
-    elif arguments.command == "journal":
+        return lambda: show_devices(config, arguments.json)
+    if arguments.command == "journal":
         from voiceagent.cli.journal import show_journal
 
-        await show_journal(config, arguments.count, arguments.json)
-    else:
-        from voiceagent.cli import talk
+        return lambda: show_journal(config, arguments.count, arguments.json)
+    from voiceagent.cli import talk
 
-        if arguments.command == "ask":
-            text = " ".join(arguments.text).encode(errors="replace").decode()
-            await talk.ask(config, text, arguments.wav, arguments.json)
-        else:
-            await (talk.chat if arguments.command == "chat" else talk.run)(config, arguments.json)
+    if arguments.command == "ask":
+        text = " ".join(arguments.text).encode(errors="replace").decode()
+        return lambda: talk.ask(config, text, arguments.wav, arguments.json)
+    return lambda: (talk.chat if arguments.command == "chat" else talk.run)(config, arguments.json)
+
+
+def _run(command: Command) -> None:
+    import asyncio
+
+    async def until_terminated() -> None:
+        task = asyncio.current_task()
+        assert task
+        with suppress(NotImplementedError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        await command()
+
+    with suppress(asyncio.CancelledError):  # told to stop
+        asyncio.run(until_terminated())
 
 
 class _LogHandler(logging.Handler):

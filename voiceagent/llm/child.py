@@ -20,7 +20,7 @@ def main() -> None:
     answer = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     if hasattr(os, "nice"):
-        os.nice(3)  # the model writes faster than anyone speaks, so hearing and speaking come first
+        os.nice(10)  # the model writes faster than anyone speaks, so hearing and speaking come first
 
     import xllamacpp
 
