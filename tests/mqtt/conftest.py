@@ -52,7 +52,8 @@ class House:
 
 @pytest.fixture
 async def connect(broker, monkeypatch):
-    monkeypatch.setattr(actuator, "SLOW_TIMEOUT_S", dict.fromkeys(actuator.SLOW_TIMEOUT_S, 2.0))
+    for kind in ("lock", "cover"):
+        monkeypatch.setitem(actuator.SLOW_TIMEOUT_S, kind, 2.0)
     async with AsyncExitStack() as stack:
 
         async def connect(**settings):

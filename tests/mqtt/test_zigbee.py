@@ -71,11 +71,25 @@ async def test_thermostats_and_fans(devices, connect):
     assert last_set(devices, "fan") == {"fan_mode": "medium"}
 
 
+async def test_a_thermostat_that_is_cooling_has_its_cooling_target_set(devices, connect):
+    targets = [feature(f"occupied_{job}_setpoint") for job in ("heating", "cooling")]
+    unit = zigbee_device(1, "unit", expose("climate", *targets, feature("system_mode", values=["heat", "cool"])))
+    devices.zigbee(unit, unit={"system_mode": "cool"})
+    house = await connect()
+    devices.zigbee(unit, zigbee_device(2, "new", PLUG))
+    await until(lambda: "switch.new" in house.ids)
+    assert await house.set("climate.unit", temperature=24) == "ok"
+    assert last_set(devices, "unit") == {"occupied_cooling_setpoint": 24}
+
+
 async def test_a_group_is_as_risky_as_its_members(devices, connect):
     members = [{"ieee_address": f"0x{n:016x}", "endpoint": 1} for n in (1, 2)]
     groups = [{"id": 4, "friendly_name": "outside", "members": members}]
-    devices.zigbee(zigbee_device(1, "lantern", BULB), zigbee_device(2, "gate", PLUG), groups=groups)
+    devices.zigbee(
+        zigbee_device(1, "lantern", BULB), zigbee_device(2, "gate", PLUG), groups=groups, gate={"state": "ON"}
+    )
     house = await connect()
+    assert house["light.outside"].state == "on"
     assert house["light.outside"].members == ("light.lantern", "switch.gate")
     assert risks(house.home, Change("light.outside", {"state": "on"}))
     assert await house.set("light.outside", state="on", brightness=10) == "ok"

@@ -66,6 +66,9 @@ def _marks(entity: Entity) -> list[str]:
 def _aliases(entity: Entity, name: str) -> tuple[str, ...]:
     """The owner's own spelling, for typed commands and for `[devices]` in the config."""
     typed = entity.name
+    if entity.kind == "sensor" and entity.label and not typed.startswith("0x"):
+        in_full = speakable(typed, entity.label, "binary_sensor")  # which keeps words such as "sensor"
+        return (in_full,) if in_full != name else ()
     usable = not entity.label and typed.isprintable() and 0 < len(typed) <= MAX_NAME
     said = tidy(typed).casefold() == name.casefold() or typed.startswith("0x")
     return (typed,) if usable and said and typed.casefold() != name.casefold() else ()

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from voiceagent.home.device import OFFLINE, Device
+from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.home.link import Link
 from voiceagent.home.mqtt.broker import Message
 from voiceagent.home.mqtt.catalogue import catalogue
@@ -28,6 +28,8 @@ class Tracked:
     entity: Entity
     device: Device  # with no state
     online: dict[str, bool] = field(default_factory=dict)  # by topic, the latest last
+    members: list["Tracked"] = field(default_factory=list)
+    groups: list["Tracked"] = field(default_factory=list)
     commanded_at: float | None = None
     lapse: asyncio.TimerHandle | None = None
 
@@ -43,6 +45,9 @@ class Tracked:
     def values(self) -> Values:
         values = self.device.values | {k: v for k, v in self.entity.known.items() if k in self.device.values}
         position, state = values.get("position"), values["state"]
+        if state == UNKNOWN and self.members:  # a group speaks only when it changes
+            states = {member.entity.known.get("state") for member in self.members if member.is_online}
+            values["state"] = "on" if "on" in states else "off" if states == {"off"} else UNKNOWN
         if position is not None and state not in ("opening", "closing"):
             # A cover's state may only repeat its last command, so its position has the last word.
             values["state"] = "closed" if position <= (CLOSED_UP_TO if state == "closed" else 0) else "open"
@@ -84,7 +89,7 @@ class Tracker:
             assert tracked
             topics, before = entity.topics, set() if is_new else tracked.entity.topics
             entity.known = tracked.entity.known
-            tracked.entity, tracked.device = entity, device
+            tracked.entity, tracked.device, tracked.groups = entity, device, []
             tracked.online = {topic: said for topic, said in tracked.online.items() if topic in topics}
             self.by_id[device.id] = tracked
             for topic in topics:
@@ -94,6 +99,7 @@ class Tracker:
                 self._hand_over(tracked, topic, self._last[topic], stale=True)
             if topics != before:
                 self._ask(tracked)
+        self._join_groups()
         for device_id in self._link.devices.keys() - self.by_id.keys():
             self._link.remove(device_id)
         self._last = {topic: payload for topic, payload in self._last.items() if topic in self._by_topic}
@@ -106,6 +112,7 @@ class Tracker:
             tracked.commanded_at = None
             if tracked.entity.kind != "sensor":
                 tracked.entity.known.clear()
+        for tracked in self.by_id.values():
             self._link.report(tracked.device.id, tracked.values)
             self._ask(tracked)
 
@@ -152,6 +159,12 @@ class Tracker:
                 await asyncio.sleep(0)
             self._has_backlog.clear()
 
+    def _join_groups(self) -> None:
+        for group in self.by_id.values():
+            group.members = [self.by_id[member] for member in group.device.members if member in self.by_id]
+            for member in group.members:
+                member.groups.append(group)
+
     def _hand_over(self, tracked: Tracked, topic: str, payload: Payload, *, stale: bool) -> None:
         readers = _readers(tracked, topic)
         if any(reader.template and not plain_path(reader.template) for reader in readers):
@@ -195,7 +208,8 @@ class Tracker:
     def _tell(self, tracked: Tracked, values: Values) -> None:
         if self.by_id.get(tracked.device.id) is tracked:
             tracked.entity.known |= values
-            self._link.report(tracked.device.id, tracked.values)
+            for one in (tracked, *(group for group in tracked.groups if "state" not in group.entity.known)):
+                self._link.report(one.device.id, one.values)
 
     def _ask(self, tracked: Tracked) -> None:
         if tracked.entity.polls:

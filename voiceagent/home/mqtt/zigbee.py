@@ -40,9 +40,14 @@ def _device(base: str, device: Json, inverted: bool) -> list[Entity]:
     alone = [sensor for sensor in sensors if sensor.kind == "binary_sensor"] if not controls else []
     entities = []
     for part in parts:
-        label = part.endpoint if sum(other.kind == part.kind for other in controls) > 1 else ""
+        twins = [
+            o
+            for o in parts
+            if (o.kind, o.attributes.get("device_class")) == (part.kind, part.attributes.get("device_class"))
+        ]
+        label = part.endpoint if len(twins) > 1 else ""
         if part in sensors and [part] != alone:
-            label = f"{label_for(part.attributes['device_class'])} {part.endpoint}"
+            label = f"{label_for(part.attributes['device_class'])} {label}"
         elif part in controls and part.kind != controls[0].kind:
             label = label or part.kind
         entities.append(_entity(base, device["friendly_name"], address, part, f"zigbee:{address}", label))
@@ -96,9 +101,11 @@ def _entity(base: str, name: str, address: str, part: Control, hardware: str, la
     own = topic(f"{base}/{name}")
 
     def encode(wanted: Values) -> list[Command]:
+        if part.kind == "climate":  # it may have one target for heating and another for cooling
+            wanted = wanted | {"mode": entity.known.get("state")}
         return [Command(f"{own}/set", json.dumps(part.encode(wanted)))] if part.encode else []
 
-    return Entity(
+    entity = Entity(
         key=f"{hardware}/{part.object_id}",
         kind=part.kind,
         name=name,
@@ -112,6 +119,7 @@ def _entity(base: str, name: str, address: str, part: Control, hardware: str, la
         hardware=hardware,
         unique_id=f"{address}_{part.object_id}_{base}",
     )
+    return entity
 
 
 def _online(payload: Payload) -> Values:

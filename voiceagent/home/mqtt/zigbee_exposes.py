@@ -209,19 +209,16 @@ def _setpoint(features: Features, mode: object = None) -> str:
 
 def _climate(features: Features) -> Control:
     modes = Modes(features.all.get("system_mode", {}).get("values", ()))
-    setpoint = _setpoint(features)
     attributes: Values = {"current_temperature": None, "unit": "°C"}
-    if target := features.all.get(setpoint):
+    if target := features.all.get(_setpoint(features)):
         attributes |= {"temperature": None, "unit": "°F" if "F" in str(target.get("unit")) else "°C"}
         attributes |= {
             f"{end}_temp": number(target[f"value_{end}"]) for end in ("min", "max") if f"value_{end}" in target
         }
 
     def decode(message: Json) -> Values:
-        nonlocal setpoint
         values = modes.to_state(features.read(message, "system_mode"))
-        if values:
-            setpoint = _setpoint(features, values["state"])
+        setpoint = _setpoint(features, values.get("state"))
         for ours, theirs in (("temperature", setpoint), ("current_temperature", "local_temperature")):
             if (degrees := features.read(message, theirs)) is not None:
                 values[ours] = number(round(number(degrees), 1))
@@ -229,12 +226,11 @@ def _climate(features: Features) -> Control:
 
     def encode(wanted: Values) -> Json:
         message: Json = {}
-        name = setpoint
+        mode = wanted["mode"]
         if "state" in wanted:
             mode = message[features.key("system_mode")] = modes.to_device(wanted["state"])
-            name = _setpoint(features, mode)
         if "temperature" in wanted:
-            message[features.key(name)] = wanted["temperature"]
+            message[features.key(_setpoint(features, mode))] = wanted["temperature"]
         return message
 
     return Control("climate", decode, encode, attributes)
