@@ -71,6 +71,11 @@ async def test_what_was_known_before_an_outage_is_not_claimed_after_it(broker, c
     await until(lambda: not house.ids)  # nobody announced it again
 
 
+async def test_an_empty_broker_gets_a_hint(connect, caplog):
+    await connect()
+    assert "No devices are announced" in caplog.text
+
+
 async def problem_with(**settings):
     async with open_home(load_config(None, {f"mqtt.{key}": value for key, value in settings.items()})) as home:
         return home.links[0].problem

@@ -109,7 +109,9 @@ class Devices:
         for topic, payload in list(self._retained.items()):
             client.publish(topic, payload, retain=True)
 
-    def _on_message(self, _client, _data, message):
+    def _on_message(self, client, _data, message):
+        if hasattr(socket, "TCP_QUICKACK"):  # or one device's messages would delay the next device's by 40 ms
+            client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         self.heard.append(message)
         if answer := self.answers.get(message.topic):
             answer(message.payload.decode())

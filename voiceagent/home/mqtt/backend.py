@@ -1,6 +1,7 @@
 """The MQTT back end: keeps in step with the broker, and sends commands."""
 
 import asyncio
+import logging
 import time
 from contextlib import suppress
 
@@ -16,6 +17,7 @@ from voiceagent.home.mqtt.tracker import Tracker
 from voiceagent.home.reconnect import stay_connected
 from voiceagent.turn import Values
 
+log = logging.getLogger(__name__)
 QUESTIONS_AT_ONCE = 10  # more would crowd commands out of a Zigbee network
 QUESTION_GAP_S = 0.2
 QUIET_S = 0.25  # at the start, devices have answered when none has spoken for this long
@@ -131,6 +133,9 @@ class Mqtt:
             async with asyncio.timeout(FIRST_ANSWERS_S):
                 while tracker.to_ask or tracker.is_busy or time.monotonic() - tracker.last_traffic < QUIET_S:  # noqa: ASYNC110
                     await asyncio.sleep(0.02)
+        if not tracker.by_id and not self._link.tried.is_set():
+            fix = "Check mqtt.zigbee2mqtt_topic and mqtt.discovery_topic, and that this user may read them."
+            log.warning("No devices are announced on %s. %s", self._broker.place, fix)
         self._link.went_up()
         await asyncio.sleep(ANNOUNCE_AGAIN_S)
         self._sources.forget_missing()

@@ -77,6 +77,7 @@ class Broker:
         class Inbox(asyncio.Queue[aiomqtt.Message]):
             def put_nowait(self, item: aiomqtt.Message) -> None:  # aiomqtt's own iterator is slower than its socket
                 connection.deliver(Message(item.topic.value, bytes(item.payload), bool(item.retain)))
+                _acknowledge_now(client)
 
         options: list[Any] = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
         if hasattr(socket, "TCP_USER_TIMEOUT"):  # or the kernel would deliver a command once the network is back
@@ -117,6 +118,12 @@ class Broker:
             return UserError(f"The certificate of {self.place} is not trusted. {fix}")
         fix = f"Check that it is running, and that the port is {'one' if self._tls else 'not one'} for TLS."
         return UserError(f"Cannot reach {self.place}: {error}. {fix}")
+
+
+def _acknowledge_now(client: aiomqtt.Client) -> None:
+    """By default Mosquitto holds a packet until the last is acknowledged, which Linux puts off for 40 ms."""
+    if hasattr(socket, "TCP_QUICKACK") and isinstance(open_socket := client._client.socket(), socket.socket):
+        open_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 class Connection:

@@ -19,6 +19,13 @@ MAX_SOURCES = 20_000
 TASMOTA = "tasmota/discovery"
 
 
+def _slimmed(item: Json) -> Json:
+    """Drops most of a list's bulk. Being Python, it also lets the event loop run, which the JSON parser never does."""
+    for key in ("options", "bindings", "clusters", "configured_reportings", "presets", "config_schema"):
+        item.pop(key, None)
+    return item
+
+
 class Sources:
     def __init__(self, config: MqttConfig) -> None:
         self._base, self._prefix = config.zigbee2mqtt_topic, config.discovery_topic
@@ -95,8 +102,7 @@ class Sources:
         return [*self._declared, *self._zigbee, *once.values()]
 
     async def _take_list(self, topic: str, payload: bytes) -> None:
-        # The hook lets go of the interpreter between objects, which the JSON parser alone never does.
-        found = await asyncio.to_thread(json.loads, payload, object_hook=lambda item: item) if payload else None
+        found = await asyncio.to_thread(json.loads, payload, object_hook=_slimmed) if payload else None
         expected = type(self._lists[topic])
         if found is not None and not isinstance(found, expected):
             raise ValueError(f"it is not a JSON {'list' if expected is list else 'object'}")
