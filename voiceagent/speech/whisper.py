@@ -111,7 +111,9 @@ class Whisper:
         return float(logits[self._tokenizer.eot] - np.logaddexp.reduce(logits))
 
     def _filled(self, encoding: Encoding) -> Encoding:
-        return np.concatenate([encoding, self._fill[:, encoding.shape[1] :]], axis=1)
+        # Every token reads every position. Two in three of the fill do as well as all; with fewer, words suffer.
+        positions = np.arange(encoding.shape[1], self._fill.shape[1])
+        return np.concatenate([encoding, self._fill.take(positions[positions % 3 > 0], axis=1)], axis=1)
 
     def _encode(self, audio: Samples, length: int) -> Encoding:
         features = ctranslate2.StorageView.from_array(self._log_mel(audio, length // (2 * _HOP) * 2))
