@@ -7,6 +7,9 @@ from voiceagent.turn import ToolCall
 from voiceagent.understand.request import Request
 
 STEPS = {"brightness": 20, "percentage": 25, "position": 25, "volume": 10, "color_temp_kelvin": 700, "temperature": 1}
+ALL_THE_WAY = 100  # steps
+TOP_LEVEL = 10  # "level seven" is out of ten
+FAN_SPEEDS = 3  # "speed two" is out of three
 
 _POWER = {
     "on": ToolCall("turn_on"),
@@ -26,7 +29,7 @@ _BY_KIND: dict[str, dict[str, ToolCall]] = {
     "switch": _POWER,
     "fan": _POWER,
     "climate": _POWER,
-    "cover": _actions("set_cover", open="open", close="close", stop="stop"),
+    "cover": _actions("set_cover", open="open", close="close", stop="stop", pause="stop"),
     "valve": _actions("set_cover", open="open", close="close", on="open", off="close", start="open", stop="close"),
     "lock": {"lock": ToolCall("set_lock", {"locked": True}), "unlock": ToolCall("set_lock", {"locked": False})},
     "media_player": _POWER
@@ -36,6 +39,13 @@ _BY_KIND: dict[str, dict[str, ToolCall]] = {
     | _actions("control_vacuum", off="dock", dock="dock"),
     "scene": _RUN,
     "script": _RUN,
+}
+# What a verb comes to where it is not the usual one, as in "close the lights". Mandarin says everything this way.
+_LOOSELY = {
+    **dict.fromkeys(("light", "switch", "fan", "climate", "media_player", "vacuum"), {"open": "on", "close": "off"}),  # noqa: RUF024
+    "lock": {"open": "unlock", "close": "lock"},
+    "scene": {"open": "on", "resume": "on"},
+    "script": {"open": "on", "resume": "on"},
 }
 _SETTERS = {
     "light": "set_light",
@@ -47,27 +57,100 @@ _SETTERS = {
 }
 
 
-def call_for(request: Request, device: Device) -> ToolCall | None:
+def setting_for(request: Request, device: Device) -> str | None:
+    """The setting of this device that the request is about, if its kind has one."""
+    settings = device.abilities.settings
+    if request.setting == "temperature" and device.kind == "light":
+        return "color_temp_kelvin" if request.unit is None else None
+    if request.setting is None:
+        if device.kind == "light" and (request.level or 0) >= 1000:
+            return "color_temp_kelvin"
+        return None if device.kind == "climate" and request.unit == "percent" else next(iter(settings), None)
+    return request.setting if request.setting in settings else None
+
+
+def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolCall | None:
     """The call, still without its devices; None if this kind of device does no such thing."""
-    match request.action:
+    action: str = request.action or ""
+    match action:
         case "read":
-            return ToolCall("get_state", {"setting": request.setting} if request.setting else {})
+            setting = request.setting if device.kind not in ("sensor", "weather") else None
+            return ToolCall("get_state", {"setting": setting} if setting else {})
         case "check":
             return ToolCall("check_state", request.values)
+        case "explain" | "forget_nickname":
+            return ToolCall(action)
+        case "restore":
+            return ToolCall("put_back")
+        case "nickname":
+            return ToolCall("give_nickname", {"name": request.items[0]})
         case "add" | "remove":
-            tool = "add_to_list" if request.action == "add" else "remove_from_list"
+            tool = "add_to_list" if action == "add" else "remove_from_list"
             return ToolCall(tool, {"items": list(request.items)}) if device.kind == "todo" else None
         case "set":
-            if not all(setting in device.abilities.settings for setting in request.values):
-                return None
-            return ToolCall(_SETTERS[device.kind], {key: _whole(value) for key, value in request.values.items()})
+            return _set(request, device)
         case "adjust":
-            if request.setting is None or request.setting not in device.abilities.settings:
-                return None
-            step = STEPS[request.setting] * (2 if request.setting == "temperature" and device.fahrenheit else 1)
-            by = request.steps * step if request.by is None else request.by
-            return ToolCall("adjust", {"setting": request.setting, "by": _whole(by)})
-    return _BY_KIND.get(device.kind, {}).get(request.action)
+            return _adjust(request, device)
+        case "toggle":
+            action = ("close", "open")[not device.is_on] if device.kind == "cover" else ("off", "on")[not device.is_on]
+        case "on" | "start" | "open" if device.kind == "climate" and (mode := _mode_named(request)):
+            return ToolCall("set_climate", {"mode": mode})
+    if loosely:
+        action = _LOOSELY.get(device.kind, {}).get(action, action)
+    return _BY_KIND.get(device.kind, {}).get(action)
+
+
+def _mode_named(request: Request) -> str | None:
+    """To turn on "the heating" is more than to turn on the thermostat."""
+    kinds = {noun.kinds[0] for target in request.targets for noun in target.nouns}
+    return next((mode for mode in ("heat", "cool") if f"climate:{mode}" in kinds), None)
+
+
+def _set(request: Request, device: Device) -> ToolCall | None:
+    values = dict(request.values)
+    if request.level is not None:
+        if (setting := setting_for(request, device)) is None:
+            return None
+        values[setting] = _level(request, request.level, device, setting)
+    possible = (*device.abilities.settings, *(("mode",) if device.kind == "climate" else ()))
+    if not possible or not all(setting in possible for setting in values):
+        return None
+    return ToolCall(_SETTERS[device.kind], {key: _whole(value) for key, value in values.items()})
+
+
+def _level(request: Request, level: float, device: Device, setting: str) -> float:
+    if setting == "temperature":
+        if request.unit == ("celsius" if device.fahrenheit else "fahrenheit"):
+            return round(level * 1.8 + 32) if device.fahrenheit else round((level - 32) / 0.9) / 2
+        return level
+    if setting == "percentage" and request.unit != "percent" and 0 < level <= FAN_SPEEDS:
+        return round(100 * level / FAN_SPEEDS)
+    if request.unit != "percent" and level <= TOP_LEVEL:
+        # Out of ten or out of a hundred? The direction that was said may settle it.
+        now = device.attributes.get(setting) or 0
+        if (request.steps > 0 and level < now) or (request.unit == "level" and not (request.steps < 0 and 10 * level >= now)):
+            return round(level * 10)
+    return round(level)
+
+
+def _adjust(request: Request, device: Device) -> ToolCall | None:
+    setting = setting_for(request, device)
+    if setting is None or setting == "color":
+        return None
+    if setting == "position" and request.by is None and request.setting is None and abs(request.steps) >= 1:
+        return ToolCall("set_cover", {"action": "open" if request.steps > 0 else "close"})
+    by = request.by
+    if by is None:
+        if setting == "temperature" and abs(request.steps) >= ALL_THE_WAY:
+            return None
+        step = STEPS[setting] * (2 if setting == "temperature" and device.fahrenheit else 1)
+        by = request.steps * step
+        if (setting, request.setting) == ("color_temp_kelvin", "temperature"):
+            by = -by  # warmer light has fewer kelvin
+        by = by if setting == "temperature" else round(by)
+    elif request.unit == "share":
+        by = round(by / 100 * (device.attributes.get(setting) or 0)) if setting != "temperature" else 0
+    return ToolCall("adjust", {"setting": setting, "by": _whole(by)}) if by else None
 
 
 def calls_for(request: Request, devices: list[Device]) -> list[ToolCall]:

@@ -3,15 +3,15 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from hassil import Intents, RecognizeResult, TextSlotList, recognize_best
 from home_assistant_intents import get_intents
 
-from voiceagent.home.home import Home
-from voiceagent.understand.request import Action, Request, Target
+from voiceagent.home.device import Area, Device
+from voiceagent.understand.request import Action, Noun, Request, Target
 
 _HERE = "\0here"  # stands for the microphone's room, which is applied later
 _ACTIONS: dict[str, tuple[Action, str]] = {  # intent: the action, and the kind of device if the sentence names none
@@ -57,61 +57,65 @@ def _tidy(text: str) -> str:
     return " ".join(_STRAY_PUNCTUATION.sub(" ", text).split())
 
 
+Slots = dict[str, dict[tuple[str, str], list[str]]]  # by slot, then by name and kind: the IDs or areas meant
+
+
 class Grammar:
-    def __init__(self, language: str, home: Home) -> None:
+    def __init__(self, language: str) -> None:
         data = dict(get_intents(language) or {})
         data["intents"] = {name: intent for name, intent in data["intents"].items() if name in _ACTIONS}
         self._intents = Intents.from_dict(data)
-        self._home = home
-        self._naming = -1
-        self._slots: dict[str, dict[tuple[str, str], list[str]]] = {}
+        self._indexed: tuple[int, Slots] = (-1, {})
 
-    def parse(self, text: str) -> Request | None:
+    def parse(self, text: str, devices: Mapping[str, Device], areas: Sequence[Area], naming: int) -> Request | None:
+        indexed, slots = self._indexed
+        if indexed != naming:
+            _, slots = self._indexed = naming, _index(devices, areas)
         text = _tidy(text)
         context = {"area": {"value": _HERE, "text": ""}}
-        lists: dict[str, Any] = dict(self._lists_for(text))
+        lists: dict[str, Any] = dict(_lists_for(text, slots))
         found = recognize_best(text, self._intents, slot_lists=lists, intent_context=context, best_slot_name="name")
-        return _request(found, self._home) if found else None
-
-    def _lists_for(self, text: str) -> Iterator[tuple[str, TextSlotList]]:
-        """Only names that occur in the text, so that a large home is as quick as a small one."""
-        if self._naming != self._home.naming:
-            self._index()
-        for slot, entries in self._slots.items():
-            values = [
-                (said, tuple(meant), {"domain": kind} if kind else {})
-                for (said, kind), meant in entries.items()
-                if said in text
-            ]
-            yield slot, TextSlotList.from_tuples(values, allow_template=False, name=slot)
-
-    def _index(self) -> None:
-        self._naming = self._home.naming
-        self._slots = {slot: defaultdict(list) for slot in ("name", "area", "floor")}
-
-        def enter(slot: str, names: tuple[str, ...], meant: str, kind: str = "") -> None:
-            for said in {_tidy(form) for name in names for form in (name, name.replace("-", " "))} - {""}:
-                self._slots[slot][said, kind].append(meant)
-
-        for device in self._home.devices.values():
-            enter("name", (device.name, *device.aliases), device.id, device.kind)
-        for area in self._home.areas.values():
-            enter("area", (area.name, *area.aliases), area.name)
-            enter("floor", (area.floor or "",), area.name)
+        return _request(found, devices) if found else None
 
 
-def _request(found: RecognizeResult, home: Home) -> Request | None:
+def _lists_for(text: str, slots: Slots) -> Iterator[tuple[str, TextSlotList]]:
+    """Only names that occur in the text, so that a large home is as quick as a small one."""
+    for slot, entries in slots.items():
+        values = [
+            (said, tuple(meant), {"domain": kind} if kind else {})
+            for (said, kind), meant in entries.items()
+            if said in text
+        ]
+        yield slot, TextSlotList.from_tuples(values, allow_template=False, name=slot)
+
+
+def _index(devices: Mapping[str, Device], areas: Sequence[Area]) -> Slots:
+    slots: Slots = {slot: defaultdict(list) for slot in ("name", "area", "floor")}
+
+    def enter(slot: str, names: tuple[str, ...], meant: str, kind: str = "") -> None:
+        for said in {_tidy(form) for name in names for form in (name, name.replace("-", " "))} - {""}:
+            slots[slot][said, kind].append(meant)
+
+    for device in devices.values():
+        enter("name", (device.name, *device.aliases), device.id, device.kind)
+    for area in areas:
+        enter("area", (area.name, *area.aliases), area.name)
+        enter("floor", (area.floor or "",), area.name)
+    return slots
+
+
+def _request(found: RecognizeResult, devices: Mapping[str, Device]) -> Request | None:
     slots = {name: entity.value for name, entity in found.entities.items() if entity.value != _HERE}
     action, kind = _ACTIONS[found.intent.name]
     named = slots.get("name", ())
-    kind = home.devices[named[0]].kind if named else slots.get("domain", kind)
+    kind = devices[named[0]].kind if named else slots.get("domain", kind)
     if "device_class" in slots:
         kind = f"{kind or 'cover'}:{slots['device_class']}"
     target = Target(
         named=named,
-        kinds=(kind,) if kind and not named else (),
+        nouns=(Noun((kind, "cover:garage") if kind == "cover:door" else (kind,)),) if kind and not named else (),
         areas=slots.get("area") or slots.get("floor") or (),
-        everywhere=(found.intent_metadata or {}).get("slot_combination") == "domain_all",
+        place="everywhere" if (found.intent_metadata or {}).get("slot_combination") == "domain_all" else None,
         plural=not named and kind.partition(":")[0] in ("light", "fan", "cover"),
     )
     request = Request(_BY_KIND.get((action, kind.partition(":")[0]), action), (target,))
@@ -133,6 +137,6 @@ def _request(found: RecognizeResult, home: Home) -> Request | None:
         if kind == "person":  # its sentences have a wildcard, which takes in any question that begins "who is"
             return None
         question = found.response if found.response in ("any", "which", "how_many") else "all"
-        target = replace(target, everywhere=not named and not target.areas, plural=not named)
+        target = replace(target, place=None if named or target.areas else "everywhere", plural=not named)
         return Request("check", (target,), {"state": slots["state"], "question": question})
     return request if named or kind or action in ("time", "date") else None

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voiceagent.language import Language
+from voiceagent.understand.words import Splitter
 
-_WORD = re.compile(r"[^\W_]+")
-
-
-def _words(text: str) -> str:
-    return " ".join(_WORD.findall(text.casefold().replace("'", "").replace("’", "")))
+_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "question", "question_anywhere", "talk", "needs_tools")
 
 
 @dataclass(frozen=True)
@@ -22,28 +19,39 @@ class Mood:
 
 class Moods:
     def __init__(self, language: Language) -> None:
-        self._phrases = {key: [_words(p) for p in phrases] for key, phrases in language.table("mood").items()}
+        self._splitter = Splitter(language)
+        table = language.table("mood")
+        # A language with no file of its own is asked in English, and so takes an English yes.
+        phrases = {key: table.get(key, ()) if table or key not in ("yes", "no") else language.lookup(f"mood.{key}") for key in _KEYS}
+        self._phrases = {key: [self._words(phrase) for phrase in found] for key, found in phrases.items()}
+
+    def _words(self, text: str) -> str:
+        return "".join(word.replace("'", "") + " " for word in self._splitter.phrase(text))
 
     def _pattern(self, *keys: str) -> str:
-        phrases = sorted((p for key in keys for p in self._phrases.get(key, ())), key=len, reverse=True)
+        phrases = sorted((phrase for key in keys for phrase in self._phrases[key]), key=len, reverse=True)
         return f"(?:{'|'.join(map(re.escape, phrases)) or '(?!)'})"
+
+    def _contains(self, said: str, key: str, then: str = "") -> bool:
+        return bool(re.search(rf"(?<!\S){self._pattern(key)}{then}", said))
 
     def answer(self, text: str) -> Literal["yes", "no"] | None:
         """A yes only if there is nothing else in it; a no if a no is anywhere among its yeses."""
-        said = _words(text) + " "
-        if re.fullmatch(f"(?>{self._pattern('yes', 'no', 'filler')} )+", said):
-            if re.search(rf"\b{self._pattern('no')} ", said):
-                return "no"
-            return "yes" if re.search(rf"\b{self._pattern('yes')} ", said) and "?" not in text else None
-        return None
+        said = self._words(text)
+        parts = re.findall(self._pattern("yes", "no", "filler"), said)
+        if "".join(parts) != said:
+            return None
+        if any(part in self._phrases["no"] for part in parts):
+            return "no"
+        return "yes" if any(part in self._phrases["yes"] for part in parts) and not re.search("[?？]", text) else None
 
     def of(self, text: str) -> Mood:
-        said = re.sub(f"^(?:{self._pattern('filler')} )+", "", _words(text) + " ")
-        asks = text.rstrip().endswith("?") or re.match(f"{self._pattern('question')} ", said)
-        question = bool(asks) and not re.match(f"{self._pattern('lead_in')} ", said)
-        said = re.sub(f"^(?:{self._pattern('filler', 'lead_in')} )+", "", said)
-        talk = question or bool(re.match(f"{self._pattern('talk', 'question')} ", said))
-        return Mood(question, talk, bool(re.search(rf"\b{self._pattern('needs_tools')} ", said)))
+        said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
+        asks = text.rstrip().endswith(("?", "？")) or re.match(self._pattern("question"), said)
+        question = bool(asks or self._contains(said, "question_anywhere")) and not re.match(self._pattern("lead_in"), said)
+        said = re.sub(f"^{self._pattern('filler', 'lead_in')}+", "", said)
+        talk = question or bool(re.match(self._pattern("talk", "question"), said))
+        return Mood(question, talk, self._contains(said, "needs_tools"))
 
     def is_unfinished(self, text: str) -> bool:
-        return bool(re.search(rf"\b{self._pattern('unfinished')}$", _words(text)))
+        return self._contains(self._words(text), "unfinished", "$")

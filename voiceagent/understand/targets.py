@@ -1,18 +1,31 @@
 """Finds the devices that a request means. Where more than one reading is possible, it does not choose."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from voiceagent.home.device import Device
-from voiceagent.home.home import Home
-from voiceagent.understand.calls import call_for
-from voiceagent.understand.request import QUESTIONS, Request, Target
+from voiceagent.understand.calls import call_for, setting_for
+from voiceagent.understand.names import Names
+from voiceagent.understand.request import QUESTIONS, Noun, Request, Target
+
+_MEDIA_ACTIONS = ("pause", "resume", "next", "previous", "mute", "unmute")
+_KIND_BY_ACTION = {"lock": "lock", "unlock": "lock", "dock": "vacuum", "add": "todo", "remove": "todo"}
+_KIND_BY_ACTION |= dict.fromkeys(_MEDIA_ACTIONS, "media_player")
+_KIND_BY_SETTING = {
+    "brightness": "light", "color": "light", "color_temp_kelvin": "light", "temperature": "climate", "mode": "climate",
+    "volume": "media_player", "title": "media_player", "percentage": "fan", "position": "cover",
+    "current_temperature": "sensor:temperature climate",
+}  # fmt: skip
+_KIND_BY_STATE = {"locked": "lock", "unlocked": "lock", "playing": "media_player", "paused": "media_player"}
+_KIND_BY_STATE |= dict.fromkeys(("open", "closed"), "cover binary_sensor:door binary_sensor:window")
+_KIND_BY_STATE |= dict.fromkeys(("on", "off"), "light switch fan media_player")
+_ENDS_SOMETHING = ("off", "close", "stop", "pause")
 
 
 @dataclass(frozen=True)
 class Ambiguous(Exception):
     target: Target
-    options: tuple[Device, ...]
+    options: tuple[Device, ...]  # none: nothing at all was pointed at
 
 
 @dataclass(frozen=True)
@@ -20,44 +33,174 @@ class Absent(Exception):
     target: Target
 
 
-def find_targets(request: Request, home: Home, room: str | None) -> list[Device]:
-    found = {device.id: device for target in request.targets for device in _find(target, request, home, room)}
-    return list(found.values())
+@dataclass(frozen=True)
+class Found:
+    devices: list[Device]
+    unsure: bool = False
 
 
-def is_kind(device: Device, kinds: tuple[str, ...]) -> bool:
-    garage_door = device.device_class == "garage" and f"{device.kind}:door" in kinds
-    return device.kind in kinds or f"{device.kind}:{device.device_class}" in kinds or garage_door
+def usual_kinds(request: Request, target: Target) -> tuple[str, ...]:
+    """What a request is about when it names nothing: "pause" is for a player, and "brighter" for lights."""
+    setting = request.setting or next(iter(request.values), "")
+    if setting == "current_temperature" and target.place == "outside":
+        return ("sensor:temperature", "weather")
+    kinds = _KIND_BY_ACTION.get(request.action or "") or _KIND_BY_SETTING.get(setting)
+    if request.action == "check":
+        kinds = _KIND_BY_STATE.get(request.values["state"]) if target.everything or target.areas else None
+    elif not kinds and (target.areas or target.place == "here"):
+        if request.action in ("on", "off") or (request.action == "set" and request.unit == "percent"):
+            kinds = "light"
+        elif request.action in ("open", "close"):
+            kinds = "cover:garage cover:gate"
+    return tuple((kinds or "").split())
 
 
-def _find(target: Target, request: Request, home: Home, room: str | None) -> list[Device]:
-    if target.named:
-        pool = [home.devices[device_id] for device_id in target.named if device_id in home.devices]
-    else:
-        kinds = target.kinds or (("sensor:temperature", "climate") if request.setting == "current_temperature" else ())
-        pool = [device for device in home.devices.values() if is_kind(device, kinds)]
-    if target.areas:
+class Finder:
+    def __init__(self, devices: Mapping[str, Device], names: Names, room: str | None) -> None:
+        self._devices = devices
+        self._names = names
+        self._room = room
+
+    def find(self, request: Request, target: Target) -> Found:
+        """Raises Absent or Ambiguous."""
+        if target.spare_nouns and not self._exactly(target, request):
+            try:
+                return self.find(request, replace(target, nouns=target.spare_nouns, spare_nouns=()))
+            except Absent:
+                pass
+        if exact := self._exactly(target, request):
+            return Found(self._choose(exact, request, target))
+        nouns = target.nouns
+        if not (nouns or target.words or target.named):
+            if not (kinds := usual_kinds(request, target)):
+                raise Ambiguous(target, ())
+            nouns = (Noun(kinds),)
+        ids, unsure = self._described(target, nouns)
+        pool = self._listed(ids)
+        if target.areas or target.place == "outside":
+            placed = self._placed(pool, target)
+            # A vacuum is asked to clean a room, and one thermostat may serve them all, wherever they stand.
+            roaming = [d for d in pool if d.kind == "vacuum" or (d.kind == "climate" and request.action not in QUESTIONS)]
+            unsure = unsure or (not placed and any(device.kind == "climate" for device in roaming))
+            pool = placed or (roaming if target.place != "outside" else [])
+        if not pool:
+            raise Absent(target)
+        devices = self._choose(pool, request, replace(target, nouns=nouns))
+        return Found(devices, unsure or any(self._is_a_stretch(device, request, target) for device in devices))
+
+    def _listed(self, ids: Iterable[str]) -> list[Device]:
+        return [self._devices[i] for i in sorted(ids, key=lambda i: self._names.order.get(i, 0)) if i in self._devices]
+
+    def _exactly(self, target: Target, request: Request) -> list[Device]:
+        """The devices whose name was said. "The kitchen lights" are all of those in the kitchen, though."""
+        by_room = bool(target.area_words) and set(target.area_words) <= target.phrase
+        if target.named or not (target.words or (by_room and target.nouns and not target.plural)):
+            return []
+        if not set(target.words) <= target.phrase:
+            return []
+        pool = self._listed(self._names.exactly.get(target.phrase, ()))
+        if target.areas and not by_room:
+            pool = [device for device in pool if device.area in target.areas]
+        return [device for device in pool if request.action is None or call_for(request, device)]
+
+    def _described(self, target: Target, nouns: tuple[Noun, ...]) -> tuple[set[str], bool]:
+        names, unsure = self._names, False
+        groups = [set(target.named)] if target.named else []
+        groups += [names.with_word.get(word, set()) | names.by_room_word.get(word, set()) for word in target.words]
+        for noun in nouns:
+            ids = _union(names.of_kind, noun.kinds) | _union(names.named_as, noun.kinds)
+            if any(kind.startswith("climate:") for kind in noun.kinds):
+                ids |= names.of_kind.get("climate:", set())
+            if target.words or len(nouns) > 1:
+                ids |= self._called(noun)
+            classless = _union(names.of_kind, [kind.partition(":")[0] + ":" for kind in noun.kinds[:1]])
+            if not ids or target.words:  # a player of no known class may be "the TV"
+                unsure = unsure or (not ids and not target.words)
+                ids |= classless if not ids else {i for i in classless if names.last_words[i] & set(target.words)}
+            groups.append(ids)
+        return set.intersection(*groups), unsure
+
+    def _called(self, noun: Noun) -> set[str]:
+        groups = [self._names.with_word.get(stem, set()) for stem in noun.stems]
+        return set.intersection(*groups) if groups else set()
+
+    def _placed(self, pool: list[Device], target: Target) -> list[Device]:
         placed = [device for device in pool if device.area in target.areas]
-        # A vacuum is asked to clean a room, wherever its dock is.
-        pool = placed or [device for device in pool if device.kind == "vacuum"]
-    if not pool:
-        raise Absent(target)
-    if not (target.areas or target.everywhere):
-        here = [device for device in pool if room and device.area == room]
-        if not here and len(pool) > 1 and target.plural and request.action not in (*QUESTIONS, "lock"):
+        if target.place == "outside":
+            placed += [device for device in pool if device.kind == "weather"]
+        words = self._called(Noun((), target.area_words or self._names.outside))
+        return placed or [device for device in pool if device.id in words]
+
+    def _choose(self, pool: list[Device], request: Request, target: Target) -> list[Device]:
+        if request.action:
+            pool = _prefer(pool, lambda device: call_for(request, device) is not None)
+            pool = _prefer(pool, lambda device: call_for(request, device, loosely=False) is not None)
+        if request.action == "check":
+            kinds = _KIND_BY_STATE.get(request.values["state"], "")
+            pool = _prefer(pool, lambda device: device.kind in kinds)
+        elif request.action in QUESTIONS and request.setting != "current_temperature":
+            pool = _prefer(pool, lambda device: bool(device.abilities.states) or not target.nouns)
+        whole_room = any(noun.kinds == ("light",) for noun in target.nouns) and not target.words
+        for noun in target.nouns:
+            if len(noun.kinds) > 1 and noun.kinds[0].startswith("light:") and not (target.plural and target.areas):
+                pool = _prefer(pool, lambda device: device.id in self._called(noun))  # noqa: B023
+        pool = _prefer(pool, lambda device: not device.members or not whole_room)  # or each member is told twice
+        if not (target.areas or (target.named and target.plural) or target.place in ("everywhere", "outside")):
+            pool = self._nearest(pool, request, target)
+        pool = _prefer(pool, lambda device: _can_take(device, request))
+        if request.action in (*_MEDIA_ACTIONS, "adjust", "set", "stop", "read"):
+            wanted = "paused" if request.action == "resume" else "playing"
+            pool = _prefer(pool, lambda device: device.kind != "media_player" or device.state == wanted)
+        if request.action == "adjust" and (request.by or request.steps) < 0:
+            pool = _prefer(pool, lambda device: device.is_on)  # dimming a room turns nothing on
+        if target.plural or whole_room or request.action in (*QUESTIONS, "restore"):
+            return pool
+        return self._single(pool, request, target)
+
+    def _nearest(self, pool: list[Device], request: Request, target: Target) -> list[Device]:
+        if request.action == "lock" and (target.plural or not target.names_a_thing):
+            return pool
+        for rooms in (target.near, (self._room,)):
+            if near := [device for device in pool if device.area and device.area in rooms]:
+                return near
+        if request.action in QUESTIONS:
+            return _prefer(pool, lambda device: device.kind == "climate") if request.setting else pool
+        if target.plural and (target.words or len({device.area for device in pool}) == 1):
+            return pool
+        if request.action in (*_MEDIA_ACTIONS, "adjust", "set"):
+            pool = _prefer(pool, lambda device: device.kind == "media_player" and device.state == "playing")
+        return self._single([d for d in pool if _can_take(d, request)] or pool, request, target)
+
+    def _single(self, pool: list[Device], request: Request, target: Target) -> list[Device]:
+        pool = _prefer(pool, lambda device: device.id in self._names.exactly.get(target.phrase, ()))
+        if request.action in _ENDS_SOMETHING:
+            pool = _prefer(pool, lambda device: device.is_on)
+        if len(pool) > 1:
             raise Ambiguous(target, tuple(pool))
-        pool = here or _prefer(pool, lambda device: device.kind == "climate" and request.action == "read")
-    pool = _prefer(pool, lambda device: _able(device, request))
-    if request.action in ("pause", "next", "previous", "mute", "adjust", "set"):
-        pool = _prefer(pool, lambda device: device.kind != "media_player" or device.state == "playing")
-    if len(pool) > 1 and not target.plural and request.action not in QUESTIONS:
-        raise Ambiguous(target, tuple(pool))
-    return pool
+        return pool
+
+    def _is_a_stretch(self, device: Device, request: Request, target: Target) -> bool:
+        """Whether too little of the name was said, or the verb fits too badly, to act on."""
+        if request.action in QUESTIONS or target.named:
+            return False
+        if device.kind == "lock" and request.action == "close":
+            return not any(noun.kinds == ("lock",) for noun in target.nouns)
+        if device.kind in ("scene", "script"):
+            return not any(noun.kinds[0] in ("scene", "script", "switch:coffee") for noun in target.nouns)
+        return bool(target.words) and not target.nouns and not self._names.last_words[device.id] & set(target.words)
 
 
-def _able(device: Device, request: Request) -> bool:
-    settings = [*request.values] if request.action == "set" else [request.setting] if request.action == "adjust" else []
-    return call_for(request, device) is not None and all(device.can_set(key) for key in settings if key)
+def _can_take(device: Device, request: Request) -> bool:
+    if request.action not in ("set", "adjust"):
+        return True
+    settings = [key for key in request.values if key != "mode"]
+    if request.action == "adjust" or request.level is not None or not request.values:
+        settings.append(setting_for(request, device) or "")
+    return all(device.can_set(key) or key == "position" for key in settings)
+
+
+def _union(index: Mapping[str, set[str]], keys: Iterable[str]) -> set[str]:
+    return {device_id for key in keys for device_id in index.get(key, ())}
 
 
 def _prefer(pool: list[Device], wanted: Callable[[Device], bool]) -> list[Device]:

@@ -1,51 +1,208 @@
 """Text in, tool calls out. It changes nothing, so that a draft can be thrown away."""
 
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from voiceagent.home.device import Area, Device
 from voiceagent.home.home import Home
 from voiceagent.language import Language
-from voiceagent.tools.phrasing import names_of, sentence
-from voiceagent.turn import ToolCall
-from voiceagent.understand.calls import call_for, calls_for
-from voiceagent.understand.grammar import Grammar
+from voiceagent.understand.clause import ACTING
+from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.free_text import FreeText, without_padding
+from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.mood import Moods
-from voiceagent.understand.targets import Absent, Ambiguous, find_targets
+from voiceagent.understand.names import Names
+from voiceagent.understand.paraphrases import Paraphrases
+from voiceagent.understand.request import Misread, NotNow, Request
+from voiceagent.understand.resolver import Resolver
+from voiceagent.understand.sentences import read_sentence
+from voiceagent.understand.tagger import GUARDS, NOMINAL, Tag, Tagger
+from voiceagent.understand.words import Word
 
-MAX_OPTIONS = 4
+if TYPE_CHECKING:
+    from voiceagent.understand.grammar import Grammar
+    from voiceagent.understand.hearing import Hearing, Mend
+
+MAX_WORDS = 80  # anything longer is no command
+MAX_MENDS = 6
+_NOTHING = Understanding(Fit.NONE, "no command fits")
 
 
 @dataclass(frozen=True)
-class Understanding:
-    reason: str
-    calls: tuple[ToolCall, ...] = ()
-    say: str = ""  # a refusal, in place of calls
+class Scene:
+    """Where a sentence is said, and after what. Made on the event loop, so that a thread never sees the home change."""
+
+    devices: Mapping[str, Device]
+    areas: Sequence[Area]
+    naming: int
+    room: str | None
+    context: Context
+
+    @staticmethod
+    def of(home: Home, room: str | None, context: Context) -> "Scene":
+        return Scene(dict(home.devices), list(home.areas.values()), home.naming, room, context)
+
+
+class _Index:
+    """All that is built from the names in the home."""
+
+    def __init__(self, scene: Scene, lexicon: Lexicon, language: Language) -> None:
+        self.naming = scene.naming
+        self.names = Names(scene.devices.values(), scene.areas, lexicon)
+        self.tagger = Tagger(lexicon, self.names)
+        self._lexicon = lexicon
+        self._language = language
+
+    @cached_property
+    def hearing(self) -> "Hearing":
+        from voiceagent.understand.hearing import Hearing
+
+        return Hearing(self.names, self._lexicon, self._language.lookup("words.sound"))
 
 
 class Understander:
-    def __init__(self, home: Home, language: Language) -> None:
-        self._home = home
+    def __init__(self, language: Language) -> None:
         self._language = language
-        self._grammar = Grammar(language.code, home)
+        self.lexicon = Lexicon(language)
+        self._free_text = FreeText(language, self.lexicon)
+        self._paraphrases = Paraphrases(language)
         self.moods = Moods(language)
+        self._built: _Index | None = None
+        self._building = threading.Lock()
 
-    def warm(self) -> None:
-        """The grammar compiles its sentences on first use."""
-        self._grammar.parse(self._language.say("dialogue.not_understood"))
+    @cached_property
+    def _grammar(self) -> "Grammar":
+        from voiceagent.understand.grammar import Grammar
 
-    def understand(self, text: str, room: str | None) -> Understanding:
-        request, language = self._grammar.parse(text), self._language
-        if request is None:
-            return Understanding("no command fits")
-        reason = "the exact grammar"
-        if request.action in ("time", "date"):
-            return Understanding(reason, (ToolCall(f"get_{request.action}"),))
+        return Grammar(self._language.code)
+
+    def warm(self, scene: Scene) -> None:
+        """Fetch, load and build all that a first sentence might wait for."""
+        self._paraphrases.fetch()
+        self.understand(self._language.say("dialogue.warm_up"), scene)
+        self._by_grammar(self._language.say("dialogue.warm_up"), scene)
+
+    def tags(self, text: str, scene: Scene) -> list[Tag]:
+        """The likeliest reading of the words."""
+        return next(self._index(scene).tagger.readings(self.lexicon.splitter.split(text)[:MAX_WORDS]))
+
+    def understand(self, text: str, scene: Scene, *, quickly: bool = False) -> Understanding:
+        """`quickly` leaves out the slower ways of understanding."""
+        words = self.lexicon.splitter.split(text)
+        if not 0 < len(words) <= MAX_WORDS:
+            return _NOTHING
+        if not self.lexicon:
+            return self._by_grammar(text, scene)
+        best = self._by_words(text, words, scene)
+        if best.fit >= Fit.REFUSED:
+            return best
+        tags = self.tags(text, scene)
+        best = _better(best, self._by_sound(text, words, tags, scene))
+        if best.fit == Fit.SURE or quickly:
+            return best
+        if best.fit == Fit.NONE and self._may_be_a_command(tags):
+            best = self._by_grammar(text, scene)
+        if best.fit < Fit.REFUSED:
+            best = _better(best, self._by_meaning(text, tags, scene))
+        if best.fit == Fit.NONE:
+            unknown = [word.text for tag in tags if tag.role == "unknown" for word in tag.words]
+            # A fumbled command leaves the subject as it was. Anything else has changed it.
+            kept = replace(scene.context, asked=None, offered=()) if self._may_be_a_command(tags) and len(unknown) < 2 else Context()
+            return replace(best, reason=best.reason + f"; unknown words: {' '.join(unknown)}" * bool(unknown), context=kept)
+        return best
+
+    def _index(self, scene: Scene) -> _Index:
+        with self._building:
+            if self._built is None or self._built.naming != scene.naming:
+                self._built = _Index(scene, self.lexicon, self._language)
+            return self._built
+
+    def _resolve(self, requests: Sequence[Request], scene: Scene, reason: str, left_over: str = "") -> Understanding:
+        resolver = Resolver(scene.devices, self._index(scene).names, self._language, scene.room, scene.context)
         try:
-            devices = find_targets(request, self._home, room)
-        except Absent:
-            return Understanding(reason, say=language.say("dialogue.absent"))
-        except Ambiguous as doubt:
-            options = names_of(doubt.options, language, MAX_OPTIONS)
-            return Understanding(reason, say=language.say("dialogue.ambiguous", options=options))
-        if unable := [device for device in devices if call_for(request, device) is None]:
-            return Understanding(reason, say=sentence("home.outcomes.cannot", unable, language))
-        return Understanding(reason, tuple(calls_for(request, devices)))
+            return resolver.resolve(requests, reason, left_over)
+        except Misread:
+            return _NOTHING
+
+    def _by_words(self, text: str, words: Sequence[Word], scene: Scene) -> Understanding:
+        best = _NOTHING
+        for understanding in self._readings(text, words, scene):
+            best = _better(best, understanding)
+            if best.fit == Fit.SURE:
+                break
+        return best
+
+    def _readings(self, text: str, words: Sequence[Word], scene: Scene) -> Iterator[Understanding]:
+        tagger = self._index(scene).tagger
+        inner = without_padding(words, next(tagger.readings(words)))
+        for request in self._free_text.requests(text, inner, tagger):
+            yield self._resolve([request], scene, f"a sentence to {request.action}")
+        for tags in tagger.readings(words):
+            reason = "read as " + " ".join(f"{' '.join(w.text for w in tag.words)}/{tag.role}" for tag in tags)
+            try:
+                sentence = read_sentence(text, tags)
+            except Misread:
+                continue
+            except NotNow as refusal:
+                roles = {tag.role for tag in tags}
+                if roles & {*NOMINAL} - {"area", "name"} and roles & {*ACTING, "wish"} and not roles & {"unknown", "question"}:
+                    say = self._language.say(f"dialogue.{refusal.why}", words=refusal.said)
+                    yield Understanding(Fit.REFUSED, f"{reason}; not to be done now", say=say)
+                continue
+            yield self._resolve(sentence.requests, scene, reason, sentence.left_over)
+
+    def _by_sound(self, text: str, words: list[Word], tags: list[Tag], scene: Scene) -> Understanding:
+        if not any(tag.role in (*ACTING, "do", "be", "question") for tag in tags) and not scene.context.asked:
+            return _NOTHING
+        index = self._index(scene)
+        if self._language.lookup("words.sound") != "pinyin" and not any(tag.role == "unknown" for tag in tags):
+            return _NOTHING
+        mends = index.hearing.mends(words, tags)
+        results: list[tuple[Mend, Understanding]] = []
+        for first in mends[:MAX_MENDS]:
+            chosen = [first]
+            for mend in mends:
+                if all(mend.end <= other.start or other.end <= mend.start for other in chosen) and mend.likeness < 1:
+                    chosen.append(mend)
+            mended = list(words)
+            for mend in sorted(chosen, key=lambda mend: -mend.start):
+                mended[mend.start : mend.end] = index.tagger.respell(words[mend.start : mend.end], mend.phrase)
+            result = self._by_words(text, mended, scene)
+            if result.calls or result.fit == Fit.QUESTION:
+                results.append((replace(first, sure=all(mend.sure for mend in chosen)), result))
+        if not results:
+            return _NOTHING
+        mend, result = results[0]
+        rival = any(other.likeness > mend.likeness - 0.05 and r.calls != result.calls for other, r in results[1:])
+        result = replace(result, reason=f"a name mended by its sound; {result.reason}")
+        if mend.sure and not rival:
+            return result
+        return _as_a_guess(result) if result.calls else _NOTHING
+
+    def _may_be_a_command(self, tags: list[Tag]) -> bool:
+        roles = {tag.role for tag in tags}
+        return bool(roles & {*ACTING, "do"}) and bool(roles & {"kind", "name", "area", "pronoun"}) and not roles & {*GUARDS}
+
+    def _by_grammar(self, text: str, scene: Scene) -> Understanding:
+        request = self._grammar.parse(text, scene.devices, scene.areas, scene.naming)
+        return self._resolve([request], scene, "the exact grammar") if request else _NOTHING
+
+    def _by_meaning(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
+        with suppress(Misread):
+            if match := self._paraphrases.match(text, tags):
+                requests = read_sentence(match.command, self.tags(match.command, scene) + match.places).requests
+                requests = tuple(replace(request, implied=True, unsure=not match.sure) for request in requests)
+                return self._resolve(requests, scene, f"like “{match.example}” ({match.likeness:.2f})")
+        return _NOTHING
+
+
+def _better(one: Understanding, other: Understanding) -> Understanding:
+    return other if other.fit > one.fit else one
+
+
+def _as_a_guess(result: Understanding) -> Understanding:
+    return replace(result, fit=Fit.GUESS, context=replace(result.context, offered=result.calls))

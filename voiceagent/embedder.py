@@ -1,0 +1,46 @@
+"""Sentences as unit vectors, so that their dot product is their likeness in meaning."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from voiceagent.models import fetch
+from voiceagent.speech.onnx import load_session
+
+Vectors = NDArray[np.float32]
+MAX_TOKENS = 256
+
+
+class Embedder:
+    def __init__(self, model: str) -> None:
+        self._path = fetch(model)
+        self._session = load_session(self._path, threads=1)
+        self._tokenizer = Tokenizer.from_file(str(self._path.with_name("tokenizer.json")))
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.no_padding()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One at a time: a quantised model gives a sentence another vector in another batch."""
+        vectors = np.array([self._mean_of_tokens(text) for text in texts], np.float32)
+        return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+
+    def embed_lasting(self, texts: Sequence[str]) -> Vectors:
+        """For the product's own sentences, whose vectors are kept beside the model."""
+        path = self._path.with_name(hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] + ".npy")
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(path))
+        vectors = self.embed(texts)
+        with suppress(OSError):
+            np.save(unfinished := path.with_suffix(f".{os.getpid()}.npy"), vectors)
+            unfinished.replace(path)
+        return vectors
+
+    def _mean_of_tokens(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return np.asarray(self._session.run(None, inputs)[0][0].mean(axis=0))

@@ -1,0 +1,50 @@
+"""What one room's conversation is about, and what understanding a sentence comes to."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
+
+from voiceagent.turn import ToolCall
+from voiceagent.understand.request import Request
+
+
+@dataclass(frozen=True)
+class Question:
+    """A sentence that waits for one missing piece. Nothing of it has been done."""
+
+    requests: tuple[Request, ...]
+    index: int
+    missing: Literal["target", "value", "action"]
+    target: int = 0  # which of that request's targets is unclear
+
+
+@dataclass(frozen=True)
+class Context:
+    focus: tuple[str, ...] = ()  # what "it" and "them" mean
+    last: Request | None = None
+    direction: float = 0  # of the last change, for "a bit more"
+    options: tuple[str, ...] = ()  # for "the first one" and "the other one"
+    asked: Question | None = None
+    offered: tuple[ToolCall, ...] = ()  # a guess, which a yes carries out
+    acted: bool = False  # whether the last turn changed anything, so that a correction has something to undo
+    reply: str = ""
+
+
+class Fit(IntEnum):
+    """How well a reading went. The best of a sentence's readings is taken."""
+
+    NONE = 0
+    ABSENT = 1  # it names something that the home lacks
+    GUESS = 2
+    REFUSED = 3
+    QUESTION = 4
+    SURE = 5
+
+
+@dataclass(frozen=True)
+class Understanding:
+    fit: Fit
+    reason: str
+    calls: tuple[ToolCall, ...] = ()  # of a guess, only to be offered
+    say: str = ""  # with calls, it is said after their outcome, or before the offer
+    context: Context = field(default_factory=Context)  # for the next turn, if this one is kept

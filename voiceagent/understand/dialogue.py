@@ -1,0 +1,121 @@
+"""Completes a request from what was said before: "it", "the kitchen too", "a bit more", "the first one"."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from voiceagent.home.device import Device
+from voiceagent.understand.calls import call_for, setting_for
+from voiceagent.understand.context import Context
+from voiceagent.understand.request import Misread, Noun, Request, Target
+from voiceagent.understand.targets import usual_kinds
+
+_MOVING = ("cleaning", "returning", "playing", "opening", "closing")
+
+
+def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request, ...] | None:
+    """The waiting sentence with its gap filled, if the new one begins with an answer."""
+    asked, answer = context.asked, requests[0]
+    if asked is None or answer.implied:
+        return None
+    waiting = asked.requests[asked.index]
+    if asked.missing == "target" and answer.action is None and answer.has_target:
+        unclear = waiting.targets[asked.target]
+        chosen = replace(waiting, targets=(unclear,)).amended(answer).targets
+        if context.options and not any(target.nouns for target in answer.targets):
+            chosen = tuple(_among(context.options, target, unclear) for target in answer.targets)
+        targets = (*waiting.targets[: asked.target], *chosen, *waiting.targets[asked.target + 1 :])
+        filled = replace(waiting, targets=targets, unknown=waiting.unknown or answer.unknown)
+    elif asked.missing != "target" and answer.action in ("set", "adjust", "on", "off", "open", "close", "lock", "unlock"):
+        if answer.has_target:
+            return None
+        filled = waiting.amended(answer)
+    else:
+        return None
+    return (*asked.requests[: asked.index], filled, *asked.requests[asked.index + 1 :], *requests[1:])
+
+
+def _among(options: tuple[str, ...], answer: Target, unclear: Target) -> Target:
+    if answer.ordinal is None:
+        lights = tuple(noun for noun in unclear.nouns if noun.kinds == ("light",))
+        if answer.areas and not unclear.words:  # it may be a room that was not offered
+            return replace(answer, nouns=unclear.nouns, plural=answer.plural or unclear.plural)
+        return replace(answer, named=options, nouns=lights, plural=answer.plural or bool(answer.place))
+    if answer.ordinal > len(options):
+        raise Misread
+    return Target(named=(options[answer.ordinal - (answer.ordinal > 0)],))
+
+
+def completed(request: Request, context: Context, devices: Mapping[str, Device]) -> Request:
+    focus = [devices[device_id] for device_id in context.focus if device_id in devices]
+    last = context.last
+    if request.action == "again":
+        if last is None:
+            raise Misread
+        return replace(last, targets=(Target(named=context.focus, plural=True),), follows=None)
+    request = replace(request, targets=tuple(_pointed(target, context, focus, devices) for target in request.targets))
+    if request.action is None:
+        if last and request.follows and request.has_target:
+            return replace(last.amended(request), follows=request.follows, excepted=request.excepted)
+        return request
+    if request.has_target and not all(target.pronoun and not target.names_a_thing and not target.areas for target in request.targets):
+        return request
+    if request.onward and context.direction:
+        setting = last.setting if last and last.action in ("set", "adjust") else None
+        request = replace(request, steps=request.steps * (1 if context.direction > 0 else -1), setting=setting)
+    if _suits(request, focus, context):
+        return replace(request, targets=(Target(named=tuple(device.id for device in focus), plural=True),))
+    pronoun = any(target.pronoun for target in request.targets)
+    if request.action == "stop" and not pronoun:
+        return Request("cancel")
+    if request.action == "adjust" and request.setting is None and pronoun and not focus:
+        if any(device.state == "playing" for device in devices.values()):
+            return replace(request, setting="volume")
+    if request.bare and not pronoun and (request.action == "set" or not usual_kinds(request, Target())):
+        if request.level is None or request.setting is None or request.unit == "degrees":
+            raise Misread  # "blue" or "thirty", out of the blue
+    return request
+
+
+def _pointed(target: Target, context: Context, focus: list[Device], devices: Mapping[str, Device]) -> Target:
+    if target.other and not target.plural:
+        alike = [d.id for d in devices.values() if focus and (d.kind, d.area) == (focus[0].kind, focus[0].area)]
+        others = tuple(device_id for device_id in context.options or alike if device_id not in context.focus)
+        if not others:
+            raise Misread
+        return replace(target, named=others, other=False)
+    if target.ordinal is not None:
+        if not context.options:
+            raise Misread
+        return _among(context.options, target, target)
+    return target
+
+
+def _suits(request: Request, focus: list[Device], context: Context) -> bool:
+    """Whether a request that names nothing is about the devices in focus."""
+    if not focus or any(target.place == "here" for target in request.targets):
+        return False
+    pronoun = any(target.pronoun for target in request.targets)
+    if request.action == "stop" and not pronoun:
+        return all(device.state in _MOVING for device in focus)
+    if request.action == "read" and request.setting == "current_temperature":
+        return False
+    if request.action in ("set", "adjust", "read") and request.setting:
+        about_light = request.setting == "temperature" and request.unit is None
+        return all(
+            setting_for(request, device) and (device.kind != "light" or not about_light or device.can_set("color_temp_kelvin") or pronoun)
+            for device in focus
+        )
+    if request.bare and request.level is not None and not request.unit and not request.follows:
+        return bool(context.last and context.last.action in ("set", "adjust"))
+    able = all(call_for(request, device) for device in focus)
+    return able or (pronoun and not usual_kinds(request, Target()))
+
+
+def as_precedent(request: Request, devices: Sequence[Device]) -> Request:
+    """The request as "the kitchen too" will take it over: for the same kind of device, wherever that is."""
+    kinds = tuple(dict.fromkeys(f"{d.kind}:{d.device_class}" if d.device_class and d.kind != "light" else d.kind for d in devices))
+    nouns = (Noun(kinds),) if kinds and request.setting != "current_temperature" else ()
+    target = Target(nouns=nouns, plural=any(target.plural and not target.named for target in request.targets))
+    if any(target.everything for target in request.targets):
+        target = Target(everything=True)
+    return replace(request, targets=(target,), excepted=(), unknown="", unsure=False, implied=False, follows=None)

@@ -1,0 +1,91 @@
+"""Mends misheard and misspelt words, by their likeness in spelling and sound to the names in the home."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from voiceagent.understand.lexicon import Lexicon
+from voiceagent.understand.names import Names
+from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.words import Phrase, Word
+
+MAX_UNKNOWN = 4  # with more unknown words than this, a sentence is about something else
+MAX_WINDOW = 4
+NEAR = 0.6  # likeness worth asking about
+SURE = 0.7  # enough to act on, for a word that begins right and stands within a name
+SURE_ALONE = 0.8
+
+
+@dataclass(frozen=True)
+class Mend:
+    start: int  # the words to replace
+    end: int
+    phrase: Phrase
+    likeness: float
+    sure: bool
+
+
+def sound_of(method: str) -> Callable[[str], str]:
+    if method == "pinyin":
+        from pypinyin import lazy_pinyin
+
+        # Many speakers merge zh, ch and sh with z, c and s, and -ng with -n.
+        return lambda text: " ".join(s[0] + s[1:].removeprefix("h").replace("ng", "n") for s in lazy_pinyin(text))
+    from jellyfish import metaphone
+
+    return metaphone
+
+
+class Hearing:
+    def __init__(self, names: Names, lexicon: Lexicon, method: str) -> None:
+        self._sound = sound_of(method)
+        self._homophones = method == "pinyin"  # a misheard syllable is often another known word
+        self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind", "color", "setting")}
+        self._phrases |= {key: phrase for key, phrase in names.phrases.items() if "<" not in key}
+        self._keys = list(self._phrases)
+        self._by_sound: dict[str, list[str]] = defaultdict(list)
+        for key in self._keys:
+            self._by_sound[self._sound(key)].append(key)
+
+    def mends(self, words: Sequence[Word], tags: Sequence[Tag]) -> list[Mend]:
+        """The best first. Where two names are equally like the words, neither is sure."""
+        role_at = {word.start: tag.role for tag in tags for word in tag.words}
+        roles = [role_at.get(word.start, "name") for word in words]
+        if roles.count("unknown") > MAX_UNKNOWN:
+            return []
+        found = [
+            mend
+            for start in range(len(words))
+            for end in range(start + 1, min(start + MAX_WINDOW, len(words)) + 1)
+            if self._may_be_a_name(roles[start:end])
+            for mend in self._near(words, roles, start, end)
+        ]
+        return sorted(found, key=lambda mend: (not mend.sure, -mend.likeness, mend.start - mend.end))
+
+    def _may_be_a_name(self, roles: list[str]) -> bool:
+        if self._homophones:
+            return "foreign" not in roles and ("unknown" in roles or len(roles) > 1) and not set(roles) <= {"name", "kind", "area"}
+        return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
+
+    def _near(self, words: Sequence[Word], roles: list[str], start: int, end: int) -> Iterator[Mend]:
+        heard = "".join(word.stem for word in words[start:end])
+        supported = any(role in NOMINAL for role in roles[max(0, start - 1) : end + 1])
+        same_sound = [key for key in self._by_sound.get(self._sound(heard), ()) if key != heard]
+        if self._homophones:
+            for key in same_sound:
+                yield Mend(start, end, self._phrases[key], 1, len(same_sound) == 1 and (supported or end - start > 1))
+            return
+        alike = process.extract(heard, self._keys, scorer=OSA.normalized_similarity, score_cutoff=NEAR, limit=4)
+        # Words that were heard right add nothing to the likeness of the one that was not.
+        doubtful = sum(len(word.stem) for word, role in zip(words[start:end], roles[start:end], strict=True) if role == "unknown")
+        likeness = {key: 1 - OSA.distance(heard, key) / max(doubtful, doubtful + len(key) - len(heard)) for key in {*same_sound, *(key for key, _, _ in alike)}}
+        for key, value in likeness.items():
+            value += 0.25 * (key in same_sound and value >= 0.5)
+            first = roles[start:end].index("unknown")
+            offset = sum(len(word.stem) for word in words[start : start + first])
+            begins_right = key in same_sound or key[offset : offset + 1] == heard[offset]
+            if value >= NEAR:
+                yield Mend(start, end, self._phrases[key], value, begins_right and value >= (SURE if supported else SURE_ALONE) and len(key) > 3)

@@ -1,0 +1,231 @@
+"""Takes a sentence's requests to tool calls, a question or a refusal. It does all of a sentence or none of it,
+except that a thing which the home lacks is owned up to beside the rest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from voiceagent.home.device import Device
+from voiceagent.language import Language
+from voiceagent.tools.phrasing import name_of, names_of, sentence
+from voiceagent.turn import ToolCall
+from voiceagent.understand.calls import call_for, calls_for, setting_for
+from voiceagent.understand.context import Context, Fit, Question, Understanding
+from voiceagent.understand.dialogue import as_precedent, completed, with_answer
+from voiceagent.understand.names import Names
+from voiceagent.understand.request import QUESTIONS, Misread, Request, Target
+from voiceagent.understand.targets import Absent, Ambiguous, Finder
+
+MAX_OPTIONS = 4
+_PLAIN_CALLS = {"time": "get_time", "date": "get_date", "undo": "undo"}
+_WITHOUT_DEVICES = {"restore": "put_back", "explain": "explain"}
+
+
+class _Ended(Exception):
+    def __init__(self, understanding: Understanding) -> None:
+        self.understanding = understanding
+
+
+class Resolver:
+    """For one reading of one sentence."""
+
+    def __init__(
+        self, devices: Mapping[str, Device], names: Names, language: Language, room: str | None, context: Context
+    ) -> None:
+        self._devices = devices
+        self._finder = Finder(devices, names, room)
+        self._language = language
+        self._room = room
+        self._before = self._context = context
+        self._requests: list[Request] = []
+        self._calls: list[ToolCall] = []
+        self._notes: list[str] = []
+        self._unsure = False
+
+    def resolve(self, requests: Sequence[Request], reason: str, left_over: str = "") -> Understanding:
+        """Raises Misread."""
+        say = self._language.say
+        self._requests = self._without_remarks(with_answer(requests, self._before) or requests)
+        self._context = replace(self._context, asked=None, offered=())
+        try:
+            for index in range(len(self._requests)):
+                self._take(index)
+        except _Ended as ended:
+            return replace(ended.understanding, reason=f"{reason}; {ended.understanding.reason}")
+        if left_over:
+            self._notes.append(say("dialogue.left_over", words=left_over))
+        unknown = [request.unknown for request in self._requests if request.unknown]
+        self._notes += [say("dialogue.left_over", words=words) for words in unknown]
+        notes = say("general.space").join(dict.fromkeys(self._notes))
+        if not self._calls:
+            return Understanding(Fit.ABSENT, f"{reason}; the home has no such thing", say=notes)
+        calls = tuple(call for index, call in enumerate(self._calls) if self._calls[index - 1 : index] != [call])
+        if self._unsure or unknown:
+            return Understanding(Fit.GUESS, f"{reason}; only a guess", calls, notes, replace(self._context, offered=calls))
+        return Understanding(Fit.SURE, reason, calls, notes, self._context)
+
+    def _without_remarks(self, requests: Sequence[Request]) -> list[Request]:
+        """Beside an outright request, a remark only says what or where that request is about."""
+        outright = [request for request in requests if not request.implied and request.action != "thanks"]
+        if not outright:
+            if not (complaints := [request for request in requests if request.action and not request.unknown]):
+                raise Misread
+            return [request for request in complaints if request.implied] or complaints[:1]
+        for remark in (request for request in requests if request.implied):
+            outright = [_in_the_light_of(remark, request, remark is requests[0]) for request in outright]
+        return outright
+
+    def _take(self, index: int) -> None:
+        request = self._requests[index] = completed(self._requests[index], self._context, self._devices)
+        action = request.action
+        if action in ("cancel", "thanks", "repeat"):
+            return self._small_talk(action)
+        if action in _PLAIN_CALLS or (action in _WITHOUT_DEVICES and not request.has_target):
+            if request.unknown:
+                raise Misread
+            return self._calls.append(ToolCall((_PLAIN_CALLS | _WITHOUT_DEVICES)[action]))
+        self._unsure = self._unsure or request.unsure
+        if action in ("off", "close", "stop") and any(target.everything for target in request.targets):
+            return self._everything_off(index)
+        devices = self._find(index)
+        if not devices:
+            return None
+        request = self._with_the_obvious(request, devices, index)
+        if unable := [device for device in devices if call_for(request, device) is None]:
+            if request.unknown:
+                raise Misread
+            raise _Ended(Understanding(Fit.REFUSED, "the device cannot", say=self._cannot(request, unable)))
+        ids = tuple(device.id for device in devices)
+        if request.follows == "instead" and self._before.acted and not index and not set(ids) & set(self._before.focus):
+            self._calls.append(ToolCall("undo"))
+        self._calls += calls_for(request, devices)
+        direction = request.by or request.steps
+        self._context = replace(self._context, focus=ids, last=as_precedent(request, devices), direction=direction)
+        return None
+
+    def _small_talk(self, action: str) -> None:
+        if len(self._requests) > 1:
+            raise Misread
+        say = self._language.say
+        if action == "repeat":
+            words = self._before.reply or say("dialogue.nothing_said")
+            raise _Ended(Understanding(Fit.SURE, "a repeat", say=words, context=self._before))
+        raise _Ended(Understanding(Fit.SURE, "small talk", say=say(f"dialogue.{action}"), context=self._context))
+
+    def _find(self, index: int) -> list[Device]:
+        request, found = self._requests[index], {}
+        for position, target in enumerate(request.targets):
+            try:
+                result = self._finder.find(request, target)
+            except Absent:
+                if request.action is None or request.unknown or request.implied or _lacks_value(request):
+                    raise Misread from None
+                self._notes.append(self._absent(target))
+                continue
+            except Ambiguous as doubt:
+                if request.action is None or request.unknown or (request.action in QUESTIONS and not target.pronoun):
+                    raise Misread from None
+                raise self._ask(Question((), index, "target", position), self._which(doubt), doubt.options) from None
+            self._unsure = self._unsure or result.unsure
+            found |= {device.id: device for device in result.devices}
+        kinds = tuple(noun for target in request.targets for noun in target.nouns)
+        for device_id in self._excepted(request, kinds[:1]):
+            found.pop(device_id, None)
+        return list(found.values())
+
+    def _excepted(self, request: Request, nouns: tuple[object, ...] = ()) -> list[str]:
+        """If an exception cannot be found, nothing may be done: it might be among the targets."""
+        ids: list[str] = []
+        for target in request.excepted:
+            rooms = (self._room,) if target.place == "here" else target.areas
+            if not target.names_a_thing:
+                ids += [device.id for device in self._devices.values() if device.area and device.area in rooms]
+                continue
+            try:
+                ids += [device.id for device in self._finder.find(Request("read"), target).devices]
+            except (Absent, Ambiguous):
+                raise _Ended(Understanding(Fit.REFUSED, "an exception is unknown", say=self._absent(target))) from None
+        return ids
+
+    def _everything_off(self, index: int) -> None:
+        request = self._requests[index]
+        if request.action == "stop" or any(target.words or not target.everything for target in request.targets):
+            raise Misread
+        here = any(target.place == "here" for target in request.targets)
+        if here and not self._room:
+            raise self._ask(Question((), index, "target"), self._language.say("dialogue.which_room"))
+        areas = [area for target in request.targets for area in target.areas] or ([self._room] if here else [])
+        args = {"areas": areas, "keep": self._excepted(request)}
+        self._calls.append(ToolCall("turn_off_everything", {key: value for key, value in args.items() if value}))
+        self._context = Context(last=as_precedent(request, []))
+
+    def _with_the_obvious(self, request: Request, devices: list[Device], index: int) -> Request:
+        """Fills in what the devices make plain, and asks for what they do not."""
+        language = self._language
+        who = names_of(devices, language)
+        runnable = all("activate" in device.abilities.actions for device in devices)
+        if runnable and (request.action is None or _lacks_value(request)):
+            return replace(request, action="on")
+        if request.action is None or _lacks_value(request):
+            if self._unsure or request.unknown or not all(device.abilities.states for device in devices):
+                raise Misread
+            if request.action is None:
+                raise self._ask(Question((), index, "action"), language.say("dialogue.do_what", who=who))
+            if setting := setting_for(request, devices[0]):
+                what = language.say(f"home.settings.{setting}")
+                raise self._ask(Question((), index, "value"), language.say("dialogue.what_value", who=who, setting=what))
+            raise Misread
+        if request.implied and request.setting == "brightness" and request.steps > 0:
+            return request if any(device.is_on for device in devices) else replace(request, action="on")
+        if request.action == "adjust" and request.setting is None and request.unit is None:
+            cooling = any(noun.kinds[0] == "climate:cool" for target in request.targets for noun in target.nouns)
+            if cooling and language.lookup("words.stronger_cooling_is_up"):
+                self._unsure = True
+                return replace(request, steps=-request.steps, by=request.by and -request.by)
+        return request
+
+    def _ask(self, question: Question, words: str, options: Sequence[Device] = ()) -> _Ended:
+        asked = replace(question, requests=tuple(self._requests))
+        context = replace(self._before, asked=asked, offered=(), options=tuple(device.id for device in options))
+        return _Ended(Understanding(Fit.QUESTION, f"the {question.missing} is unclear", say=words, context=context))
+
+    def _which(self, doubt: Ambiguous) -> str:
+        language, options = self._language, doubt.options
+        if not options:
+            return language.say("dialogue.which_thing")
+        if len(options) > MAX_OPTIONS:
+            return language.say("dialogue.which_room" if len({d.area for d in options}) > 1 else "dialogue.which_one")
+        names = [device.name for device in options]
+        said = [
+            language.say("home.in_area", who=name_of(device, language), area=device.area)
+            if device.area and names.count(device.name) > 1
+            else name_of(device, language)
+            for device in options
+        ]
+        return language.say("dialogue.which", options=language.join(said, "or"))
+
+    def _absent(self, target: Target) -> str:
+        return self._language.say("dialogue.absent" if target.said else "dialogue.absent_kind", words=target.said)
+
+    def _cannot(self, request: Request, devices: list[Device]) -> str:
+        setting = self._language.lookup(f"home.settings.{request.setting or next(iter(request.values), '')}")
+        if isinstance(setting, str) and request.action in ("set", "adjust"):
+            return sentence("home.outcomes.no_setting", devices, self._language, setting=setting)
+        return sentence("home.outcomes.cannot", devices, self._language)
+
+
+def _lacks_value(request: Request) -> bool:
+    return request.action == "set" and request.level is None and not request.values
+
+
+def _in_the_light_of(remark: Request, request: Request, remark_came_first: bool) -> Request:
+    about = remark.targets[0]
+    if not request.has_target and request.action not in (*_PLAIN_CALLS, "restore", "cancel"):
+        setting = request.setting or (remark.setting if request.action in ("adjust", "set") else None)
+        agrees = remark.setting in (None, setting)
+        if remark.has_target and (agrees or remark.action is None) and not (about.words == ("?",) and setting):
+            return replace(request, targets=remark.targets, setting=setting)
+        if remark.setting == "brightness" and request.action in ("on", "off"):
+            return replace(request, targets=(replace(about, place=about.place or "here"),))
+        return replace(request, setting=setting)
+    unknown = request.unknown or ("" if remark_came_first else remark.unknown)
+    return replace(request, targets=tuple(replace(t, near=t.near or about.areas) for t in request.targets), unknown=unknown)
