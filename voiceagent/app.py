@@ -22,13 +22,16 @@ from voiceagent.respond.alerts import Alerts
 from voiceagent.respond.pin import Pin
 from voiceagent.respond.responder import Responder
 from voiceagent.store.journal import Journal
+from voiceagent.store.nicknames import Nicknames
 from voiceagent.store.store import Store, open_store
 from voiceagent.tools.control import CONTROL_TOOLS
 from voiceagent.tools.executor import Executor
+from voiceagent.tools.nicknames import nickname_tools
 from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
-from voiceagent.understand.understander import Understander
+from voiceagent.understand.context import Context
+from voiceagent.understand.understander import Scene, Understander
 
 if TYPE_CHECKING:
     from voiceagent.speech.recogniser import Recogniser
@@ -47,13 +50,19 @@ class App:
         self.llm = llm
         self._stack = stack
         journal = Journal(store, simulated=config.is_simulated)
-        self._executor = Executor([*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal)], home, journal)
+        self._nicknames = Nicknames(store, simulated=config.is_simulated)
+        tools = [*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal), *nickname_tools(self._nicknames)]
+        self._executor = Executor(tools, home, journal)
         stack.push_async_callback(self._executor.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._sessions: list[Session] = []
-        self._understander = Understander(home, self.language)
+        self._understander = Understander(self.language)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
+
+    async def start(self) -> None:
+        """Take up what the store has kept."""
+        self.home.set_nicknames(await self._nicknames.all())
 
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
@@ -100,9 +109,13 @@ class App:
             self._stack.callback(self._voice.close)
         return self._voice
 
+    async def warm_router(self) -> None:
+        scene = Scene.of(self.home, None, Context())
+        await in_background(lambda: self._understander.warm(scene))
+
     async def warm(self) -> None:
         """Get the router and the LLM ready, so that the first turn is as quick as the rest."""
-        await asyncio.to_thread(self._understander.warm)
+        await self.warm_router()
         schemas = [tool.schema for tool in self._executor.tools.values()]
         if self.llm:
             try:
@@ -126,4 +139,6 @@ async def open_app(config: Config) -> AsyncIterator[App]:
         store = await stack.enter_async_context(open_store(config.data_dir, use_keyring=config.store.keyring))
         home = await stack.enter_async_context(open_home(config))
         llm = None if config.llm.server == "off" else await stack.enter_async_context(Llm(config.llm))
-        yield App(config, home, store, llm, stack)
+        app = App(config, home, store, llm, stack)
+        await app.start()
+        yield app

@@ -146,7 +146,7 @@ class Responder:
         await asyncio.sleep(self.write_s)
         turn.calls.append(CallRecord(ToolCall("switch"), "ok", wrote=True))
 
-    def completeness(self, text):
+    async def completeness(self, text):
         if text.endswith(("the", "and")):
             return "unfinished"
         return "complete" if text.startswith("switch") else "unknown"

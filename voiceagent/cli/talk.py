@@ -85,6 +85,7 @@ async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> Non
 async def chat(config: Config, as_json: bool) -> None:
     interactive = sys.stdin is not None and sys.stdin.isatty()
     async with _converse(config, _display(config, as_json, details=interactive)) as talk:
+        await talk.app.warm_router()
         if interactive:
             _tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
         talk.app.start_alerts()

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 
 from voiceagent.config import Config
 from voiceagent.conversation import turns
-from voiceagent.conversation.endpoint import Completeness
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
 from voiceagent.events import Announced, Events, Heard, Said, StateChanged, TurnFinished
@@ -135,7 +134,7 @@ class Session:
             recogniser,
             self._config,
             self._dispatch,
-            completeness=self._completeness,
+            completeness=self._responder.completeness,
             show_partial=partial(self._show, final=False),
         )
         async with aclosing(listener):
@@ -143,14 +142,6 @@ class Session:
                 deaf = echo_of is not None and echo_of.silent_for_s < echo_of.latency_s + ROOM_TAIL_S
                 await listener.feed(samples, deaf=deaf)
             await listener.finish()
-
-    async def _completeness(self, text: str) -> Completeness:
-        """Matching takes milliseconds, so it runs on a thread: in a loop of its own, since it reads a loop's clock."""
-
-        async def judge() -> Completeness:
-            return self._responder.completeness(text)
-
-        return await asyncio.to_thread(lambda: asyncio.run(judge()))
 
     async def _request(self, request: turns.Request) -> Turn:
         self._answers[request] = asyncio.get_running_loop().create_future()

@@ -22,6 +22,7 @@ class Home:
         self.demo = demo
         self.links: list[Link] = []
         self._settings = settings or {}
+        self._nicknames: Mapping[str, tuple[str, ...]] = {}
         self._picture = Picture()
         self._stale = False
         self._naming = 0
@@ -50,6 +51,12 @@ class Home:
     def unused_settings(self) -> list[str]:
         return [key for key in self._settings if key not in self._current().used_settings]
 
+    def set_nicknames(self, nicknames: Mapping[str, tuple[str, ...]]) -> None:
+        """Further aliases, by device ID."""
+        if nicknames != self._nicknames:
+            self._nicknames = nicknames
+            self._reshaped()
+
     def find_area(self, name: str) -> Area | None:
         wanted = name.strip().casefold()
         return next((a for a in self.areas.values() if wanted in map(str.casefold, (a.name, *a.aliases))), None)
@@ -77,7 +84,7 @@ class Home:
     def _current(self) -> Picture:
         if self._stale:
             self._stale = False
-            old, self._picture = self._picture, merge(self.links, self._settings)
+            old, self._picture = self._picture, merge(self.links, self._settings, self._nicknames)
             self._naming += _names(old) != _names(self._picture)
             for device_id, now in list(self._picture.devices.items()):
                 before = old.devices.get(device_id) or replace(now, state=UNKNOWN)

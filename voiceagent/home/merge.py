@@ -20,7 +20,9 @@ class Picture:
     used_settings: set[str] = field(default_factory=set)
 
 
-def merge(links: Sequence[Link], settings: Mapping[str, DeviceSettings]) -> Picture:
+def merge(
+    links: Sequence[Link], settings: Mapping[str, DeviceSettings], nicknames: Mapping[str, Sequence[str]]
+) -> Picture:
     """Of a device that two back ends see, the first gives the names, and the first that is connected the state."""
     picture = Picture()
     area_names: dict[str, str] = {}
@@ -42,6 +44,8 @@ def merge(links: Sequence[Link], settings: Mapping[str, DeviceSettings]) -> Pict
             continue
         for key in sorted(keys, key=lambda key: "*" not in key):  # a device's own settings override a pattern's
             device = _apply(settings[key], device)
+        if device_id in nicknames:
+            device = replace(device, aliases=(*device.aliases, *nicknames[device_id]))
         if device.area:
             device = replace(device, area=area_names.setdefault(device.area.casefold(), device.area))
             picture.areas.setdefault(str(device.area), Area(str(device.area)))

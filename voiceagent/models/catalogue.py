@@ -28,7 +28,7 @@ class Model:
     """One entry of models/manifest.toml, which describes the fields."""
 
     name: str
-    role: Literal["recognition", "voice", "llm"]
+    role: Literal["recognition", "voice", "llm", "embedding"]
     repo: str
     files: list[str]
     optional_files: list[str] = field(default_factory=list)

@@ -29,6 +29,11 @@ class LlmRoute:
         self._history = history
         self._confirmation = confirmation
 
+    @property
+    def asked_last(self) -> bool:
+        """Whether the last reply was the model's, and ended in a question."""
+        return any(last.route == "llm" and last.reply.rstrip().endswith(("?", "？")) for last in [*self._history][-1:])
+
     async def takes(self, mood: Mood) -> bool:
         """A model without tools only ever gets talk: given a request, it would say that it had done it."""
         try:

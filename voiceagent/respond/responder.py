@@ -3,19 +3,24 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Literal
 
 from voiceagent.history import History
 from voiceagent.llm.service import Llm
+from voiceagent.respond.command_route import CommandRoute
 from voiceagent.respond.confirmation import Confirmation
 from voiceagent.respond.llm_route import LlmRoute
 from voiceagent.respond.pin import Pin
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import Turn
+from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.mood import Mood
 from voiceagent.understand.understander import Understander
 
 MAX_CHARACTERS = 2000
+MAX_QUOTED = 80  # characters; longer words are not said back
 
 
 class Responder:
@@ -33,27 +38,35 @@ class Responder:
         self._caller = caller
         self._say = caller.language.say
         self._understander = understander
-        self._executor = executor
         self._confirmation = Confirmation(caller, executor, pin)
+        self._commands = CommandRoute(caller, understander, executor, self._confirmation)
         self._llm = llm and LlmRoute(llm, caller, executor, history, self._confirmation)
 
     def redact(self, text: str) -> str:
         """The text as observers, the history and the LLM may see it."""
         return self._confirmation.redact(text[:MAX_CHARACTERS])
 
-    def completeness(self, text: str) -> Literal["complete", "unknown", "unfinished"]:
+    async def completeness(self, text: str) -> Literal["complete", "unknown", "unfinished"]:
         """Whether the speaker is likely to go on."""
-        if self._understander.moods.is_unfinished(text):
+        moods, scene = self._understander.moods, self._commands.scene()
+        if (self._confirmation.pending or scene.context.offered) and moods.answer(text):
+            return "complete"
+        if moods.is_unfinished(text):
             return "unfinished"
-        answered = self._confirmation.pending and self._understander.moods.answer(text)
-        return "complete" if answered or self._understander.understand(text, self._caller.area).calls else "unknown"
+        understood = await asyncio.to_thread(self._understander.understand, text[:MAX_CHARACTERS], scene, quickly=True)
+        if (asked := understood.context.asked) and (asked.missing != "target" or not understood.context.options):
+            return "unfinished"
+        return "complete" if understood.fit == Fit.SURE else "unknown"
 
     async def respond(self, turn: Turn) -> AsyncGenerator[str, None]:
         heard = turn.transcript.strip()
         if not heard:
             return
         text = turn.transcript = self.redact(heard)
+        before = self._commands.context
+        context = replace(before, asked=None, offered=())
         turn.when_kept(lambda: self._confirmation.follow(turn))
+        turn.when_kept(lambda: self._commands.follow(turn, context))
         if len(heard) > MAX_CHARACTERS:
             yield self._say("dialogue.too_long", limit=MAX_CHARACTERS)
             return
@@ -61,23 +74,50 @@ class Responder:
         if reply := await self._confirmation.settle(heard, answer, turn):
             yield reply
             return
-        async with turn.stage("route"):
-            understood = await asyncio.to_thread(self._understander.understand, text, self._caller.area)
+        if answer and before.offered:
+            turn.route, turn.reason = "command", "an answer to the question before"
+            yield await self._commands.run(before.offered, turn) if answer == "yes" else self._say("tools.declined")
+            return
+        understood = await self._commands.understand(text, turn)
         turn.reason, mood = understood.reason, self._understander.moods.of(text)
-        if understood.calls:
-            turn.route = "command"
-            yield await self._confirmation.word(await self._executor.run(understood.calls, self._caller, turn), turn)
-        elif understood.say:
-            turn.route = "command"
-            yield self._outage() or understood.say
-        elif self._llm and await self._llm.takes(mood):
-            async with aclosing(self._llm.answer(turn, mood)) as pieces:
+        if understood.is_small_talk and answer == "yes":
+            understood = replace(understood, say=self._say("dialogue.nothing_pending"))
+        if await self._is_for_the_llm(understood, mood, bool(answer)):
+            assert self._llm
+            async with aclosing(
+                self._llm.answer(turn, replace(mood, question=mood.question or understood.forbids))
+            ) as pieces:
                 async for piece in pieces:
                     yield piece
-        elif answer or (mood.talk and not mood.about_home):
-            yield self._say("dialogue.nothing_pending" if answer else "dialogue.no_llm")
+            return
+        context = understood.context
+        if understood.fit == Fit.NONE:
+            yield self._outage() or self._not_understood(text, understood, mood)
+        elif understood.fit == Fit.ABSENT and (outage := self._outage()):
+            turn.route = "command"
+            yield outage
         else:
-            yield self._outage() or self._say("dialogue.not_understood")
+            yield await self._commands.carry_out(understood, turn)
+
+    async def _is_for_the_llm(self, understood: Understanding, mood: Mood, is_an_answer: bool) -> bool:
+        if self._llm is None:
+            return False
+        if understood.is_small_talk:  # a yes or no may answer the LLM's own question
+            return is_an_answer and self._llm.asked_last and await self._llm.takes(replace(mood, talk=True))
+        passed_on = understood.fit in (Fit.NONE, Fit.ABSENT) or (understood.fit == Fit.GUESS and bool(understood.say))
+        if understood.fit != Fit.NONE:
+            mood = replace(mood, about_home=True)
+        return passed_on and await self._llm.takes(mood)
+
+    def _not_understood(self, text: str, understood: Understanding, mood: Mood) -> str:
+        words = text.rstrip(".!?。！？")
+        if mood.talk and not mood.about_home:
+            return self._say("dialogue.no_llm")
+        if len(words) > MAX_QUOTED:
+            return self._say("dialogue.not_understood_long")
+        if understood.unknown:
+            return self._say("dialogue.unknown_word", words=words, unknown=understood.unknown)
+        return self._say("dialogue.not_understood", words=words)
 
     def _outage(self) -> str:
         """A back end that has never answered is the likely reason for a name that is not known."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from voiceagent.home.change import Change
+from voiceagent.tools.executor import Executor
 from voiceagent.tools.outcomes import device_of, went_well, word_outcomes
 from voiceagent.tools.phrasing import deed, name_of
-from voiceagent.tools.tool import Caller
-from voiceagent.turn import CallRecord, Outcome
+from voiceagent.tools.tool import BadInput, Caller
+from voiceagent.turn import CallRecord, Outcome, ToolCall
 
 
 def word_reply(records: Sequence[CallRecord], caller: Caller) -> str:
@@ -30,3 +32,21 @@ def word_request(pending: Sequence[CallRecord], caller: Caller) -> str:
         scene = home.devices.get(via)
         deeds.append(language.say("home.verbs.via", scene=name_of(scene, language), deed=said) if scene else said)
     return language.join(deeds)
+
+
+async def word_guess(calls: Sequence[ToolCall], executor: Executor, caller: Caller) -> tuple[str, bool]:
+    """The offer to do what the user may have meant, and True; or why it could not be done anyway, and False."""
+    language = caller.language
+    groups: dict[str, list[Change]] = {}
+    for call in calls:
+        try:
+            plan = await executor.preview(call, caller)
+        except BadInput as error:
+            return error.say or language.say("tools.bad_input"), False
+        for change in plan:
+            groups.setdefault(str(change.wanted), []).append(change)
+    devices = caller.home.devices
+    deeds = [deed(group[0].wanted, [devices[c.device] for c in group], language) for group in groups.values()]
+    if not deeds:
+        return language.say("tools.bad_input"), False
+    return language.say("dialogue.guess", what=language.join(deeds)), True

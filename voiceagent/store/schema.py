@@ -26,4 +26,5 @@ STEPS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX journal_by_turn ON journal (turn)",
         "CREATE TABLE pin_failures (time REAL NOT NULL)",
     ),
+    ("CREATE TABLE nicknames (id INTEGER PRIMARY KEY, home TEXT NOT NULL, device TEXT NOT NULL, name TEXT NOT NULL)",),
 )

@@ -71,6 +71,12 @@ class Executor:
 
         return await (turn.write(run_all) if any(map(self._writes, calls)) and not caller.read_only else run_all())
 
+    async def preview(self, call: ToolCall, caller: Caller) -> Plan:
+        """The changes to devices that a call would ask for; none for a tool that does anything by itself."""
+        tool = self.tools[call.tool]
+        plan = await tool(caller, call.args) if tool.only_plans else []
+        return plan if isinstance(plan, list) else []
+
     def _writes(self, call: ToolCall) -> bool:
         return call.tool in self.tools and self.tools[call.tool].effect != "read"
 

@@ -54,6 +54,10 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
+    @property
+    def only_plans(self) -> bool:
+        return bool(inspect.signature(self.function).return_annotation == Plan)
+
     @cached_property
     def _arguments(self) -> type[BaseModel]:
         _, *parameters = inspect.signature(self.function).parameters.values()

@@ -77,7 +77,8 @@ def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolC
             setting = request.setting if device.kind not in ("sensor", "weather") else None
             return ToolCall("get_state", {"setting": setting} if setting else {})
         case "check":
-            return ToolCall("check_state", request.values)
+            has_states = device.abilities.states or device.kind == "binary_sensor"
+            return ToolCall("check_state", request.values) if has_states else None
         case "explain" | "forget_nickname":
             return ToolCall(action)
         case "restore":
@@ -128,7 +129,9 @@ def _level(request: Request, level: float, device: Device, setting: str) -> floa
     if request.unit != "percent" and level <= TOP_LEVEL:
         # Out of ten or out of a hundred? The direction that was said may settle it.
         now = device.attributes.get(setting) or 0
-        if (request.steps > 0 and level < now) or (request.unit == "level" and not (request.steps < 0 and 10 * level >= now)):
+        if (request.steps > 0 and level < now) or (
+            request.unit == "level" and not (request.steps < 0 and 10 * level >= now)
+        ):
             return round(level * 10)
     return round(level)
 

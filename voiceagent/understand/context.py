@@ -48,3 +48,6 @@ class Understanding:
     calls: tuple[ToolCall, ...] = ()  # of a guess, only to be offered
     say: str = ""  # with calls, it is said after their outcome, or before the offer
     context: Context = field(default_factory=Context)  # for the next turn, if this one is kept
+    is_small_talk: bool = False
+    forbids: bool = False  # the sentence begins with "don't", so no route may act on it
+    unknown: str = ""  # the one stretch of a likely command that was not understood

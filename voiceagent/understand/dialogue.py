@@ -9,6 +9,7 @@ from voiceagent.understand.context import Context
 from voiceagent.understand.request import Misread, Noun, Request, Target
 from voiceagent.understand.targets import usual_kinds
 
+_ABOUT_NO_DEVICE = ("undo", "repeat", "cancel", "thanks", "time", "date")
 _MOVING = ("cleaning", "returning", "playing", "opening", "closing")
 
 
@@ -25,7 +26,16 @@ def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request,
             chosen = tuple(_among(context.options, target, unclear) for target in answer.targets)
         targets = (*waiting.targets[: asked.target], *chosen, *waiting.targets[asked.target + 1 :])
         filled = replace(waiting, targets=targets, unknown=waiting.unknown or answer.unknown)
-    elif asked.missing != "target" and answer.action in ("set", "adjust", "on", "off", "open", "close", "lock", "unlock"):
+    elif asked.missing != "target" and answer.action in (
+        "set",
+        "adjust",
+        "on",
+        "off",
+        "open",
+        "close",
+        "lock",
+        "unlock",
+    ):
         if answer.has_target:
             return None
         filled = waiting.amended(answer)
@@ -48,6 +58,8 @@ def _among(options: tuple[str, ...], answer: Target, unclear: Target) -> Target:
 def completed(request: Request, context: Context, devices: Mapping[str, Device]) -> Request:
     focus = [devices[device_id] for device_id in context.focus if device_id in devices]
     last = context.last
+    if request.action in _ABOUT_NO_DEVICE:
+        return request
     if request.action == "again":
         if last is None:
             raise Misread
@@ -57,7 +69,9 @@ def completed(request: Request, context: Context, devices: Mapping[str, Device])
         if last and request.follows and request.has_target:
             return replace(last.amended(request), follows=request.follows, excepted=request.excepted)
         return request
-    if request.has_target and not all(target.pronoun and not target.names_a_thing and not target.areas for target in request.targets):
+    if request.has_target and not all(
+        target.pronoun and not target.names_a_thing and not target.areas for target in request.targets
+    ):
         return request
     if request.onward and context.direction:
         setting = last.setting if last and last.action in ("set", "adjust") else None
@@ -70,7 +84,12 @@ def completed(request: Request, context: Context, devices: Mapping[str, Device])
     if request.action == "adjust" and request.setting is None and pronoun and not focus:
         if any(device.state == "playing" for device in devices.values()):
             return replace(request, setting="volume")
-    if request.bare and not pronoun and (request.action == "set" or not usual_kinds(request, Target())):
+    if (
+        request.action not in ("restore", "explain")
+        and request.bare
+        and not pronoun
+        and (request.action == "set" or not usual_kinds(request, Target()))
+    ):
         if request.level is None or request.setting is None or request.unit == "degrees":
             raise Misread  # "blue" or "thirty", out of the blue
     return request
@@ -102,7 +121,8 @@ def _suits(request: Request, focus: list[Device], context: Context) -> bool:
     if request.action in ("set", "adjust", "read") and request.setting:
         about_light = request.setting == "temperature" and request.unit is None
         return all(
-            setting_for(request, device) and (device.kind != "light" or not about_light or device.can_set("color_temp_kelvin") or pronoun)
+            setting_for(request, device)
+            and (device.kind != "light" or not about_light or device.can_set("color_temp_kelvin") or pronoun)
             for device in focus
         )
     if request.bare and request.level is not None and not request.unit and not request.follows:
@@ -113,7 +133,9 @@ def _suits(request: Request, focus: list[Device], context: Context) -> bool:
 
 def as_precedent(request: Request, devices: Sequence[Device]) -> Request:
     """The request as "the kitchen too" will take it over: for the same kind of device, wherever that is."""
-    kinds = tuple(dict.fromkeys(f"{d.kind}:{d.device_class}" if d.device_class and d.kind != "light" else d.kind for d in devices))
+    kinds = tuple(
+        dict.fromkeys(f"{d.kind}:{d.device_class}" if d.device_class and d.kind != "light" else d.kind for d in devices)
+    )
     nouns = (Noun(kinds),) if kinds and request.setting != "current_temperature" else ()
     target = Target(nouns=nouns, plural=any(target.plural and not target.named for target in request.targets))
     if any(target.everything for target in request.targets):

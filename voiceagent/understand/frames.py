@@ -9,6 +9,7 @@ from voiceagent.understand.request import Action, Misread, NotNow, Noun, Request
 from voiceagent.understand.tagger import NOMINAL, Tag
 
 LAST_HOUR = 24
+MAX_STRAYS = 3
 # Verbs that may share a clause, as in "shut off" or "start playing". The earliest is what is meant.
 _COMPATIBLE = (
     ("resume", "unmute", "start", "open", "on"),
@@ -40,8 +41,15 @@ def read_command(clause: Clause) -> Request:
         unknown=clause.quote(_strays(clause)),
     )
     _check_details(clause, request)
+    things = [tag for tag in clause.of("kind", "name", "wish") if tag.meaning != "media_player"]
+    if request.unknown and not (things and len(_strays(clause)) <= MAX_STRAYS):
+        raise Misread  # too little is understood even to ask
     if phrase := _only(clause.meanings("phrase")):
-        if clause.has("verb", "change", "number", "color") or request.unknown or (request.has_target and phrase != "undo"):
+        if (
+            clause.has("verb", "change", "number", "color")
+            or request.unknown
+            or (request.has_target and phrase != "undo")
+        ):
             raise Misread
         return replace(request, action="restore" if request.has_target else cast(Action, phrase))
     return _with_action(_with_amounts(request, clause), clause)
@@ -74,7 +82,16 @@ def read_remark(clause: Clause) -> Request:
             raise NotNow("report")
         return Request("start", targets, implied=True, unsure=not (placed or clause.has("detail")))
     steps = (sign if lacking else -sign) * max(_degree(clause), 1) * (1 if setting else 0.5)
-    return Request("adjust", targets, setting=setting, steps=steps, onward=not setting, implied=True, unsure=unsure)
+    return Request(
+        "adjust",
+        targets,
+        setting=setting,
+        steps=steps,
+        onward=not setting,
+        or_on=setting == "brightness" and steps > 0,
+        implied=True,
+        unsure=unsure,
+    )
 
 
 def _check_time(clause: Clause) -> None:
@@ -143,7 +160,11 @@ def _with_amounts(request: Request, clause: Clause) -> Request:
         setting = "color_temp_kelvin" if not values else None
     request = replace(request, values=values, unit=unit, setting=setting or _UNIT_SETTINGS.get(unit or ""))
 
-    changes = [t for _, t, after in clause.in_context() if t.role == "change" or (t.role, after == "color") == ("quality", False)]
+    changes = [
+        t
+        for _, t, after in clause.in_context()
+        if t.role == "change" or (t.role, after == "color") == ("quality", False)
+    ]
     directions = [_direction(tag.meaning) for tag in changes]
     specific = [(name, sign) for name, sign in directions if name] or directions
     if len(set(specific)) > 1 or any(name == "dirt" for name, _ in specific):
@@ -172,8 +193,10 @@ def _with_amounts(request: Request, clause: Clause) -> Request:
         if not sign:
             raise Misread
         return replace(request, by=amount if sign > 0 else -amount, unit="share" if tag.role == "level" else unit)
-    if tag.role == "number" and clause.has("verb", "deed", "wish") and link not in ("to", "at") and not unit:
-        raise Misread  # "turn on light 2"
+    if tag.role == "number" and link not in ("to", "at") and not unit:
+        counts_things = any(other.role in NOMINAL for other in clause.tags[clause.tags.index(tag) :][1:2])
+        if counts_things or clause.has("verb", "deed", "wish") or (amount == 1 and not request.setting):
+            raise Misread  # "two lights" or "turn on light 2"
     return replace(request, level=amount, unit="percent" if tag.role == "level" else unit)
 
 
@@ -191,8 +214,13 @@ def _with_action(request: Request, clause: Clause) -> Request:
         return replace(request, action="adjust", setting="position", steps=steps, onward=False)
     if clause.has("quality") and request.bare and not (request.has_target or clause.has("change", "degree")):
         raise Misread  # "Cool."
-    if request.steps and (verb is None or (verb == "on" and not particle)):
+    lights_up = "on light" in clause.meanings("deed") and not clause.has("verb")
+    if request.steps and (verb is None or (verb == "on" and not particle) or (lights_up and request.steps > 0)):
+        if lights_up:  # "light up" is for a room that is dark, and for one that is only dim
+            request = replace(request, setting="brightness", or_on=True)
         return replace(request, action="adjust")
+    if verb in ("on", "open") and clause.meanings("kind") == ["media_player"]:
+        return replace(request, action="resume")  # "put the music on"
     if verb:
         if request.steps and not particle:
             raise Misread
@@ -207,7 +235,7 @@ def _with_action(request: Request, clause: Clause) -> Request:
     if not request.setting and not clause.has("to") and (clause.has("wish") or (lit and not clause.has("do"))):
         if "new" in clause.meanings("plain") and not clause.has("wish"):
             raise Misread
-        return replace(request, action="on", unsure=request.bare and clause.has("name", "area", "detail"))
+        return replace(request, action="on", unsure=request.bare and clause.has("name", "area"))
     if request.setting or "set" in clause.meanings("do"):
         return replace(request, action="set")  # the value is missing
     return request

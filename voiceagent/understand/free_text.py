@@ -62,7 +62,9 @@ class FreeText:
 
     def _trimmed(self, item: Sequence[Word]) -> Sequence[Word]:
         texts = tuple(word.text for word in item)
-        return next((item[len(lead) :] for lead in self._leading if texts[: len(lead)] == lead and item[len(lead) :]), item)
+        return next(
+            (item[len(lead) :] for lead in self._leading if texts[: len(lead)] == lead and item[len(lead) :]), item
+        )
 
 
 def _targets(text: str, words: Sequence[Word], tagger: Tagger) -> Iterator[Target]:

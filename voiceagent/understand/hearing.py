@@ -43,7 +43,7 @@ class Hearing:
     def __init__(self, names: Names, lexicon: Lexicon, method: str) -> None:
         self._sound = sound_of(method)
         self._homophones = method == "pinyin"  # a misheard syllable is often another known word
-        self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind", "color", "setting")}
+        self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind")}
         self._phrases |= {key: phrase for key, phrase in names.phrases.items() if "<" not in key}
         self._keys = list(self._phrases)
         self._by_sound: dict[str, list[str]] = defaultdict(list)
@@ -67,7 +67,11 @@ class Hearing:
 
     def _may_be_a_name(self, roles: list[str]) -> bool:
         if self._homophones:
-            return "foreign" not in roles and ("unknown" in roles or len(roles) > 1) and not set(roles) <= {"name", "kind", "area"}
+            return (
+                "foreign" not in roles
+                and ("unknown" in roles or len(roles) > 1)
+                and not set(roles) <= {"name", "kind", "area"}
+            )
         return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
 
     def _near(self, words: Sequence[Word], roles: list[str], start: int, end: int) -> Iterator[Mend]:
@@ -80,12 +84,25 @@ class Hearing:
             return
         alike = process.extract(heard, self._keys, scorer=OSA.normalized_similarity, score_cutoff=NEAR, limit=4)
         # Words that were heard right add nothing to the likeness of the one that was not.
-        doubtful = sum(len(word.stem) for word, role in zip(words[start:end], roles[start:end], strict=True) if role == "unknown")
-        likeness = {key: 1 - OSA.distance(heard, key) / max(doubtful, doubtful + len(key) - len(heard)) for key in {*same_sound, *(key for key, _, _ in alike)}}
+        doubtful = sum(
+            len(word.stem) for word, role in zip(words[start:end], roles[start:end], strict=True) if role == "unknown"
+        )
+        likeness = {
+            key: 1 - OSA.distance(heard, key) / max(doubtful, doubtful + len(key) - len(heard))
+            for key in {*same_sound, *(key for key, _, _ in alike)}
+        }
         for key, value in likeness.items():
-            value += 0.25 * (key in same_sound and value >= 0.5)
+            value += 0.2 * (key in same_sound and value >= 0.5) + 0.1 * (
+                value >= NEAR and len(self._phrases[key]) == end - start > 1
+            )
             first = roles[start:end].index("unknown")
             offset = sum(len(word.stem) for word in words[start : start + first])
             begins_right = key in same_sound or key[offset : offset + 1] == heard[offset]
-            if value >= NEAR:
-                yield Mend(start, end, self._phrases[key], value, begins_right and value >= (SURE if supported else SURE_ALONE) and len(key) > 3)
+            if value >= (NEAR if supported else SURE) and (begins_right or supported):
+                yield Mend(
+                    start,
+                    end,
+                    self._phrases[key],
+                    value,
+                    begins_right and value >= (SURE if supported else SURE_ALONE) and len(key) > 3,
+                )

@@ -22,7 +22,10 @@ class Moods:
         self._splitter = Splitter(language)
         table = language.table("mood")
         # A language with no file of its own is asked in English, and so takes an English yes.
-        phrases = {key: table.get(key, ()) if table or key not in ("yes", "no") else language.lookup(f"mood.{key}") for key in _KEYS}
+        phrases = {
+            key: table.get(key, ()) if table or key not in ("yes", "no") else language.lookup(f"mood.{key}")
+            for key in _KEYS
+        }
         self._phrases = {key: [self._words(phrase) for phrase in found] for key, found in phrases.items()}
 
     def _words(self, text: str) -> str:
@@ -48,7 +51,9 @@ class Moods:
     def of(self, text: str) -> Mood:
         said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
         asks = text.rstrip().endswith(("?", "？")) or re.match(self._pattern("question"), said)
-        question = bool(asks or self._contains(said, "question_anywhere")) and not re.match(self._pattern("lead_in"), said)
+        question = (bool(asks) and not re.match(self._pattern("lead_in"), said)) or self._contains(
+            said, "question_anywhere"
+        )
         said = re.sub(f"^{self._pattern('filler', 'lead_in')}+", "", said)
         talk = question or bool(re.match(self._pattern("talk", "question"), said))
         return Mood(question, talk, self._contains(said, "needs_tools"))

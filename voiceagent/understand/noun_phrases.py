@@ -108,6 +108,7 @@ def _target(clause: Clause) -> Target:
         pronoun=clause.has("pronoun"),
         ordinal=next((int(meaning) for meaning in clause.meanings("ordinal")), None),
         other=clause.has("other"),
+        strange=sum(tag.role == "unknown" for tag in naming),
         said=clause.quote(naming),
     )
 

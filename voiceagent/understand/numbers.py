@@ -32,10 +32,9 @@ class Numbers:
             elif word in self.values and self.values[word] < room and (at == start or self.values[word]):
                 part += self.values[word]
                 room = 10 if part >= 20 and part % 10 == 0 else 0
-            elif not (
-                (word in self._ones and at == start and following in self._scales)
-                or (word in self._links and room >= 100 and at > start and following in self.values)
-            ):
+            elif word in self._ones and at == start and following in self._scales:
+                part = 1
+            elif not (word in self._links and room >= 100 and at > start and following in self.values):
                 break
             at += 1
         if at == start:

@@ -32,7 +32,9 @@ class Match:
 class Paraphrases:
     def __init__(self, language: Language) -> None:
         self._table = language.table("examples")
-        self._examples = [(command, text) for command, texts in self._table.get("requests", {}).items() for text in texts]
+        self._examples = [
+            (command, text) for command, texts in self._table.get("requests", {}).items() for text in texts
+        ]
         self._examples += [("", text) for text in self._table.get("others", ())]
         self._loaded: tuple[Embedder, Vectors] | None = None
         self._loading = threading.Lock()

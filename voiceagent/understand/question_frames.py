@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from voiceagent.understand.clause import Clause
 from voiceagent.understand.noun_phrases import read_targets
-from voiceagent.understand.request import Misread, Noun, Request, Target
+from voiceagent.understand.request import Misread, Request, Target
 
 _STATES = {
     "on": "on", "start": "on", "off": "off", "stop": "off", "open": "open", "close": "closed", "lock": "locked",
@@ -17,6 +17,8 @@ def read_question(clause: Clause) -> Request:
     if clause.has("unknown", "report", "number", "span", "wish", "phrase", "color") or "open" in asks:
         raise Misread
     if clock := clause.meanings("clock"):
+        if "how" in asks or "other" in clause.meanings("subject"):
+            raise Misread
         if clause.has("kind", "name", "area", "verb", "foreign", "do") or set(clause.meanings("later")) - {"today"}:
             raise Misread
         return Request("date" if "date" in clock else "time")
@@ -32,6 +34,8 @@ def read_question(clause: Clause) -> Request:
         if not (states or clause.has("change")) or clause.has("not", "foreign") or _is_general(clause, request):
             raise Misread
         return replace(request, action="explain")
+    if "how" in asks and "start" in clause.meanings("verb"):
+        raise Misread  # "how's it going"
     if "" in states or len(states) > 1 or clause.has("not", "change", "deed", "detail"):
         raise Misread
     if states:
@@ -40,10 +44,10 @@ def read_question(clause: Clause) -> Request:
 
 
 def _check(request: Request, clause: Clause, state: str, asks: set[str]) -> Request:
+    if state == "playing" and asks & {"what", "which"}:
+        return replace(request, setting="title")
     if not request.has_target and "what" in asks:
-        if state == "playing":
-            return Request("read", (Target(nouns=(Noun(("media_player",)),)),), setting="title")
-        if clause.has("subject"):
+        if clause.has("subject") or "start" in clause.meanings("verb"):
             raise Misread
         request = replace(request, targets=(Target(everything=True),))
     question = next((kind for kind in ("how_many", "which", "what", "any") if kind in asks), "all")
@@ -63,6 +67,8 @@ def _read(request: Request, clause: Clause) -> Request:
     setting = settings.pop() if settings else None
     if setting == "temperature" and not clause.has("do"):  # "set to" asks for the target
         setting = "current_temperature"
+    if setting is None and clause.meanings("kind") == ["media_player"]:
+        setting = "title"  # "what song is this"
     if clause.has("foreign") and not setting:
         raise Misread
     if setting is None:

@@ -37,6 +37,7 @@ class Target:
     pronoun: bool = False
     ordinal: int | None = None  # among the options just offered; -1 is the last
     other: bool = False
+    strange: int = 0  # how many of its words are unknown altogether
     said: str = field(default="", compare=False)
 
     @property
@@ -62,6 +63,7 @@ class Request:
     steps: float = 0  # or by this many ordinary steps; with a level, only the direction that was said
     unit: str | None = None
     onward: bool = False  # "more": the direction is that of the change before
+    or_on: bool = False  # if all that is to be brightened is off, just turn it on
     items: tuple[str, ...] = ()
     follows: Literal["also", "instead"] | None = None  # how it stands to the request before
     bare: bool = False  # no verb or politeness marks it as a request

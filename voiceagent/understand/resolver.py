@@ -16,6 +16,8 @@ from voiceagent.understand.request import QUESTIONS, Misread, Request, Target
 from voiceagent.understand.targets import Absent, Ambiguous, Finder
 
 MAX_OPTIONS = 4
+MAX_STRANGE = 2  # unknown words in what may still be a name
+_SWITCHING = ("on", "off", "toggle", "lock", "unlock")
 _PLAIN_CALLS = {"time": "get_time", "date": "get_date", "undo": "undo"}
 _WITHOUT_DEVICES = {"restore": "put_back", "explain": "explain"}
 
@@ -59,8 +61,10 @@ class Resolver:
         if not self._calls:
             return Understanding(Fit.ABSENT, f"{reason}; the home has no such thing", say=notes)
         calls = tuple(call for index, call in enumerate(self._calls) if self._calls[index - 1 : index] != [call])
-        if self._unsure or unknown:
-            return Understanding(Fit.GUESS, f"{reason}; only a guess", calls, notes, replace(self._context, offered=calls))
+        if unknown or (self._unsure and not all(request.action in QUESTIONS for request in self._requests)):
+            return Understanding(
+                Fit.GUESS, f"{reason}; only a guess", calls, notes, replace(self._context, offered=calls)
+            )
         return Understanding(Fit.SURE, reason, calls, notes, self._context)
 
     def _without_remarks(self, requests: Sequence[Request]) -> list[Request]:
@@ -109,7 +113,9 @@ class Resolver:
         if action == "repeat":
             words = self._before.reply or say("dialogue.nothing_said")
             raise _Ended(Understanding(Fit.SURE, "a repeat", say=words, context=self._before))
-        raise _Ended(Understanding(Fit.SURE, "small talk", say=say(f"dialogue.{action}"), context=self._context))
+        words = say(f"dialogue.{action}")
+        context = replace(self._context, options=()) if action == "cancel" else self._context
+        raise _Ended(Understanding(Fit.SURE, "small talk", say=words, context=context, is_small_talk=True))
 
     def _find(self, index: int) -> list[Device]:
         request, found = self._requests[index], {}
@@ -117,7 +123,7 @@ class Resolver:
             try:
                 result = self._finder.find(request, target)
             except Absent:
-                if request.action is None or request.unknown or request.implied or _lacks_value(request):
+                if not _is_about_a_device(request, target):
                     raise Misread from None
                 self._notes.append(self._absent(target))
                 continue
@@ -162,6 +168,8 @@ class Resolver:
         """Fills in what the devices make plain, and asks for what they do not."""
         language = self._language
         who = names_of(devices, language)
+        if devices[0].kind == "weather" and not (request.setting or any(target.nouns for target in request.targets)):
+            raise Misread  # it is named after a place, and the question is about that
         runnable = all("activate" in device.abilities.actions for device in devices)
         if runnable and (request.action is None or _lacks_value(request)):
             return replace(request, action="on")
@@ -172,9 +180,11 @@ class Resolver:
                 raise self._ask(Question((), index, "action"), language.say("dialogue.do_what", who=who))
             if setting := setting_for(request, devices[0]):
                 what = language.say(f"home.settings.{setting}")
-                raise self._ask(Question((), index, "value"), language.say("dialogue.what_value", who=who, setting=what))
+                raise self._ask(
+                    Question((), index, "value"), language.say("dialogue.what_value", who=who, setting=what)
+                )
             raise Misread
-        if request.implied and request.setting == "brightness" and request.steps > 0:
+        if request.or_on:
             return request if any(device.is_on for device in devices) else replace(request, action="on")
         if request.action == "adjust" and request.setting is None and request.unit is None:
             cooling = any(noun.kinds[0] == "climate:cool" for target in request.targets for noun in target.nouns)
@@ -213,6 +223,19 @@ class Resolver:
         return sentence("home.outcomes.cannot", devices, self._language)
 
 
+def _is_about_a_device(request: Request, target: Target) -> bool:
+    """Whether to say that the home lacks it. "Open my diary" and "play the blues" are about something else."""
+    if request.action is None or request.unknown or request.implied or _lacks_value(request):
+        return False
+    if not target.strange:
+        if not target.nouns and not target.words:
+            return target.place != "outside"
+        return bool(target.nouns) or request.action in (*_SWITCHING, "check", "open", "close")
+    kinds = {noun.kinds[0].partition(":")[0] for noun in target.nouns} - {"media_player"}
+    short = target.strange <= MAX_STRANGE and bool(target.phrase or target.nouns)
+    return short and (request.action in _SWITCHING or bool(kinds))
+
+
 def _lacks_value(request: Request) -> bool:
     return request.action == "set" and request.level is None and not request.values
 
@@ -228,4 +251,6 @@ def _in_the_light_of(remark: Request, request: Request, remark_came_first: bool)
             return replace(request, targets=(replace(about, place=about.place or "here"),))
         return replace(request, setting=setting)
     unknown = request.unknown or ("" if remark_came_first else remark.unknown)
-    return replace(request, targets=tuple(replace(t, near=t.near or about.areas) for t in request.targets), unknown=unknown)
+    return replace(
+        request, targets=tuple(replace(t, near=t.near or about.areas) for t in request.targets), unknown=unknown
+    )

@@ -21,8 +21,10 @@ class Sentence:
 
 def read_sentence(text: str, tags: list[Tag]) -> Sentence:
     """Raises Misread or NotNow."""
+    if all(tag.role in ("filler", "hail") for tag in tags) and tags[-1].role == "filler":
+        return Sentence((Request("thanks"),))
     whole = Clause(text, _without_padding(tags))
-    if not whole.tags:
+    if not whole.has(*_OPENERS, *ACTING, *POINTING, "cancel", "instead", "question", "all", "other", "setting"):
         raise Misread
     if whole.has("report"):
         raise NotNow("report")
@@ -40,9 +42,9 @@ def read_sentence(text: str, tags: list[Tag]) -> Sentence:
         if index and said:
             said = _corrected(requests, said)
         requests = said
-    if not requests:
-        return Sentence((Request("cancel" if whole.has("instead") else "thanks"),))
-    return Sentence(tuple(requests), left_over)
+    if not requests and not whole.has("instead"):
+        raise Misread
+    return Sentence(tuple(requests) or (Request("cancel"),), left_over)
 
 
 def _without_padding(tags: list[Tag]) -> list[Tag]:
@@ -111,7 +113,13 @@ def _is_foreign(clause: Clause) -> bool:
     """Such as "and order a pizza"."""
     first = next((tag.role for tag in clause.tags if tag.role not in ("and", "polite", "also")), "")
     guarded = clause.has("later", "span", "not", "except", "number")
-    return clause.tags[0].role == "and" and first == "unknown" and len(clause.tags) > 2 and not guarded and not clause.has("kind")
+    return (
+        clause.tags[0].role == "and"
+        and first == "unknown"
+        and len(clause.tags) > 2
+        and not guarded
+        and not clause.has("kind")
+    )
 
 
 def _stretches(part: Clause) -> list[Clause]:
@@ -135,14 +143,21 @@ def _begins_anew(current: Clause, tag: Tag, ahead: Clause) -> bool:
     if last == "and":
         return False
     if current.is_question:
-        return tag.pause and tag.role in (*_OPENERS, "be", "question") and current.has(*POINTING) and len(ahead.tags) > 1
+        return (
+            tag.pause and tag.role in (*_OPENERS, "be", "question") and current.has(*POINTING) and len(ahead.tags) > 1
+        )
     if current.is_statement:
         if last in ("subject", "be", "too", "to", "the", "not", "past", "in"):
             return False
         # Without a pause, "I'm home turn on the light" has two clauses, and "I saw him turn on the light" one.
         may_end = current.has("remark", "quality") or bool({"it", "be"} & set(current.meanings("subject")))
         opens = tag.role in _OPENERS and (ahead.has(*POINTING) or current.has("quality"))
-        return tag.pause or tag.role in ("polite", "want", "remark") or (may_end and opens) or (may_end and tag.role in NOMINAL and ahead.acts and current.has("remark"))
+        return (
+            tag.pause
+            or tag.role in ("polite", "want", "remark")
+            or (may_end and opens)
+            or (may_end and tag.role in NOMINAL and ahead.acts and current.has("remark"))
+        )
     if tag.role in ("subject", "remark", "too"):
         return current.acts or current.has("wish")
     if not current.is_complete:
@@ -150,7 +165,11 @@ def _begins_anew(current: Clause, tag: Tag, ahead: Clause) -> bool:
     if tag.pause and (ahead.is_question or ahead.is_statement) and len(ahead.tags) > 1:
         return True
     if tag.role in _OPENERS and last not in ("do", "the"):
-        begins = tag.role in ("do", "want", "polite") or any(t.role in _VERBS and t.meaning != "on" for t in current.tags[:1]) or last not in POINTING
+        begins = (
+            tag.role in ("do", "want", "polite")
+            or any(t.role in _VERBS and t.meaning != "on" for t in current.tags[:1])
+            or last not in POINTING
+        )
         own = ahead.has("kind", "name", "wish", "pronoun") and ahead.acts and not Clause("", ahead.tags[1:2]).has("in")
         return begins and own and current.has(*NOMINAL, "pronoun")
     return tag.role in NOMINAL and last in ACTING and ahead.acts and current.has(*NOMINAL)
@@ -166,11 +185,19 @@ def _grouped(stretches: list[Clause]) -> list[Clause]:
                 raise Misread  # it is unfinished
             continue
         later = any(other.acts for other in stretches[index + 1 :])
-        stands_alone = stretch.acts or stretch.is_statement or stretch.has("wish") or (bool(clauses) and _is_foreign(stretch))
+        stands_alone = (
+            stretch.acts or stretch.is_statement or stretch.has("wish") or (bool(clauses) and _is_foreign(stretch))
+        )
         if stands_alone or (stretch.is_question and not later):
             clauses.append(Clause(stretch.text, waiting + stretch.tags))
             waiting = []
-        elif clauses and not waiting and not clauses[-1].is_statement and not stretch.has("do") and not (later and _verb_is_last(clauses[-1])):
+        elif (
+            clauses
+            and not waiting
+            and not clauses[-1].is_statement
+            and not stretch.has("do")
+            and not (later and _verb_is_last(clauses[-1]))
+        ):
             clauses[-1].tags += stretch.tags
         else:
             waiting += stretch.tags

@@ -11,7 +11,7 @@ from voiceagent.understand.words import Word, longest
 MAX_READINGS = 40
 NOMINAL = ("name", "kind", "area", "wish", "foreign")
 GUARDS = ("not", "later", "report", "question", "be", "subject", "cancel", "span")
-_BEFORE_A_NOUN = ("the", "verb", "do", "name", "area", "in", "change", "all", "question", "be", "except", "deed")
+_BEFORE_A_VERB = ("polite", "filler", "hail", "and", "to", "not", "subject", "instead", "kind", "also", "remark")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Tagger:
                 size, choices = name_size, [self._inside_a_name(name), tuple(t for c in plain for t in c[0])]
             elif name_size == size > 1 and choices[0][0].role not in NOMINAL:
                 choices.append(self._inside_a_name(name))
-            elif stretches and stretches[-1][0][-1].role in _BEFORE_A_NOUN:
+            elif stretches and stretches[-1][0][-1].role not in _BEFORE_A_VERB:
                 choices = _noun_first(choices)
             stretches.append(list(dict.fromkeys(choices)))
             at += size

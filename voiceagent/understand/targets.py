@@ -77,12 +77,18 @@ class Finder:
             nouns = (Noun(kinds),)
         ids, unsure = self._described(target, nouns)
         pool = self._listed(ids)
+        if not (nouns or target.named):  # "time" is not the scene "Party Time"
+            pool = [device for device in pool if device.kind not in ("scene", "script", "weather")]
         if target.areas or target.place == "outside":
             placed = self._placed(pool, target)
             # A vacuum is asked to clean a room, and one thermostat may serve them all, wherever they stand.
-            roaming = [d for d in pool if d.kind == "vacuum" or (d.kind == "climate" and request.action not in QUESTIONS)]
+            roaming = [
+                d for d in pool if d.kind == "vacuum" or (d.kind == "climate" and request.action not in QUESTIONS)
+            ]
             unsure = unsure or (not placed and any(device.kind == "climate" for device in roaming))
             pool = placed or (roaming if target.place != "outside" else [])
+        if request.action in QUESTIONS and target.words and not (nouns or target.named):
+            pool = [device for device in pool if self._names.last_words[device.id] & set(target.words)]
         if not pool:
             raise Absent(target)
         devices = self._choose(pool, request, replace(target, nouns=nouns))
@@ -185,8 +191,6 @@ class Finder:
             return False
         if device.kind == "lock" and request.action == "close":
             return not any(noun.kinds == ("lock",) for noun in target.nouns)
-        if device.kind in ("scene", "script"):
-            return not any(noun.kinds[0] in ("scene", "script", "switch:coffee") for noun in target.nouns)
         return bool(target.words) and not target.nouns and not self._names.last_words[device.id] & set(target.words)
 
 

@@ -17,11 +17,11 @@ from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.mood import Moods
 from voiceagent.understand.names import Names
 from voiceagent.understand.paraphrases import Paraphrases
-from voiceagent.understand.request import Misread, NotNow, Request
+from voiceagent.understand.request import QUESTIONS, Misread, NotNow, Request
 from voiceagent.understand.resolver import Resolver
 from voiceagent.understand.sentences import read_sentence
-from voiceagent.understand.tagger import GUARDS, NOMINAL, Tag, Tagger
-from voiceagent.understand.words import Word
+from voiceagent.understand.tagger import GUARDS, Tag, Tagger
+from voiceagent.understand.words import Word, quote
 
 if TYPE_CHECKING:
     from voiceagent.understand.grammar import Grammar
@@ -108,12 +108,20 @@ class Understander:
             best = self._by_grammar(text, scene)
         if best.fit < Fit.REFUSED:
             best = _better(best, self._by_meaning(text, tags, scene))
-        if best.fit == Fit.NONE:
-            unknown = [word.text for tag in tags if tag.role == "unknown" for word in tag.words]
-            # A fumbled command leaves the subject as it was. Anything else has changed it.
-            kept = replace(scene.context, asked=None, offered=()) if self._may_be_a_command(tags) and len(unknown) < 2 else Context()
-            return replace(best, reason=best.reason + f"; unknown words: {' '.join(unknown)}" * bool(unknown), context=kept)
-        return best
+        return self._not_understood(text, tags, scene) if best.fit == Fit.NONE else best
+
+    def _not_understood(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
+        unknown = [quote(text, tag.words) for tag in tags if tag.role == "unknown"]
+        # A fumbled command leaves the subject as it was. Anything else has changed it.
+        fumbled = self._may_be_a_command(tags) and len(unknown) < 2
+        first = next((tag for tag in tags if tag.role not in ("filler", "hail", "polite")), tags[0])
+        return Understanding(
+            Fit.NONE,
+            _NOTHING.reason + f"; unknown words: {', '.join(unknown)}" * bool(unknown),
+            context=replace(scene.context, asked=None, offered=()) if fumbled else Context(),
+            forbids=first.role == "not" and not any(tag.pause for tag in tags[tags.index(first) + 1 :]),
+            unknown="".join(unknown) if fumbled else "",
+        )
 
     def _index(self, scene: Scene) -> _Index:
         with self._building:
@@ -149,7 +157,11 @@ class Understander:
                 continue
             except NotNow as refusal:
                 roles = {tag.role for tag in tags}
-                if roles & {*NOMINAL} - {"area", "name"} and roles & {*ACTING, "wish"} and not roles & {"unknown", "question"}:
+                if (
+                    any(tag.role in ("kind", "wish", "name") and tag.meaning != "weather" for tag in tags)
+                    and roles & {*ACTING, "wish"}
+                    and not roles & {"unknown", "question"}
+                ):
                     say = self._language.say(f"dialogue.{refusal.why}", words=refusal.said)
                     yield Understanding(Fit.REFUSED, f"{reason}; not to be done now", say=say)
                 continue
@@ -172,20 +184,25 @@ class Understander:
             for mend in sorted(chosen, key=lambda mend: -mend.start):
                 mended[mend.start : mend.end] = index.tagger.respell(words[mend.start : mend.end], mend.phrase)
             result = self._by_words(text, mended, scene)
-            if result.calls or result.fit == Fit.QUESTION:
+            if result.fit in (Fit.SURE, Fit.QUESTION) and not result.is_small_talk:
                 results.append((replace(first, sure=all(mend.sure for mend in chosen)), result))
         if not results:
             return _NOTHING
         mend, result = results[0]
-        rival = any(other.likeness > mend.likeness - 0.05 and r.calls != result.calls for other, r in results[1:])
+        rival = any(other.sure and other.likeness > mend.likeness - 0.05 and r.calls != result.calls for other, r in results[1:])
         result = replace(result, reason=f"a name mended by its sound; {result.reason}")
         if mend.sure and not rival:
             return result
-        return _as_a_guess(result) if result.calls else _NOTHING
+        acts = result.context.last is not None and result.context.last.action not in QUESTIONS
+        return _as_a_guess(result) if result.calls and acts else _NOTHING
 
     def _may_be_a_command(self, tags: list[Tag]) -> bool:
         roles = {tag.role for tag in tags}
-        return bool(roles & {*ACTING, "do"}) and bool(roles & {"kind", "name", "area", "pronoun"}) and not roles & {*GUARDS}
+        return (
+            bool(roles & {*ACTING, "do"})
+            and bool(roles & {"kind", "name", "area", "pronoun"})
+            and not roles & {*GUARDS}
+        )
 
     def _by_grammar(self, text: str, scene: Scene) -> Understanding:
         request = self._grammar.parse(text, scene.devices, scene.areas, scene.naming)
@@ -195,7 +212,15 @@ class Understander:
         with suppress(Misread):
             if match := self._paraphrases.match(text, tags):
                 requests = read_sentence(match.command, self.tags(match.command, scene) + match.places).requests
-                requests = tuple(replace(request, implied=True, unsure=not match.sure) for request in requests)
+                requests = tuple(
+                    replace(
+                        request,
+                        implied=True,
+                        or_on=request.setting == "brightness" and request.steps > 0,
+                        unsure=not match.sure,
+                    )
+                    for request in requests
+                )
                 return self._resolve(requests, scene, f"like “{match.example}” ({match.likeness:.2f})")
         return _NOTHING
 

@@ -1,0 +1,76 @@
+"""The fast route for one room: understands a sentence in its context, and carries it out."""
+
+import asyncio
+from dataclasses import replace
+
+from voiceagent.respond.confirmation import Confirmation
+from voiceagent.respond.wording import word_guess
+from voiceagent.tools.executor import Executor
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import ToolCall, Turn
+from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.near_commands import choose_by_sound
+from voiceagent.understand.understander import Scene, Understander
+
+CONTEXT_LASTS_S = 120
+QUESTION_LASTS_S = 30
+
+
+class CommandRoute:
+    def __init__(self, caller: Caller, understander: Understander, executor: Executor, confirmation: Confirmation):
+        self._caller = caller
+        self._understander = understander
+        self._executor = executor
+        self._confirmation = confirmation
+        self._context = Context()
+        self._since = 0.0
+
+    @property
+    def context(self) -> Context:
+        age = asyncio.get_running_loop().time() - self._since
+        if age > CONTEXT_LASTS_S:
+            return Context()
+        return replace(self._context, asked=None, offered=()) if age > QUESTION_LASTS_S else self._context
+
+    def follow(self, turn: Turn, context: Context) -> None:
+        """Take over from a kept turn, whichever route it took."""
+        if turn.route == "llm":
+            context = Context()
+        touched = [record.call.args.get("devices") for record in turn.calls if record.error != "bad_input"]
+        last_touched = next((ids for ids in reversed(touched) if isinstance(ids, list)), [])
+        if not set(last_touched) <= set(context.focus):
+            context = replace(context, focus=tuple(last_touched))
+        if turn.awaiting is None:  # a question that was cut short was never asked
+            context = replace(context, asked=None, offered=())
+        self._context = replace(context, acted=bool(turn.changes), reply=turn.reply.strip() or context.reply)
+        self._since = asyncio.get_running_loop().time()
+
+    def scene(self) -> Scene:
+        return Scene.of(self._caller.home, self._caller.area, self.context)
+
+    async def understand(self, text: str, turn: Turn) -> Understanding:
+        scene = self.scene()
+        async with turn.stage("route"):
+            understood = await asyncio.to_thread(self._understander.understand, text, scene)
+        if turn.rescore and understood.fit < Fit.REFUSED:
+            async with turn.stage("recognition"):
+                return await choose_by_sound(text, scene, self._understander, turn.rescore) or understood
+        return understood
+
+    async def carry_out(self, understood: Understanding, turn: Turn) -> str:
+        turn.route, said = "command", [understood.say]
+        if understood.fit == Fit.GUESS:
+            question, asks = await word_guess(understood.calls, self._executor, self._caller)
+            said.append(question)
+            turn.awaiting = "confirmation" if asks else None
+        elif understood.calls:
+            # Notes come first where the reply ends in a question.
+            outcome = await self.run(understood.calls, turn)
+            said.insert(1 if turn.awaiting else 0, outcome)
+        elif understood.context.asked or understood.context.offered:
+            turn.awaiting = "clarification" if understood.context.asked else "confirmation"
+        return self._caller.language.say("general.space").join(filter(None, said))
+
+    async def run(self, calls: tuple[ToolCall, ...], turn: Turn) -> str:
+        turn.route = "command"
+        return await self._confirmation.word(await self._executor.run(calls, self._caller, turn), turn)

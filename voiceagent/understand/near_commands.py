@@ -1,0 +1,2 @@
+async def choose_by_sound(*a):
+    return None
