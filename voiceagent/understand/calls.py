@@ -25,7 +25,7 @@ def _actions(tool: str, **actions: str) -> dict[str, ToolCall]:
 
 _RUN = {"on": ToolCall("activate"), "start": ToolCall("activate")}
 _BY_KIND: dict[str, dict[str, ToolCall]] = {
-    "light": _POWER,
+    "light": _POWER | {"out": ToolCall("turn_off")},
     "switch": _POWER,
     "fan": _POWER,
     "climate": _POWER,
@@ -36,7 +36,7 @@ _BY_KIND: dict[str, dict[str, ToolCall]] = {
     | _actions("control_media", start="play", resume="play", stop="pause", pause="pause", next="next")
     | _actions("control_media", previous="previous", mute="mute", unmute="unmute"),
     "vacuum": _actions("control_vacuum", on="start", start="start", resume="start", pause="pause", stop="pause")
-    | _actions("control_vacuum", off="dock", dock="dock"),
+    | _actions("control_vacuum", off="dock", dock="dock", out="start"),
     "scene": _RUN,
     "script": _RUN,
 }

@@ -47,11 +47,18 @@ class Clause:
     @property
     def is_question(self) -> bool:
         asked = [meaning for meaning in self.meanings("question") if meaning != "tag" or not self.is_requested]
-        first = next((tag for tag in self.tags if tag.role not in ("also", "polite")), None)
-        return bool(asked) or (first is not None and first.role == "be")
+        return bool(asked) or self._first_role == "be"
 
     @property
     def is_statement(self) -> bool:
         if self.is_question:
             return False
-        return self.has("subject", "be", "too", "remark") or (self.has("past") and not self.is_requested)
+        if "ensure" in self.meanings("want"):
+            return False
+        # "Get the floor cleaned" and "how about dimming it" ask for something, in spite of their participles.
+        commands = self.is_requested or self._first_role in ("do", "verb") or "about" in self.meanings("also")
+        return self.has("subject", "be", "too", "remark") or (self.has("past") and not commands)
+
+    @property
+    def _first_role(self) -> str:
+        return next((tag.role for tag in self.tags if tag.role not in ("also", "polite", "and")), "")

@@ -1,11 +1,11 @@
 """What one room's conversation is about, and what understanding a sentence comes to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
 from voiceagent.turn import ToolCall
-from voiceagent.understand.request import Request
+from voiceagent.understand.request import QUESTIONS, Request
 
 
 @dataclass(frozen=True)
@@ -14,13 +14,14 @@ class Question:
 
     requests: tuple[Request, ...]
     index: int
-    missing: Literal["target", "value", "action"]
+    missing: Literal["target", "value", "action", "item"]
     target: int = 0  # which of that request's targets is unclear
 
 
 @dataclass(frozen=True)
 class Context:
-    focus: tuple[str, ...] = ()  # what "it" and "them" mean
+    focus: tuple[str, ...] = ()  # what "it" means
+    together: tuple[str, ...] = ()  # the focus and what was asked for along with it: "them"
     last: Request | None = None
     direction: float = 0  # of the last change, for "a bit more"
     options: tuple[str, ...] = ()  # for "the first one" and "the other one"
@@ -51,3 +52,9 @@ class Understanding:
     is_small_talk: bool = False
     forbids: bool = False  # the sentence begins with "don't", so no route may act on it
     unknown: str = ""  # the one stretch of a likely command that was not understood
+
+    def as_a_guess(self) -> "Understanding | None":
+        """None where there is nothing to offer: an answer to a question that was not asked would mislead."""
+        if not self.calls or self.context.last is None or self.context.last.action in QUESTIONS:
+            return None
+        return replace(self, fit=Fit.GUESS, context=replace(self.context, offered=self.calls))

@@ -16,8 +16,9 @@ _MOVING = ("cleaning", "returning", "playing", "opening", "closing")
 def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request, ...] | None:
     """The waiting sentence with its gap filled, if the new one begins with an answer."""
     asked, answer = context.asked, requests[0]
-    if asked is None or answer.implied:
+    if asked is None or (answer.implied and not (answer.action is None and answer.targets[0].areas)):
         return None
+    answer = replace(answer, unknown="") if answer.implied else answer  # "I'm in the kitchen"
     waiting = asked.requests[asked.index]
     if asked.missing == "target" and answer.action is None and answer.has_target:
         unclear = waiting.targets[asked.target]
@@ -26,7 +27,7 @@ def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request,
             chosen = tuple(_among(context.options, target, unclear) for target in answer.targets)
         targets = (*waiting.targets[: asked.target], *chosen, *waiting.targets[asked.target + 1 :])
         filled = replace(waiting, targets=targets, unknown=waiting.unknown or answer.unknown)
-    elif asked.missing != "target" and answer.action in (
+    elif asked.missing in ("value", "action") and answer.action in (
         "set",
         "adjust",
         "on",
@@ -56,7 +57,9 @@ def _among(options: tuple[str, ...], answer: Target, unclear: Target) -> Target:
 
 
 def completed(request: Request, context: Context, devices: Mapping[str, Device]) -> Request:
-    focus = [devices[device_id] for device_id in context.focus if device_id in devices]
+    them = any(target.pronoun and target.plural for target in request.targets)
+    meant = context.together if them and set(context.focus) <= set(context.together) else context.focus
+    focus = [devices[device_id] for device_id in meant if device_id in devices]
     last = context.last
     if request.action in _ABOUT_NO_DEVICE:
         return request
@@ -65,8 +68,11 @@ def completed(request: Request, context: Context, devices: Mapping[str, Device])
             raise Misread
         return replace(last, targets=(Target(named=context.focus, plural=True),), follows=None)
     request = replace(request, targets=tuple(_pointed(target, context, focus, devices) for target in request.targets))
+    if last and request.action and request.follows and not usual_kinds(request, request.targets[0]):
+        if all(target.areas and not target.names_a_thing for target in request.targets):  # "and the hall to 20"
+            return replace(request, targets=last.amended(request).targets)
     if request.action is None:
-        if last and request.follows and request.has_target:
+        if last and request.follows and request.has_target and not any(target.pronoun for target in request.targets):
             return replace(last.amended(request), follows=request.follows, excepted=request.excepted)
         return request
     if request.has_target and not all(
@@ -96,6 +102,9 @@ def completed(request: Request, context: Context, devices: Mapping[str, Device])
 
 
 def _pointed(target: Target, context: Context, focus: list[Device], devices: Mapping[str, Device]) -> Target:
+    if target.place == "there":
+        rooms = tuple(dict.fromkeys(device.area for device in focus if device.area))
+        return replace(target, place=None, near=target.near or rooms)
     if target.other and not target.plural:
         alike = [d.id for d in devices.values() if focus and (d.kind, d.area) == (focus[0].kind, focus[0].area)]
         others = tuple(device_id for device_id in context.options or alike if device_id not in context.focus)

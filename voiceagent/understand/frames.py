@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any, cast
 
+from voiceagent.understand.calls import ALL_THE_WAY
 from voiceagent.understand.clause import Clause
 from voiceagent.understand.noun_phrases import naming_tags, read_targets
 from voiceagent.understand.request import Action, Misread, NotNow, Noun, Request, Target
@@ -13,7 +14,8 @@ MAX_STRAYS = 3
 # Verbs that may share a clause, as in "shut off" or "start playing". The earliest is what is meant.
 _COMPATIBLE = (
     ("resume", "unmute", "start", "open", "on"),
-    ("pause", "off", "stop", "close"),
+    ("pause", "off", "out", "stop", "close"),
+    ("start", "out"),
     ("stop", "resume"),
     ("previous", "next", "resume"),
     ("next", "resume", "start"),
@@ -26,6 +28,7 @@ _UNIT_SETTINGS = dict.fromkeys(("degrees", "celsius", "fahrenheit"), "temperatur
 
 
 def read_command(clause: Clause) -> Request:
+    clause = _without_what_is_past(clause)
     _check_time(clause)
     if clause.has("not"):
         raise NotNow("negated")
@@ -58,12 +61,16 @@ def read_command(clause: Clause) -> Request:
 def read_remark(clause: Clause) -> Request:
     """A complaint ("it's too dark") asks for its opposite. Any other statement can only give a later "it" a meaning."""
     _check_time(clause)
+    if clause.meanings("subject") == ["it"] and clause.tags[1:] and len(clause.of("name")) == len(clause.tags) - 1:
+        return Request(targets=read_targets(clause)[0], bare=True)  # "it's movie time"
+    if any((before, tag.meaning) == ("the", "on light") for before, tag, _ in clause.in_context()):
+        raise Misread
     qualities = clause.meanings("quality")
     understood = not clause.has("unknown", "foreign", "number")
     targets = read_targets(clause)[0] if understood and not clause.has("verb") else (Target(),)
     complains = len(qualities) == 1 and not clause.has("verb", "do", "past", "color", "change", "deed", "wish")
     if not (understood and complains) or any(target.place == "outside" for target in targets):
-        about = Clause(clause.text, [tag for tag in clause.of(*NOMINAL, "and")])
+        about = Clause(clause.text, clause.of(*NOMINAL, "and"))
         about_it = not about.tags and clause.has("unknown")
         targets = (Target(words=("?",), said=clause.quote()),) if about_it else read_targets(about)[0]
         return Request(targets=targets, implied=True, unknown=clause.quote() if clause.has("area") else "")
@@ -81,17 +88,33 @@ def read_remark(clause: Clause) -> Request:
         if not targets:
             raise NotNow("report")
         return Request("start", targets, implied=True, unsure=not (placed or clause.has("detail")))
-    steps = (sign if lacking else -sign) * max(_degree(clause), 1) * (1 if setting else 0.5)
+    steps = (sign if lacking else -sign) * max(_degree(clause), 1) * (1 if setting or placed else 0.5)
     return Request(
         "adjust",
         targets,
         setting=setting,
         steps=steps,
-        onward=not setting,
+        onward=not setting and not placed,
         or_on=setting == "brightness" and steps > 0,
         implied=True,
         unsure=unsure,
     )
+
+
+def _without_what_is_past(clause: Clause) -> Clause:
+    """Drops the old value in "from white to red", and the state in "but leave the lamp on"."""
+    tags, roles = clause.tags, [tag.role for tag in clause.tags]
+    for start, tag in enumerate(tags):
+        if tag.meaning == "from" and "to" in roles[start:]:
+            end = roles.index("to", start)
+            if set(roles[start + 1 : end]) <= {"color", "white", "number", "unit", "level"}:
+                return Clause(clause.text, tags[:start] + tags[end:])
+        if tag.meaning == "leave" and roles[-1] == "verb":
+            rest = Clause(clause.text, tags[:-1])
+            if tags[-1].meaning in rest.meanings("verb"):
+                raise Misread
+            return rest
+    return clause
 
 
 def _check_time(clause: Clause) -> None:
@@ -142,6 +165,13 @@ def _check_details(clause: Clause, request: Request) -> None:
             raise Misread  # this "on" is no preposition
         if tag.role == "verb" and tag.meaning == "off?" and before != "do" and (after or before not in NOMINAL):
             raise Misread
+        if (
+            tag.role == "also"
+            and tag.meaning != "about"
+            and after in ("quality", "change", "level", "degree")
+            and before
+        ):
+            raise Misread  # this "too" is a complaint
         if tag.role == "do" and before in (*NOMINAL, "the") and not after:
             raise Misread  # this "switch" is no verb
 
@@ -152,6 +182,8 @@ def _with_amounts(request: Request, clause: Clause) -> Request:
         values["color"] = color
     if white := _only(clause.meanings("white")):
         values = {"color_temp_kelvin": int(white)}
+    if color == "white" and any(meaning.startswith("temperature") for meaning in clause.meanings("change")):
+        values, request = {}, replace(request, setting="color")  # "a warmer white"
     if mode := _only(clause.meanings("mode")):
         values["mode"] = mode
     unit = _only(clause.meanings("unit"))
@@ -222,11 +254,13 @@ def _with_action(request: Request, clause: Clause) -> Request:
     if verb in ("on", "open") and clause.meanings("kind") == ["media_player"]:
         return replace(request, action="resume")  # "put the music on"
     if verb:
-        if request.steps and not particle:
+        if (request.steps and not particle) or (
+            verb in ("off", "out") and _degree(clause) < ALL_THE_WAY and clause.has("degree")
+        ):
             raise Misread
         if request.setting == "volume" and verb in ("on", "off", "stop"):
             return replace(request, action="unmute" if verb == "on" else "mute", setting=None, steps=0)
-        if request.setting not in (None, "brightness", "temperature"):
+        if request.setting and not (verb in ("on", "off") and request.setting == "temperature"):
             raise Misread
         return replace(request, action=verb, steps=0)
     if "back" in clause.meanings("plain") and clause.has("do"):
@@ -236,6 +270,8 @@ def _with_action(request: Request, clause: Clause) -> Request:
         if "new" in clause.meanings("plain") and not clause.has("wish"):
             raise Misread
         return replace(request, action="on", unsure=request.bare and clause.has("name", "area"))
+    if "vacuum" in clause.meanings("kind") and clause.has("do") and clause.has("area") and clause.has("to"):
+        return replace(request, action="start")  # "send the vacuum to the hall"
     if request.setting or "set" in clause.meanings("do"):
         return replace(request, action="set")  # the value is missing
     return request

@@ -6,14 +6,16 @@ from typing import cast
 
 from voiceagent.language import Language
 from voiceagent.understand.clause import Clause
+from voiceagent.understand.context import Context
 from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.noun_phrases import read_targets
 from voiceagent.understand.request import Action, Misread, Noun, Request, Target
-from voiceagent.understand.tagger import NOMINAL, Tag, Tagger
+from voiceagent.understand.tagger import GUARDS, NOMINAL, Tag, Tagger
 from voiceagent.understand.templates import Templates
 from voiceagent.understand.words import Word, quote
 
 MAX_NICKNAME_WORDS = 8
+_NOT_IN_AN_ITEM = (*GUARDS, "verb", "pronoun", "instead", "phrase")
 _PADDING = ("filler", "hail", "polite", "want")
 
 
@@ -36,6 +38,10 @@ class FreeText:
         for name, slots in self._templates.matches(words):
             items = self._items(slots["item"]) if "item" in slots else [slots.get("name", ())]
             if any(tuple(word.text for word in item) in self._vague for item in items):
+                if name != "add":
+                    continue
+                items = []
+            if name == "add_more":
                 continue
             if len(slots.get("name", ())) > MAX_NICKNAME_WORDS:
                 continue
@@ -47,6 +53,19 @@ class FreeText:
                     yield replace(request, targets=(target,))
                 elif target.words and not target.nouns:
                     yield replace(request, targets=(replace(target, nouns=(Noun(("todo",)),)),), implied=True)
+
+    def more_items(self, text: str, words: Sequence[Word], tags: Sequence[Tag], context: Context) -> Request | None:
+        """Items alone: after "and", when something was just added to a list, or in answer to what to add."""
+        if not words or any(tag.role in _NOT_IN_AN_ITEM for tag in tags):
+            return None
+        if context.asked and context.asked.missing == "item":
+            items = tuple(quote(text, item) for item in self._items(words))
+            return replace(context.asked.requests[context.asked.index], items=items, unsure=True)
+        more = next((slots["item"] for name, slots in self._templates.matches(words) if name == "add_more"), None)
+        if more and context.last and context.last.action == "add" and len(more) <= MAX_NICKNAME_WORDS:
+            items = tuple(quote(text, item) for item in self._items(more))
+            return Request("add", (Target(named=context.focus),), items=items)
+        return None
 
     def _items(self, words: Sequence[Word]) -> list[Sequence[Word]]:
         texts = [word.text for word in words]

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from voiceagent.language import Language
 from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.names import Names
 from voiceagent.understand.tagger import NOMINAL, Tag
 from voiceagent.understand.words import Phrase, Word
 
 MAX_UNKNOWN = 4  # with more unknown words than this, a sentence is about something else
+_COMMAND_WORDS = ("verb", "do", "color", "setting", "change", "unit")
 MAX_WINDOW = 4
 NEAR = 0.6  # likeness worth asking about
 SURE = 0.7  # enough to act on, for a word that begins right and stands within a name
@@ -40,7 +42,9 @@ def sound_of(method: str) -> Callable[[str], str]:
 
 
 class Hearing:
-    def __init__(self, names: Names, lexicon: Lexicon, method: str) -> None:
+    def __init__(self, names: Names, lexicon: Lexicon, language: Language) -> None:
+        method = language.lookup("words.sound")
+        self._openers = [lexicon.splitter.phrase(text) for text in language.table("words").get("openers", ())]
         self._sound = sound_of(method)
         self._homophones = method == "pinyin"  # a misheard syllable is often another known word
         self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind")}
@@ -50,10 +54,33 @@ class Hearing:
         for key in self._keys:
             self._by_sound[self._sound(key)].append(key)
 
+        commands = {"".join(phrase): phrase for phrase in lexicon.phrases(*_COMMAND_WORDS) if len(phrase) < 3}
+        self._sayable = list((commands | self._phrases).values())
+        self._sounds = [self._sound("".join(phrase)) for phrase in self._sayable]
+
+    def substitutes(self, tags: Sequence[Tag]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
+        """Far looser than `mends`, for a recogniser to judge: what may have been said in place of which words."""
+        doubtful = [index for index, tag in enumerate(tags) if tag.role in ("unknown", "foreign")]
+        if len(doubtful) > MAX_UNKNOWN:
+            return
+        spans = {(max(0, at - left), at + 1 + right) for at in doubtful for left in (0, 1) for right in (0, 1)}
+        if doubtful:
+            spans.add((doubtful[0], doubtful[-1] + 1))
+        found = []
+        for start, end in sorted(spans):
+            words = [word for tag in tags[start:end] for word in tag.words]
+            heard = self._sound("".join(word.stem for word in words))
+            for _, likeness, index in process.extract(heard, self._sounds, scorer=OSA.normalized_similarity, limit=8):
+                found.append((likeness, self._sayable[index], words))
+        if tags[0].role not in ("do", "verb", "question", "be"):  # the first word is the one most often lost
+            yield from ((opener, tags[0].words) for opener in self._openers)
+        yield from ((phrase, words) for _, phrase, words in sorted(found, key=lambda entry: -entry[0]))
+
     def mends(self, words: Sequence[Word], tags: Sequence[Tag]) -> list[Mend]:
         """The best first. Where two names are equally like the words, neither is sure."""
         role_at = {word.start: tag.role for tag in tags for word in tag.words}
         roles = [role_at.get(word.start, "name") for word in words]
+        roles = ["name" if role in ("detail", "plain") else role for role in roles]
         if roles.count("unknown") > MAX_UNKNOWN:
             return []
         found = [

@@ -9,7 +9,7 @@ from voiceagent.understand.tagger import NOMINAL, Tag
 
 _AFTER_AN_ARTICLE = (
     *NOMINAL, "the", "unknown", "setting", "detail", "place", "ordinal", "other", "level", "color", "white", "quality",
-    "change", "degree", "clock", "all", "number", "mode", "deed", "unit", "also", "plain", "everything",
+    "change", "degree", "clock", "all", "number", "mode", "deed", "unit", "also", "plain", "everything", "one",
 )  # fmt: skip
 _IN_AN_EXCEPTION = (*NOMINAL, "the", "in", "and", "one", "unknown", "place", "pronoun")
 
@@ -17,9 +17,10 @@ _IN_AN_EXCEPTION = (*NOMINAL, "the", "in", "and", "one", "unknown", "place", "pr
 def read_targets(clause: Clause) -> tuple[tuple[Target, ...], tuple[Target, ...]]:
     """The targets, and those that are excepted from them."""
     for before, tag, after in clause.in_context():
-        dangles = after not in _AFTER_AN_ARTICLE and tag.stems[-1] and clause.tags[-1] is not tag
-        if tag.role == "the" and (not after or (dangles and not (after == "verb" and _is_order(clause)))):
+        if tag.role == "the" and after not in _AFTER_AN_ARTICLE and not (after == "verb" and _is_order(clause)):
             raise Misread
+        if (before, tag.role) == ("the", "quality") and after not in (*NOMINAL, "color", "setting", "place", "detail"):
+            raise Misread  # "keep your cool"
         if tag.role == "one" and before not in (*NOMINAL, "ordinal", "pronoun", "other", "the", "question"):
             raise Misread
     wanted, excepted = _without_exceptions(clause)
@@ -94,7 +95,7 @@ def _target(clause: Clause) -> Target:
     areas = clause.of("area")
     places = [*clause.meanings("place"), *filter(None, (tag.meaning for tag in areas))]
     every = clause.has("all")
-    place: Any = next((place for place in ("outside", "here", "everywhere") if place in places), None)
+    place: Any = next((place for place in ("outside", "here", "there", "everywhere") if place in places), None)
     last = next((tag for tag in reversed(naming) if tag.role != "area"), None)
     return Target(
         words=tuple(stem for tag in naming if tag.role in ("name", "unknown", "foreign") for stem in tag.stems),

@@ -52,7 +52,9 @@ class Paraphrases:
             return None
         if text.rstrip().endswith("?") and not any(tag.role == "polite" for tag in tags):
             return None
-        if any(tag.meaning in ("off", "stop", "close", "pause", "outside") for tag in tags):
+        if any(tag.role == "do" for tag in tags) and any(tag.role in ("change", "quality") for tag in tags):
+            return None
+        if any(tag.meaning in ("off", "out", "stop", "close", "pause", "outside") for tag in tags):
             return None
         words = [word for tag in tags if tag.role not in ("hail", "filler") for word in tag.words]
         if len(words) < 2 or not (loaded := self._load()):

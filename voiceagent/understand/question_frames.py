@@ -7,7 +7,7 @@ from voiceagent.understand.noun_phrases import read_targets
 from voiceagent.understand.request import Misread, Request, Target
 
 _STATES = {
-    "on": "on", "start": "on", "off": "off", "stop": "off", "open": "open", "close": "closed", "lock": "locked",
+    "on": "on", "start": "on", "off": "off", "out": "off", "stop": "off", "open": "open", "close": "closed", "lock": "locked",
     "unlock": "unlocked", "pause": "paused", "resume": "playing", "mute": "muted", "dock": "docked",
 }  # fmt: skip
 
@@ -38,6 +38,10 @@ def read_question(clause: Clause) -> Request:
         raise Misread  # "how's it going"
     if "" in states or len(states) > 1 or clause.has("not", "change", "deed", "detail"):
         raise Misread
+    if "where" in asks and clause.meanings("kind") != ["vacuum"]:
+        raise Misread
+    if "what" in asks and states == {"on"} and request.has_target and not any(t.plural or not t.nouns for t in targets):
+        states = set()  # "what's the thermostat on"
     if states:
         return _check(request, clause, states.pop(), asks)
     return _read(request, clause)
@@ -72,7 +76,7 @@ def _read(request: Request, clause: Clause) -> Request:
     if clause.has("foreign") and not setting:
         raise Misread
     if setting is None:
-        things = any(target.names_a_thing for target in request.targets)
+        things = any(target.names_a_thing or (target.pronoun and clause.has("do")) for target in request.targets)
         if (_is_general(clause, request) or not things) and not (request.follows and request.has_target):
             raise Misread
         if not things:

@@ -6,7 +6,7 @@ from typing import Literal
 from voiceagent.turn import Values
 
 Action = Literal[
-    "on", "off", "toggle", "open", "close", "lock", "unlock", "start", "stop", "pause", "resume", "dock",
+    "on", "off", "toggle", "out", "open", "close", "lock", "unlock", "start", "stop", "pause", "resume", "dock",
     "next", "previous", "mute", "unmute", "set", "adjust", "add", "remove", "nickname", "forget_nickname",
     "undo", "restore", "again", "repeat", "cancel", "thanks", "read", "check", "explain", "time", "date",
 ]  # fmt: skip
@@ -31,7 +31,7 @@ class Target:
     areas: tuple[str, ...] = ()
     area_words: tuple[str, ...] = ()
     near: tuple[str, ...] = ()  # rooms named elsewhere in the sentence
-    place: Literal["here", "everywhere", "outside"] | None = None
+    place: Literal["here", "everywhere", "outside", "there"] | None = None
     plural: bool = False
     everything: bool = False
     pronoun: bool = False

@@ -103,7 +103,9 @@ class Resolver:
             self._calls.append(ToolCall("undo"))
         self._calls += calls_for(request, devices)
         direction = request.by or request.steps
-        self._context = replace(self._context, focus=ids, last=as_precedent(request, devices), direction=direction)
+        joined = index > 0 or request.follows == "also"
+        together = tuple(dict.fromkeys((*self._context.together, *ids))) if joined else ids
+        self._context = replace(self._context, focus=ids, together=together, last=as_precedent(request, devices), direction=direction)
         return None
 
     def _small_talk(self, action: str) -> None:
@@ -173,6 +175,8 @@ class Resolver:
         runnable = all("activate" in device.abilities.actions for device in devices)
         if runnable and (request.action is None or _lacks_value(request)):
             return replace(request, action="on")
+        if request.action == "add" and not request.items:
+            raise self._ask(Question((), index, "item"), language.say("dialogue.what_item", who=who))
         if request.action is None or _lacks_value(request):
             if self._unsure or request.unknown or not all(device.abilities.states for device in devices):
                 raise Misread

@@ -34,7 +34,9 @@ def read_sentence(text: str, tags: list[Tag]) -> Sentence:
     requests: list[Request] = []
     left_over = ""
     for index, part in enumerate(_between_corrections(whole)):
-        if all(tag.role in ("cancel", "not", "polite", "pronoun") for tag in part.tags):
+        if all(
+            tag.role in ("cancel", "not", "polite") or (tag.role == "pronoun" and part.has("not")) for tag in part.tags
+        ):
             if part.has("cancel", "not") or (index and requests):
                 requests = [Request("cancel")]
             continue
@@ -66,7 +68,7 @@ def _without_padding(tags: list[Tag]) -> list[Tag]:
 
 def _between_corrections(whole: Clause) -> list[Clause]:
     parts = [Clause(whole.text)]
-    for tag in whole.tags:
+    for tag in _with_retractions(whole.tags):
         if tag.role == "cancel":
             parts += [Clause(whole.text, [tag]), Clause(whole.text)]
         elif tag.role != "instead":
@@ -76,6 +78,19 @@ def _between_corrections(whole: Clause) -> list[Clause]:
         elif parts[-1].tags or len(parts) == 1:
             parts.append(Clause(whole.text))
     return [part for index, part in enumerate(parts) if part.tags or not index or whole.tags[-1].meaning == "no"]
+
+
+def _with_retractions(tags: list[Tag]) -> list[Tag]:
+    """ "Not the hall, the porch" corrects as "no, the porch" does."""
+    for start, tag in enumerate(tags):
+        end = next((index for index in range(start + 2, len(tags)) if tags[index].pause), 0)
+        if (
+            tag.role == "not"
+            and end
+            and all(other.role in (*NOMINAL, "the", "in", "one") for other in tags[start + 1 :])
+        ):
+            return [*tags[:start], replace(tag, role="instead", meaning="before"), *tags[end:]]
+    return tags
 
 
 def _corrected(before: list[Request], after: list[Request]) -> list[Request]:
@@ -96,9 +111,11 @@ def _read_clauses(part: Clause) -> tuple[list[Request], str]:
             if requests and not following and clause.has("unknown"):
                 return requests, clause.quote()
             requests.append(read_question(clause))
-        elif clause.is_statement:
+        elif clause.is_statement or (following and _is_a_wish_of_its_own(clause)):
             if clause.has("past") and not following and not clause.has("subject"):
                 raise NotNow("report")
+            if clause.has("unknown") and requests and not (requests[-1].has_target or requests[-1].implied):
+                raise Misread  # "cool it, this is a library"
             requests.append(read_remark(clause))
         elif clause.has("not") and following and following.tags[0].pause and following.tags[0].role != "and":
             continue  # "don't do this, do that"
@@ -139,25 +156,18 @@ def _up_to_a_break(part: Clause, start: int) -> Clause:
 def _begins_anew(current: Clause, tag: Tag, ahead: Clause) -> bool:
     last = current.tags[-1].role
     if tag.role == "and":
-        return last != "and"
+        goes_on = (
+            current.is_statement and current.has("verb", "do", "to", "past") and not (tag.pause or ahead.is_requested)
+        )
+        return last != "and" and not goes_on  # "he will come and open the door"
     if last == "and":
         return False
     if current.is_question:
         return (
             tag.pause and tag.role in (*_OPENERS, "be", "question") and current.has(*POINTING) and len(ahead.tags) > 1
         )
-    if current.is_statement:
-        if last in ("subject", "be", "too", "to", "the", "not", "past", "in"):
-            return False
-        # Without a pause, "I'm home turn on the light" has two clauses, and "I saw him turn on the light" one.
-        may_end = current.has("remark", "quality") or bool({"it", "be"} & set(current.meanings("subject")))
-        opens = tag.role in _OPENERS and (ahead.has(*POINTING) or current.has("quality"))
-        return (
-            tag.pause
-            or tag.role in ("polite", "want", "remark")
-            or (may_end and opens)
-            or (may_end and tag.role in NOMINAL and ahead.acts and current.has("remark"))
-        )
+    if current.is_statement or _is_a_wish_of_its_own(current):
+        return _ends_a_statement(current, tag, ahead)
     if tag.role in ("subject", "remark", "too"):
         return current.acts or current.has("wish")
     if not current.is_complete:
@@ -175,19 +185,51 @@ def _begins_anew(current: Clause, tag: Tag, ahead: Clause) -> bool:
     return tag.role in NOMINAL and last in ACTING and ahead.acts and current.has(*NOMINAL)
 
 
+def _is_a_wish_of_its_own(clause: Clause) -> bool:
+    """Such as "I want to read my book", before the request proper."""
+    return (
+        clause.tags[0].role == "want"
+        and clause.has("unknown", "foreign")
+        and not clause.has("kind", "name", "wish")
+        and clause.tags[-1].role in ("unknown", "foreign")
+        and len(clause.tags) > 3
+    )
+
+
+def _ends_a_statement(statement: Clause, tag: Tag, ahead: Clause) -> bool:
+    """Even without a pause, "I'm home turn on the light" has two clauses; "I saw Ann turn on the light" has one."""
+    last = statement.tags[-1].role
+    if last in ("subject", "be", "too", "to", "the", "not", "past", "in", "also", "polite", "want", "do"):
+        return False
+    if tag.pause or tag.role in ("polite", "want", "remark"):
+        return True
+    describes = statement.has("remark", "quality", "be") or bool({"it", "be"} & set(statement.meanings("subject")))
+    if tag.role in _OPENERS and (ahead.has(*POINTING) or statement.has("quality")):
+        return (
+            (describes or last != "unknown")
+            and (tag.role == "do" or statement.has("remark", "quality") or last != "unknown")
+            and not (tag.role == "verb" and last in POINTING and not statement.has("remark", "quality"))
+        )
+    return tag.role in NOMINAL and ahead.acts and statement.has("remark")
+
+
 def _grouped(stretches: list[Clause]) -> list[Clause]:
     """Joins the stretches that share a verb, as in "turn the hall and kitchen lights off"."""
     clauses: list[Clause] = []
     waiting: list[Tag] = []
     for index, stretch in enumerate(stretches):
         if all(tag.role in ("and", "polite") for tag in stretch.tags):
-            if stretch.tags[-1].role == "and" and index + 1 == len(stretches):
-                raise Misread  # it is unfinished
             continue
         later = any(other.acts for other in stretches[index + 1 :])
         stands_alone = (
-            stretch.acts or stretch.is_statement or stretch.has("wish") or (bool(clauses) and _is_foreign(stretch))
+            _is_a_wish_of_its_own(stretch)
+            or stretch.acts
+            or stretch.is_statement
+            or stretch.has("wish")
+            or (bool(clauses) and _is_foreign(stretch))
         )
+        if stretch.tags[0].meaning == "but" and not stands_alone:
+            raise Misread  # this "but" makes an exception
         if stands_alone or (stretch.is_question and not later):
             clauses.append(Clause(stretch.text, waiting + stretch.tags))
             waiting = []

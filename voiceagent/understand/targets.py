@@ -19,7 +19,7 @@ _KIND_BY_SETTING = {
 _KIND_BY_STATE = {"locked": "lock", "unlocked": "lock", "playing": "media_player", "paused": "media_player"}
 _KIND_BY_STATE |= dict.fromkeys(("open", "closed"), "cover binary_sensor:door binary_sensor:window")
 _KIND_BY_STATE |= dict.fromkeys(("on", "off"), "light switch fan media_player")
-_ENDS_SOMETHING = ("off", "close", "stop", "pause")
+_ENDS_SOMETHING = ("off", "out", "close", "stop", "pause")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.mood import Moods
 from voiceagent.understand.names import Names
 from voiceagent.understand.paraphrases import Paraphrases
-from voiceagent.understand.request import QUESTIONS, Misread, NotNow, Request
+from voiceagent.understand.request import Misread, NotNow, Request
 from voiceagent.understand.resolver import Resolver
 from voiceagent.understand.sentences import read_sentence
 from voiceagent.understand.tagger import GUARDS, Tag, Tagger
@@ -61,7 +61,7 @@ class _Index:
     def hearing(self) -> "Hearing":
         from voiceagent.understand.hearing import Hearing
 
-        return Hearing(self.names, self._lexicon, self._language.lookup("words.sound"))
+        return Hearing(self.names, self._lexicon, self._language)
 
 
 class Understander:
@@ -101,6 +101,8 @@ class Understander:
         if best.fit >= Fit.REFUSED:
             return best
         tags = self.tags(text, scene)
+        if more := self._free_text.more_items(text, without_padding(words, tags), tags, scene.context):
+            return self._resolve([more], scene, "more for the list")
         best = _better(best, self._by_sound(text, words, tags, scene))
         if best.fit == Fit.SURE or quickly:
             return best
@@ -109,6 +111,12 @@ class Understander:
         if best.fit < Fit.REFUSED:
             best = _better(best, self._by_meaning(text, tags, scene))
         return self._not_understood(text, tags, scene) if best.fit == Fit.NONE else best
+
+    def substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
+        """Stretches of the text that may have been misheard, each with words that may have been said there."""
+        gap = self._language.say("general.space")
+        for mend, words in self._index(scene).hearing.substitutes(self.tags(text, scene)):
+            yield words[0].start, words[-1].end, gap.join(mend)
 
     def _not_understood(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
         unknown = [quote(text, tag.words) for tag in tags if tag.role == "unknown"]
@@ -168,7 +176,8 @@ class Understander:
             yield self._resolve(sentence.requests, scene, reason, sentence.left_over)
 
     def _by_sound(self, text: str, words: list[Word], tags: list[Tag], scene: Scene) -> Understanding:
-        if not any(tag.role in (*ACTING, "do", "be", "question") for tag in tags) and not scene.context.asked:
+        follows = scene.context.asked or tags[0].role in ("and", "also", "instead")
+        if not (follows or any(tag.role in (*ACTING, "do", "be", "question") for tag in tags)):
             return _NOTHING
         index = self._index(scene)
         if self._language.lookup("words.sound") != "pinyin" and not any(tag.role == "unknown" for tag in tags):
@@ -184,17 +193,22 @@ class Understander:
             for mend in sorted(chosen, key=lambda mend: -mend.start):
                 mended[mend.start : mend.end] = index.tagger.respell(words[mend.start : mend.end], mend.phrase)
             result = self._by_words(text, mended, scene)
-            if result.fit in (Fit.SURE, Fit.QUESTION) and not result.is_small_talk:
+            if (
+                result.fit in (Fit.SURE, Fit.QUESTION)
+                and not result.is_small_talk
+                and not (result.calls and result.say)
+            ):
                 results.append((replace(first, sure=all(mend.sure for mend in chosen)), result))
         if not results:
             return _NOTHING
         mend, result = results[0]
-        rival = any(other.sure and other.likeness > mend.likeness - 0.05 and r.calls != result.calls for other, r in results[1:])
+        rival = any(
+            other.sure and other.likeness > mend.likeness - 0.05 and r.calls != result.calls for other, r in results[1:]
+        )
         result = replace(result, reason=f"a name mended by its sound; {result.reason}")
         if mend.sure and not rival:
             return result
-        acts = result.context.last is not None and result.context.last.action not in QUESTIONS
-        return _as_a_guess(result) if result.calls and acts else _NOTHING
+        return result.as_a_guess() or _NOTHING
 
     def _may_be_a_command(self, tags: list[Tag]) -> bool:
         roles = {tag.role for tag in tags}
@@ -227,7 +241,3 @@ class Understander:
 
 def _better(one: Understanding, other: Understanding) -> Understanding:
     return other if other.fit > one.fit else one
-
-
-def _as_a_guess(result: Understanding) -> Understanding:
-    return replace(result, fit=Fit.GUESS, context=replace(result.context, offered=result.calls))
