@@ -31,7 +31,8 @@ from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
-from voiceagent.understand.understander import Scene, Understander
+from voiceagent.understand.topic import Scene
+from voiceagent.understand.understander import Understander
 
 if TYPE_CHECKING:
     from voiceagent.speech.recogniser import Recogniser

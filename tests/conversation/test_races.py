@@ -1,7 +1,6 @@
 """Races between the user, the engines and the speaker, through the real session in virtual time."""
 
 import asyncio
-import threading
 from asyncio import sleep
 
 import pytest
@@ -267,15 +266,15 @@ async def test_whatever_the_timing_all_words_are_kept_once_and_no_action_repeats
 
 
 @on_virtual_clock
-async def test_words_are_judged_off_the_loop_and_survive_a_fault_there():
-    threads = []
+async def test_words_survive_a_fault_in_judging_them():
+    judged = []
 
-    def faulty(text):
-        threads.append(threading.current_thread())
+    async def faulty(text):
+        judged.append(text)
         raise ValueError(text)
 
     async with conversation() as stage:
         stage.responder.completeness = faulty
         await stage.say("hello", then=4)
     assert stage.exchanges == [("hello", "Done hello.")]
-    assert threads and threading.current_thread() not in threads
+    assert judged

@@ -163,7 +163,7 @@ async def test_explain_gives_the_words_the_room_and_the_deed(rig):
     assert "haven't changed" in await rig("explain")
     await rig("activate", "scene.film", room="Den", words="Cinema time!")
     await rig("set_volume", "media_player.tv", volume=5, words="quieter")
-    assert "I heard “quieter”, and took it as a request to have the Tv at volume 5." in await rig("explain")
+    assert "I heard “quieter”, and took it as a request to set the Tv to volume 5." in await rig("explain")
     assert (await rig("explain", FAN)).endswith("“Cinema time” in the Den, and took it as a request to run Film.")
     rig.link.report(FAN, {"state": "off"})
     assert (await rig("explain", FAN)).endswith("The Ceiling has been changed since, but not by me.")

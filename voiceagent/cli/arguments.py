@@ -45,6 +45,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     ask = command("ask", "one turn")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")
     ask.add_argument("--wav", type=Path, metavar="OUT", help="also write the spoken answer")
+    ask.add_argument("--explain", action="store_true", help="also show why the route was chosen")
     command("devices", "list the devices, with area and state")
     journal = command("journal", "list the latest actions on devices")
     journal.add_argument("-n", type=int, default=20, dest="count", metavar="N", help="how many (default 20)")

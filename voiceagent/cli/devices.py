@@ -8,7 +8,7 @@ from voiceagent.errors import UserError
 from voiceagent.frontends.json_lines import print_json
 from voiceagent.frontends.terminal import printable
 from voiceagent.home.connect import open_home
-from voiceagent.home.device import Device
+from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 
 
 async def show_devices(config: Config, as_json: bool) -> None:
@@ -40,6 +40,8 @@ def _print(devices: list[Device], as_json: bool, *, demo: bool) -> None:
 
 
 def _state(device: Device) -> str:
+    if device.state in (OFFLINE, UNKNOWN):
+        return device.state
     settings = [
         f"{key} {device.attributes[key]}" for key in device.abilities.settings[:1] if device.attributes.get(key)
     ]

@@ -62,7 +62,7 @@ def _command(arguments: argparse.Namespace) -> Command:
 
     if arguments.command == "ask":
         text = " ".join(arguments.text).encode(errors="replace").decode()
-        return lambda: talk.ask(config, text, arguments.wav, arguments.json)
+        return lambda: talk.ask(config, text, arguments.wav, arguments.json, explain=arguments.explain)
     return lambda: (talk.chat if arguments.command == "chat" else talk.run)(config, arguments.json)
 
 

@@ -36,7 +36,8 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
 
 def _needed(config: Config) -> list[str]:
     chosen = [chosen_whisper(config.recognition), chosen_voice(config.voice, Language(config.language))]
-    chosen.append(Language(config.language).table("examples").get("model"))
+    if embedding := Language(config.language).table("examples").get("model"):
+        chosen.append(embedding)
     llm = config.llm.model or models.DEFAULT_LLM
     if config.llm.server == "embedded" and not llm.lower().endswith(".gguf"):
         chosen.append(llm)

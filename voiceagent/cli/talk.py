@@ -62,12 +62,12 @@ class _Conversation:
         await self.unshown.join()
 
 
-async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> None:
+async def ask(config: Config, text: str, wav: Path | None, as_json: bool, *, explain: bool = False) -> None:
     if not text.strip():
         raise UserError('There is nothing to answer. Try: voiceagent ask "what time is it?"')
     if wav:
         _check_writable(wav)  # before anything in the home has moved
-    async with _converse(config, _display(config, as_json)) as talk:
+    async with _converse(config, _display(config, as_json, details=explain)) as talk:
         voice = await talk.app.voice() if wav else None
         try:
             turn = await talk.take(text.strip())
@@ -75,6 +75,10 @@ async def ask(config: Config, text: str, wav: Path | None, as_json: bool) -> Non
             if as_json:
                 talk.display.show_error(str(error))
             raise
+        if explain and not as_json:
+            from voiceagent.frontends.terminal import printable
+
+            print(f"Why: {printable(turn.reason) or 'nothing was heard'}")
         if wav and voice:
             from voiceagent.audio import write_wav
 

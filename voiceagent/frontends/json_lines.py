@@ -12,6 +12,7 @@ def turn_as_json(turn: Turn, budgets: Budgets) -> dict[str, Any]:
     return {
         "transcript": turn.transcript,
         "route": turn.route,
+        "reason": turn.reason,
         "reply": turn.reply.strip(),
         "awaiting": turn.awaiting,
         "calls": [{"tool": r.call.tool, "args": r.call.args, "status": r.status} for r in turn.calls],

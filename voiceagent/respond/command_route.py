@@ -10,7 +10,8 @@ from voiceagent.tools.tool import Caller
 from voiceagent.turn import ToolCall, Turn
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.near_commands import choose_by_sound
-from voiceagent.understand.understander import Scene, Understander
+from voiceagent.understand.topic import Scene
+from voiceagent.understand.understander import Understander
 
 CONTEXT_LASTS_S = 120
 QUESTION_LASTS_S = 30
@@ -30,7 +31,7 @@ class CommandRoute:
         age = asyncio.get_running_loop().time() - self._since
         if age > CONTEXT_LASTS_S:
             return Context()
-        return replace(self._context, asked=None, offered=()) if age > QUESTION_LASTS_S else self._context
+        return self._context.settled() if age > QUESTION_LASTS_S else self._context
 
     def follow(self, turn: Turn, context: Context) -> None:
         """Take over from a kept turn, whichever route it took."""
@@ -41,7 +42,7 @@ class CommandRoute:
         if not set(last_touched) <= set(context.focus):
             context = replace(context, focus=tuple(last_touched))
         if turn.awaiting is None:  # a question that was cut short was never asked
-            context = replace(context, asked=None, offered=())
+            context = context.settled()
         self._context = replace(context, acted=bool(turn.changes), reply=turn.reply.strip() or context.reply)
         self._since = asyncio.get_running_loop().time()
 
@@ -67,8 +68,8 @@ class CommandRoute:
             # Notes come first where the reply ends in a question.
             outcome = await self.run(understood.calls, turn)
             said.insert(1 if turn.awaiting else 0, outcome)
-        elif understood.context.asked or understood.context.offered:
-            turn.awaiting = "clarification" if understood.context.asked else "confirmation"
+        elif understood.context.asks or understood.context.offered:
+            turn.awaiting = "clarification" if understood.context.asks else "confirmation"
         return self._caller.language.say("general.space").join(filter(None, said))
 
     async def run(self, calls: tuple[ToolCall, ...], turn: Turn) -> str:

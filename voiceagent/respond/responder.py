@@ -40,7 +40,7 @@ class Responder:
         self._understander = understander
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, understander, executor, self._confirmation)
-        self._llm = llm and LlmRoute(llm, caller, executor, history, self._confirmation)
+        self._llm = LlmRoute(llm, caller, executor, history, self._confirmation) if llm else None
 
     def redact(self, text: str) -> str:
         """The text as observers, the history and the LLM may see it."""
@@ -64,7 +64,7 @@ class Responder:
             return
         text = turn.transcript = self.redact(heard)
         before = self._commands.context
-        context = replace(before, asked=None, offered=())
+        context = before.settled()
         turn.when_kept(lambda: self._confirmation.follow(turn))
         turn.when_kept(lambda: self._commands.follow(turn, context))
         if len(heard) > MAX_CHARACTERS:
@@ -84,6 +84,7 @@ class Responder:
             understood = replace(understood, say=self._say("dialogue.nothing_pending"))
         if await self._is_for_the_llm(understood, mood, bool(answer)):
             assert self._llm
+            turn.reason += "; passed to the LLM"
             async with aclosing(
                 self._llm.answer(turn, replace(mood, question=mood.question or understood.forbids))
             ) as pieces:

@@ -8,7 +8,7 @@ import hashlib
 import logging
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import ctranslate2
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Decoded:
-    text: str
+    text: str = field(repr=False)  # it may hold a PIN, so it stays out of logs
     confidence: float  # the geometric mean of the tokens' probabilities
     no_speech: float  # Whisper's own estimate that nobody spoke
     cut_off: bool  # it reached the cap on tokens

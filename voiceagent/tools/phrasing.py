@@ -77,6 +77,16 @@ def deed(wanted: Values, devices: Sequence[Device], language: Language, table: s
     verb = wanted.get("action") or (wanted["state"] if wanted.keys() == {"state"} else None)
     if language.lookup(f"home.{table}.{verb}"):
         return language.say(f"home.{table}.{verb}", who=who, item=wanted.get("item"))
+    settings = {key: value for key, value in wanted.items() if key != "state"}
+    if table == "verbs" and settings and all(language.lookup(f"home.targets.{key}") for key in settings):
+        levels = [
+            language.say(
+                f"home.targets.{key}",
+                value=(key == "color" and language.lookup(f"home.colors.{value}")) or number(value),
+            )
+            for key, value in settings.items()
+        ]
+        return language.say("home.verbs.set", who=who, what=language.join(levels))
     what = "" if "action" in wanted else describe(devices[0], wanted, language)
     return language.say(f"home.{table}.other", who=who, what=what)
 

@@ -47,7 +47,7 @@ class Clause:
     @property
     def is_question(self) -> bool:
         asked = [meaning for meaning in self.meanings("question") if meaning != "tag" or not self.is_requested]
-        return bool(asked) or self._first_role == "be"
+        return bool(asked) or self.first_role == "be"
 
     @property
     def is_statement(self) -> bool:
@@ -56,9 +56,9 @@ class Clause:
         if "ensure" in self.meanings("want"):
             return False
         # "Get the floor cleaned" and "how about dimming it" ask for something, in spite of their participles.
-        commands = self.is_requested or self._first_role in ("do", "verb") or "about" in self.meanings("also")
+        commands = self.is_requested or self.first_role in ("do", "verb") or "about" in self.meanings("also")
         return self.has("subject", "be", "too", "remark") or (self.has("past") and not commands)
 
     @property
-    def _first_role(self) -> str:
+    def first_role(self) -> str:
         return next((tag.role for tag in self.tags if tag.role not in ("also", "polite", "and")), "")

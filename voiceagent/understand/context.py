@@ -29,6 +29,16 @@ class Context:
     offered: tuple[ToolCall, ...] = ()  # a guess, which a yes carries out
     acted: bool = False  # whether the last turn changed anything, so that a correction has something to undo
     reply: str = ""
+    topic: object = None  # what a topic such as timers keeps of the conversation,
+    topic_question: object = None  # and of a question that it has just asked
+
+    @property
+    def asks(self) -> bool:
+        return self.asked is not None or self.topic_question is not None
+
+    def settled(self) -> "Context":
+        """With no question open."""
+        return replace(self, asked=None, offered=(), topic_question=None)
 
 
 class Fit(IntEnum):

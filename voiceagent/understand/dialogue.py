@@ -6,7 +6,7 @@ from dataclasses import replace
 from voiceagent.home.device import Device
 from voiceagent.understand.calls import call_for, setting_for
 from voiceagent.understand.context import Context
-from voiceagent.understand.request import Misread, Noun, Request, Target
+from voiceagent.understand.request import QUESTIONS, Misread, Noun, Request, Target
 from voiceagent.understand.targets import usual_kinds
 
 _ABOUT_NO_DEVICE = ("undo", "repeat", "cancel", "thanks", "time", "date")
@@ -27,16 +27,7 @@ def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request,
             chosen = tuple(_among(context.options, target, unclear) for target in answer.targets)
         targets = (*waiting.targets[: asked.target], *chosen, *waiting.targets[asked.target + 1 :])
         filled = replace(waiting, targets=targets, unknown=waiting.unknown or answer.unknown)
-    elif asked.missing in ("value", "action") and answer.action in (
-        "set",
-        "adjust",
-        "on",
-        "off",
-        "open",
-        "close",
-        "lock",
-        "unlock",
-    ):
+    elif asked.missing in ("value", "action") and answer.action not in (None, *QUESTIONS, *_ABOUT_NO_DEVICE):
         if answer.has_target:
             return None
         filled = waiting.amended(answer)
@@ -68,36 +59,40 @@ def completed(request: Request, context: Context, devices: Mapping[str, Device])
             raise Misread
         return replace(last, targets=(Target(named=context.focus, plural=True),), follows=None)
     request = replace(request, targets=tuple(_pointed(target, context, focus, devices) for target in request.targets))
-    if last and request.action and request.follows and not usual_kinds(request, request.targets[0]):
-        if all(target.areas and not target.names_a_thing for target in request.targets):  # "and the hall to 20"
-            return replace(request, targets=last.amended(request).targets)
-    if request.action is None:
-        if last and request.follows and request.has_target and not any(target.pronoun for target in request.targets):
-            return replace(last.amended(request), follows=request.follows, excepted=request.excepted)
-        return request
-    if request.has_target and not all(
-        target.pronoun and not target.names_a_thing and not target.areas for target in request.targets
-    ):
+    if last and request.follows and (elliptical := _after(last, request)):
+        return elliptical
+    only_a_pronoun = all(target.pronoun and not target.names_a_thing and not target.areas for target in request.targets)
+    if request.action is None or (request.has_target and not only_a_pronoun):
         return request
     if request.onward and context.direction:
         setting = last.setting if last and last.action in ("set", "adjust") else None
         request = replace(request, steps=request.steps * (1 if context.direction > 0 else -1), setting=setting)
     if _suits(request, focus, context):
         return replace(request, targets=(Target(named=tuple(device.id for device in focus), plural=True),))
-    pronoun = any(target.pronoun for target in request.targets)
-    if request.action == "stop" and not pronoun:
+    return _without_a_focus(request, any(device.state == "playing" for device in devices.values()) and not focus)
+
+
+def _after(last: Request, request: Request) -> Request | None:
+    """ "The kitchen too" takes over the action before it, and "and the hall to 20" the kind of device."""
+    if request.action is None and request.has_target and not any(target.pronoun for target in request.targets):
+        return replace(last.amended(request), follows=request.follows, excepted=request.excepted)
+    only_rooms = all(target.areas and not target.names_a_thing for target in request.targets)
+    if request.action and only_rooms and not usual_kinds(request, request.targets[0]):
+        return replace(request, targets=last.amended(request).targets)
+    return None
+
+
+def _without_a_focus(request: Request, something_plays: bool) -> Request:
+    if any(target.pronoun for target in request.targets):
+        turns_it_up = request.action == "adjust" and request.setting is None and something_plays
+        return replace(request, setting="volume") if turns_it_up else request
+    if request.action == "stop":
         return Request("cancel")
-    if request.action == "adjust" and request.setting is None and pronoun and not focus:
-        if any(device.state == "playing" for device in devices.values()):
-            return replace(request, setting="volume")
-    if (
-        request.action not in ("restore", "explain")
-        and request.bare
-        and not pronoun
-        and (request.action == "set" or not usual_kinds(request, Target()))
-    ):
-        if request.level is None or request.setting is None or request.unit == "degrees":
-            raise Misread  # "blue" or "thirty", out of the blue
+    says_enough = request.setting and (
+        request.action != "set" or (request.level is not None and request.unit != "degrees")
+    )
+    if request.bare and request.action in ("set", "adjust") and not says_enough:
+        raise Misread  # "blue", "thirty" or "more", out of the blue
     return request
 
 

@@ -47,9 +47,7 @@ class FreeText:
                 continue
             request = Request(cast(Action, name), items=tuple(quote(text, item) for item in items))
             for target in _targets(text, slots.get("list") or slots.get("thing", ()), tagger):
-                if "list" not in slots:
-                    yield replace(request, targets=(target,))
-                elif any(noun.kinds[0].startswith("todo") for noun in target.nouns):
+                if "list" not in slots or any(noun.kinds[0].startswith("todo") for noun in target.nouns):
                     yield replace(request, targets=(target,))
                 elif target.words and not target.nouns:
                     yield replace(request, targets=(replace(target, nouns=(Noun(("todo",)),)),), implied=True)

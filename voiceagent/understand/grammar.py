@@ -138,5 +138,5 @@ def _request(found: RecognizeResult, devices: Mapping[str, Device]) -> Request |
             return None
         question = found.response if found.response in ("any", "which", "how_many") else "all"
         target = replace(target, place=None if named or target.areas else "everywhere", plural=not named)
-        return Request("check", (target,), {"state": slots["state"], "question": question})
+        return Request("check", (target,), values={"state": slots["state"], "question": question})
     return request if named or kind or action in ("time", "date") else None

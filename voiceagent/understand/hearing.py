@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, JaroWinkler
 
 from voiceagent.language import Language
 from voiceagent.understand.lexicon import Lexicon
@@ -56,23 +56,28 @@ class Hearing:
 
         commands = {"".join(phrase): phrase for phrase in lexicon.phrases(*_COMMAND_WORDS) if len(phrase) < 3}
         self._sayable = list((commands | self._phrases).values())
-        self._sounds = [self._sound("".join(phrase)) for phrase in self._sayable]
+        self._letters = ["".join(phrase) for phrase in self._sayable]
+        self._sounds = list(map(self._sound, self._letters))
 
     def substitutes(self, tags: Sequence[Tag]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
         """Far looser than `mends`, for a recogniser to judge: what may have been said in place of which words."""
         doubtful = [index for index, tag in enumerate(tags) if tag.role in ("unknown", "foreign")]
         if len(doubtful) > MAX_UNKNOWN:
             return
+        doubtful = doubtful or [index for index, tag in enumerate(tags) if tag.role == "name"][:MAX_UNKNOWN]
         spans = {(max(0, at - left), at + 1 + right) for at in doubtful for left in (0, 1) for right in (0, 1)}
         if doubtful:
             spans.add((doubtful[0], doubtful[-1] + 1))
         found = []
         for start, end in sorted(spans):
             words = [word for tag in tags[start:end] for word in tag.words]
-            heard = self._sound("".join(word.stem for word in words))
-            for _, likeness, index in process.extract(heard, self._sounds, scorer=OSA.normalized_similarity, limit=8):
-                found.append((likeness, self._sayable[index], words))
-        if tags[0].role not in ("do", "verb", "question", "be"):  # the first word is the one most often lost
+            if any(tag.role in ("verb", "change", "number") for tag in tags[start:end]):
+                continue  # the scores are too close to turn a clear "on" into "off"
+            heard = "".join(word.stem for word in words)
+            for said, known in ((heard, self._letters), (self._sound(heard), self._sounds)):
+                near = process.extract(said, known, scorer=JaroWinkler.similarity, limit=5)
+                found += [(likeness, self._sayable[index], words) for _, likeness, index in near]
+        if tags[0].role in ("unknown", "filler", "foreign", "name", "the"):  # the first word is the one most often lost
             yield from ((opener, tags[0].words) for opener in self._openers)
         yield from ((phrase, words) for _, phrase, words in sorted(found, key=lambda entry: -entry[0]))
 

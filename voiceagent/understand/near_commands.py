@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 
 from voiceagent.understand.context import Fit, Understanding
-from voiceagent.understand.understander import Scene, Understander
+from voiceagent.understand.topic import Scene
+from voiceagent.understand.understander import Understander
 
 MAX_TRIED = 40
 MAX_SCORED = 4

@@ -49,6 +49,9 @@ class Target:
         return not (self.names_a_thing or self.areas or self.place or self.plural or self.ordinal or self.other)
 
 
+ELSEWHERE = Target(words=("?",), strange=99)  # something outside the home, which no device answers to
+
+
 @dataclass(frozen=True)
 class Request:
     """With no action it is a fragment, which only the conversation can complete."""

@@ -12,7 +12,7 @@ from voiceagent.understand.calls import call_for, calls_for, setting_for
 from voiceagent.understand.context import Context, Fit, Question, Understanding
 from voiceagent.understand.dialogue import as_precedent, completed, with_answer
 from voiceagent.understand.names import Names
-from voiceagent.understand.request import QUESTIONS, Misread, Request, Target
+from voiceagent.understand.request import ELSEWHERE, QUESTIONS, Misread, Request, Target
 from voiceagent.understand.targets import Absent, Ambiguous, Finder
 
 MAX_OPTIONS = 4
@@ -47,7 +47,7 @@ class Resolver:
         """Raises Misread."""
         say = self._language.say
         self._requests = self._without_remarks(with_answer(requests, self._before) or requests)
-        self._context = replace(self._context, asked=None, offered=())
+        self._context = replace(self._context.settled(), topic=None)
         try:
             for index in range(len(self._requests)):
                 self._take(index)
@@ -105,7 +105,9 @@ class Resolver:
         direction = request.by or request.steps
         joined = index > 0 or request.follows == "also"
         together = tuple(dict.fromkeys((*self._context.together, *ids))) if joined else ids
-        self._context = replace(self._context, focus=ids, together=together, last=as_precedent(request, devices), direction=direction)
+        self._context = replace(
+            self._context, focus=ids, together=together, last=as_precedent(request, devices), direction=direction
+        )
         return None
 
     def _small_talk(self, action: str) -> None:
@@ -120,7 +122,8 @@ class Resolver:
         raise _Ended(Understanding(Fit.SURE, "small talk", say=words, context=context, is_small_talk=True))
 
     def _find(self, index: int) -> list[Device]:
-        request, found = self._requests[index], {}
+        request = self._requests[index]
+        found: dict[str, Device] = {}
         for position, target in enumerate(request.targets):
             try:
                 result = self._finder.find(request, target)
@@ -135,12 +138,11 @@ class Resolver:
                 raise self._ask(Question((), index, "target", position), self._which(doubt), doubt.options) from None
             self._unsure = self._unsure or result.unsure
             found |= {device.id: device for device in result.devices}
-        kinds = tuple(noun for target in request.targets for noun in target.nouns)
-        for device_id in self._excepted(request, kinds[:1]):
+        for device_id in self._excepted(request):
             found.pop(device_id, None)
         return list(found.values())
 
-    def _excepted(self, request: Request, nouns: tuple[object, ...] = ()) -> list[str]:
+    def _excepted(self, request: Request) -> list[str]:
         """If an exception cannot be found, nothing may be done: it might be among the targets."""
         ids: list[str] = []
         for target in request.excepted:
@@ -161,7 +163,9 @@ class Resolver:
         here = any(target.place == "here" for target in request.targets)
         if here and not self._room:
             raise self._ask(Question((), index, "target"), self._language.say("dialogue.which_room"))
-        areas = [area for target in request.targets for area in target.areas] or ([self._room] if here else [])
+        areas = [area for target in request.targets for area in target.areas] or (
+            [self._room] if here and self._room else []
+        )
         args = {"areas": areas, "keep": self._excepted(request)}
         self._calls.append(ToolCall("turn_off_everything", {key: value for key, value in args.items() if value}))
         self._context = Context(last=as_precedent(request, []))
@@ -199,7 +203,7 @@ class Resolver:
 
     def _ask(self, question: Question, words: str, options: Sequence[Device] = ()) -> _Ended:
         asked = replace(question, requests=tuple(self._requests))
-        context = replace(self._before, asked=asked, offered=(), options=tuple(device.id for device in options))
+        context = replace(self._before.settled(), asked=asked, options=tuple(device.id for device in options))
         return _Ended(Understanding(Fit.QUESTION, f"the {question.missing} is unclear", say=words, context=context))
 
     def _which(self, doubt: Ambiguous) -> str:
@@ -249,7 +253,7 @@ def _in_the_light_of(remark: Request, request: Request, remark_came_first: bool)
     if not request.has_target and request.action not in (*_PLAIN_CALLS, "restore", "cancel"):
         setting = request.setting or (remark.setting if request.action in ("adjust", "set") else None)
         agrees = remark.setting in (None, setting)
-        if remark.has_target and (agrees or remark.action is None) and not (about.words == ("?",) and setting):
+        if remark.has_target and (agrees or remark.action is None) and not (about == ELSEWHERE and setting):
             return replace(request, targets=remark.targets, setting=setting)
         if remark.setting == "brightness" and request.action in ("on", "off"):
             return replace(request, targets=(replace(about, place=about.place or "here"),))

@@ -1,14 +1,12 @@
 """Text in, tool calls out. It changes nothing, so that a draft can be thrown away."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from voiceagent.home.device import Area, Device
-from voiceagent.home.home import Home
 from voiceagent.language import Language
 from voiceagent.understand.clause import ACTING
 from voiceagent.understand.context import Context, Fit, Understanding
@@ -21,6 +19,7 @@ from voiceagent.understand.request import Misread, NotNow, Request
 from voiceagent.understand.resolver import Resolver
 from voiceagent.understand.sentences import read_sentence
 from voiceagent.understand.tagger import GUARDS, Tag, Tagger
+from voiceagent.understand.topic import Scene, Topic, Utterance
 from voiceagent.understand.words import Word, quote
 
 if TYPE_CHECKING:
@@ -30,21 +29,6 @@ if TYPE_CHECKING:
 MAX_WORDS = 80  # anything longer is no command
 MAX_MENDS = 6
 _NOTHING = Understanding(Fit.NONE, "no command fits")
-
-
-@dataclass(frozen=True)
-class Scene:
-    """Where a sentence is said, and after what. Made on the event loop, so that a thread never sees the home change."""
-
-    devices: Mapping[str, Device]
-    areas: Sequence[Area]
-    naming: int
-    room: str | None
-    context: Context
-
-    @staticmethod
-    def of(home: Home, room: str | None, context: Context) -> "Scene":
-        return Scene(dict(home.devices), list(home.areas.values()), home.naming, room, context)
 
 
 class _Index:
@@ -65,8 +49,9 @@ class _Index:
 
 
 class Understander:
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, topics: Sequence[Topic] = ()) -> None:
         self._language = language
+        self._topics = topics
         self.lexicon = Lexicon(language)
         self._free_text = FreeText(language, self.lexicon)
         self._paraphrases = Paraphrases(language)
@@ -92,6 +77,17 @@ class Understander:
 
     def understand(self, text: str, scene: Scene, *, quickly: bool = False) -> Understanding:
         """`quickly` leaves out the slower ways of understanding."""
+        words = self.lexicon.splitter.split(text)
+        if 0 < len(words) <= MAX_WORDS:
+            tags = self.tags(text, scene)
+            about_the_home = partial(self._about_the_home, scene=scene, quickly=True)
+            utterance = Utterance(text, without_padding(words, tags), tags, scene, about_the_home)
+            for topic in self._topics:
+                if understood := topic.understand(utterance):
+                    return understood
+        return self._about_the_home(text, scene, quickly=quickly)
+
+    def _about_the_home(self, text: str, scene: Scene, *, quickly: bool) -> Understanding:
         words = self.lexicon.splitter.split(text)
         if not 0 < len(words) <= MAX_WORDS:
             return _NOTHING
@@ -126,7 +122,7 @@ class Understander:
         return Understanding(
             Fit.NONE,
             _NOTHING.reason + f"; unknown words: {', '.join(unknown)}" * bool(unknown),
-            context=replace(scene.context, asked=None, offered=()) if fumbled else Context(),
+            context=scene.context.settled() if fumbled else Context(),
             forbids=first.role == "not" and not any(tag.pause for tag in tags[tags.index(first) + 1 :]),
             unknown="".join(unknown) if fumbled else "",
         )

@@ -53,7 +53,7 @@ class Splitter:
         return tuple(word.text for word in self.split(text))
 
     def stem(self, text: str) -> str:
-        return self._ending.sub("", text).replace("'", "")
+        return str(self._ending.sub("", text)).replace("'", "")
 
     def _cut(self, text: str) -> list[Word]:
         words: list[Word] = []

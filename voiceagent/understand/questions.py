@@ -7,8 +7,8 @@ from voiceagent.understand.noun_phrases import read_targets
 from voiceagent.understand.request import Misread, Request, Target
 
 _STATES = {
-    "on": "on", "start": "on", "off": "off", "out": "off", "stop": "off", "open": "open", "close": "closed", "lock": "locked",
-    "unlock": "unlocked", "pause": "paused", "resume": "playing", "mute": "muted", "dock": "docked",
+    "on": "on", "start": "on", "off": "off", "out": "off", "stop": "off", "open": "open", "close": "closed",
+    "lock": "locked", "unlock": "unlocked", "pause": "paused", "resume": "playing", "mute": "muted", "dock": "docked",
 }  # fmt: skip
 
 
@@ -71,6 +71,8 @@ def _read(request: Request, clause: Clause) -> Request:
     setting = settings.pop() if settings else None
     if setting == "temperature" and not clause.has("do"):  # "set to" asks for the target
         setting = "current_temperature"
+    if setting is None and clause.meanings("kind") == ["climate"] and clause.has("do"):
+        setting = "temperature"
     if setting is None and clause.meanings("kind") == ["media_player"]:
         setting = "title"  # "what song is this"
     if clause.has("foreign") and not setting:
