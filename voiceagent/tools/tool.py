@@ -49,6 +49,7 @@ Function = Callable[..., Result | Plan | Awaitable[Result | Plan]]
 class Tool:
     function: Function  # takes a Caller, then its arguments
     effect: Effect
+    outside: bool = False  # a user's function or an MCP server's tool: its description and results are not ours
 
     @property
     def name(self) -> str:
