@@ -2,13 +2,14 @@
 
 import asyncio
 from asyncio import sleep
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.clock import now, on_virtual_clock
-from tests.support.stage import STORY, conversation
+from tests.support.stage import STORY, Responder, conversation
 from voiceagent.audio import RATE
 from voiceagent.events import Announced, Heard, Said, StateChanged
 
@@ -273,8 +274,8 @@ async def test_words_survive_a_fault_in_judging_them():
         judged.append(text)
         raise ValueError(text)
 
-    async with conversation() as stage:
-        stage.responder.completeness = faulty
-        await stage.say("hello", then=4)
+    with patch.object(Responder, "completeness", staticmethod(faulty)):
+        async with conversation() as stage:
+            await stage.say("hello", then=4)
     assert stage.exchanges == [("hello", "Done hello.")]
     assert judged

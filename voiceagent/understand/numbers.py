@@ -18,6 +18,8 @@ class Numbers:
         self._ones: list[str] = table.get("ones", [])
         self.zeros: list[str] = table.get("zeros", [])  # that count only among the digits of a code
 
+        self.words = {*self.values, *self._scales}
+
     def read(self, words: Sequence[str], start: int) -> tuple[float, int] | None:
         """The number that begins at `start`, and the index after it."""
         if _DIGITS.fullmatch(words[start]):

@@ -17,6 +17,7 @@ _LETTER = rf"(?:[^\W\d_{_HAN}]|[\u0300-\u036f])"
 _WORD = re.compile(
     rf"\d{{1,2}}[:：]\d\d|(?:(?<!\w)-)?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|[{_HAN}%％°℃℉&+]|{_LETTER}+(?:['’]{_LETTER}+)*"
 )
+_PLAIN_WORDS = re.compile(r"(?:[a-z]+(?:'[a-z]+)?(?: +|$))+")
 _PAUSE = re.compile(r"[,.;:!?，。；：！？、…—]")
 
 
@@ -46,10 +47,14 @@ class Splitter:
             for other in others
         }
 
+        self._respellable = {phrase[0] for phrase in self._same} | self._numbers.words
+
     def split(self, text: str) -> list[Word]:
         return list(self._in_digits(list(self._respelled(self._cut(text)))))
 
     def phrase(self, text: str) -> Phrase:
+        if _PLAIN_WORDS.fullmatch(text) and self._respellable.isdisjoint(texts := text.split()):
+            return tuple(texts)  # most of a lexicon, which loads at every start
         return tuple(word.text for word in self.split(text))
 
     def stem(self, text: str) -> str:
