@@ -127,6 +127,8 @@ install_environment() {
     say "Installing Python packages into $venv. This happens once, and takes a few minutes."
     { "${pip[@]}" --prefer-binary -r "$pins" && "${pip[@]}" --quiet --editable "$root"; } </dev/null >&2 ||
         fail "The installation failed; pip's reason is above. Check the network and disk space, then run this again."
+    # Or, where Python may not write its own caches, every start would compile the source anew.
+    "$venv/bin/python" -m compileall -q "$root/voiceagent" >/dev/null 2>&1 || true
     printf '%s' "$root" >"$venv/made-in"
     rm "$venv/unfinished"
     recipe >"$venv/ready-run"
