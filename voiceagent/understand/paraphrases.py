@@ -52,7 +52,8 @@ class Paraphrases:
             return None
         if text.rstrip().endswith("?") and not any(tag.role == "polite" for tag in tags):
             return None
-        if any(tag.role == "do" for tag in tags) and any(tag.role in ("change", "quality") for tag in tags):
+        roles = {tag.role for tag in tags}
+        if "change" in roles or {"do", "quality"} <= roles or any(tag.meaning == "not" for tag in tags):
             return None
         if any(tag.meaning in ("off", "out", "stop", "close", "pause", "outside") for tag in tags):
             return None
@@ -68,8 +69,7 @@ class Paraphrases:
         limits = self._table["likeness"]
         if not command or best < limits["ask"] or lead < limits["lead_to_ask"]:
             return None
-        negated = any(tag.role == "not" and tag.meaning != "unable" for tag in tags)
-        sure = best >= limits["act"] and lead >= limits["lead_to_act"] and not negated
+        sure = best >= limits["act"] and lead >= limits["lead_to_act"]
         return Match(command, example, best, sure, [tag for tag in tags if tag.role == "area"])
 
     def _load(self) -> "tuple[Embedder, Vectors] | None":
