@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     SecretStr,
     ValidationError,
     ValidationInfo,
@@ -21,6 +22,7 @@ from pydantic import (
 
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
+from voiceagent.masking import keep_secrets_in, keep_secrets_of_the_environment
 
 Stage = Literal["end_of_turn", "recognition", "route", "retrieval", "tools", "first_token", "first_sound"]
 Millis = Annotated[int, Field(gt=0, le=600_000)]
@@ -134,11 +136,14 @@ class VoiceConfig(Section):
     speed: float = Field(default=1.0, ge=0.5, le=2.0)
 
 
-class LlmConfig(Section):
+class LlmEndpoint(Section):
     server: str = "embedded"  # "off", "embedded" or a base URL
     model: str | None = None
     tools: bool | None = None  # None: what the manifest says of an embedded model, and true for a URL
     max_tokens: int = Field(default=300, ge=16, le=32_000)
+    context_tokens: int | None = Field(default=None, ge=2048, le=10_000_000)
+    history_tokens: int = Field(default=8000, ge=0, le=1_000_000)
+    extra_body: dict[str, JsonValue] = {}
 
     @field_validator("server")
     @classmethod
@@ -148,6 +153,10 @@ class LlmConfig(Section):
         if not server.lower().startswith(("http://", "https://")):
             raise ValueError('use "off", "embedded" or a URL such as http://localhost:11434/v1')
         return server
+
+
+class LlmConfig(LlmEndpoint):
+    fallback: LlmEndpoint | None = None
 
 
 class Budgets(Section):
@@ -225,6 +234,8 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
         table = settings.setdefault(section, {}) if section else settings
         if isinstance(table, dict):  # otherwise validation names the fault
             table[name] = value
+    keep_secrets_in(settings)
+    keep_secrets_of_the_environment()
     try:
         return Config.model_validate(settings, context={"folder": path.parent if path else Path()})
     except ValidationError as error:

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from voiceagent.cli.arguments import overrides, parse_arguments
 from voiceagent.errors import UserError
+from voiceagent.masking import mask
 
 log = logging.getLogger(__name__)
 INTERRUPTED = 130
@@ -25,7 +26,7 @@ def main() -> NoReturn:
         _set_up_output(arguments)
         _run(_command(arguments))
     except UserError as error:
-        print(f"voiceagent: {error}", file=sys.stderr)
+        print(f"voiceagent: {mask(str(error))}", file=sys.stderr)
         status = 1
     except KeyboardInterrupt:
         status = INTERRUPTED
@@ -94,7 +95,7 @@ class _LogHandler(logging.Handler):
         elif record.exc_info and record.exc_info[1]:
             line += f": {record.exc_info[1]!r}. Run again with --debug to see where."
         with suppress(OSError):
-            print(line, file=sys.stderr, flush=True)
+            print(mask(line), file=sys.stderr, flush=True)
 
 
 def _set_up_output(arguments: argparse.Namespace) -> None:

@@ -1,0 +1,66 @@
+"""Keeps secrets out of logs and prompts. Like logging, it holds for the whole process."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+HIDDEN = "***"
+MIN_LENGTH = 6  # anything shorter would hide ordinary words; a PIN is the exception
+MIN_UNIQUE_LENGTH = 16  # from here on it cannot be part of an innocent word or ID
+
+_SECRET_NAME = re.compile(r"(?:^|_)(?:key|token|secret|password|pin)$", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"(://[^\s/:@\"]{0,200}:)([^\s/\"]{1,500})(?=@)")
+_LABELLED = re.compile(
+    r"""(?ix) ( \bbearer\ (?=[\w.~+/-]{16})
+              | (?:api[_-]?key|(?:access|auth|refresh)[_-]?token|[?&]token|secret|password) (?:\\*"\s?:\s?\\*"|=) )
+        [^\s"\\&]+"""
+)
+_KNOWN_SHAPES = re.compile(r"\b(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,})")
+
+_secrets: set[str] = set()
+
+
+def keep_secret(value: str | None) -> None:
+    value = (value or "").strip()
+    if len(value) >= MIN_LENGTH or (value.isdigit() and len(value) >= 4):
+        _secrets.update((value, quote(value, safe=""), json.dumps(value, ensure_ascii=False)[1:-1]))
+
+
+def keep_secrets_in(settings: object, name: str = "") -> None:
+    """Those of a table of settings: values under a name such as `token`, and passwords in URLs."""
+    if isinstance(settings, Mapping):
+        for key, value in settings.items():
+            keep_secrets_in(value, str(key))
+    elif isinstance(settings, list):
+        for value in settings:
+            keep_secrets_in(value)
+    elif isinstance(settings, str | int):
+        if _SECRET_NAME.search(name):
+            keep_secret(str(settings))
+        for _, password in _URL_PASSWORD.findall(str(settings)):
+            keep_secret(unquote(password))
+
+
+def keep_secrets_of_the_environment() -> None:
+    keep_secrets_in(os.environ)
+
+
+def mask(text: str) -> str:
+    """Hide the known secrets, and whatever is shaped or labelled like one."""
+    if _secrets:
+        text = _pattern(frozenset(_secrets)).sub(HIDDEN, text)
+    text = _URL_PASSWORD.sub(rf"\1{HIDDEN}", text)
+    return _KNOWN_SHAPES.sub(HIDDEN, _LABELLED.sub(rf"\1{HIDDEN}", text))
+
+
+@lru_cache(maxsize=1)
+def _pattern(secrets: frozenset[str]) -> re.Pattern[str]:
+    def alone(secret: str) -> str:
+        # A PIN of 2026 is not in 2026-01-05, nor a password of "garden" in light.garden.
+        return rf"(?:(?<=\\n)|(?<!\w)(?<!\w[.-])){re.escape(secret)}(?![.-]?\w)"
+
+    longest_first = sorted(secrets, key=len, reverse=True)
+    return re.compile("|".join(re.escape(s) if len(s) >= MIN_UNIQUE_LENGTH else alone(s) for s in longest_first), re.A)
