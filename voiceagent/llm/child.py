@@ -26,6 +26,7 @@ def main() -> None:
 
     params = xllamacpp.CommonParams()
     params.model.path = settings["model"]
+    params.chat_template = settings["chat_template"]
     params.hostnames = ["127.0.0.1"]
     params.port = 0
     params.api_keys = [settings["key"]]

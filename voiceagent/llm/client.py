@@ -1,43 +1,45 @@
 """Streams from any OpenAI-compatible server. Slow to import: do so off the event loop."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import json
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 import httpx2
 import openai
 
-from voiceagent.llm.types import Delta, LlmUnavailable, Message, RequestedCall, ToolSchema
+from voiceagent.llm.answer import Answer
+from voiceagent.llm.types import Delta, LlmUnavailable, Message, RequestedCall, ToolSchema, Usage
+from voiceagent.masking import mask
 
 CONNECT_TIMEOUT_S = 5
 LIST_TIMEOUT_S = 10
 FIRST_DELTA_TIMEOUT_S = 600  # callers set their own, shorter deadline
 STALL_TIMEOUT_S = 15
 MAX_CHARS_PER_TOKEN = 20  # a server that ignores max_tokens is cut off here
+MAX_LINE_BYTES = 1_000_000
 MAX_CALLS = 32
-
-
-@dataclass
-class _PartialCall:
-    index: int | None
-    id: str | None
-    name: str = ""
-    arguments: str = ""
+_DONE: dict[str, Any] = {"choices": [{"finish_reason": "done"}]}
 
 
 class ChatClient:
-    def __init__(self, url: str, key: str | None, *, embedded: bool = False) -> None:
+    def __init__(self, url: str, key: str | None, key_name: str | None, on_usage: Callable[[Usage], None]) -> None:
+        """`key_name` is the environment variable that the key comes from; the built-in server has none."""
         self._key = key
-        self._embedded = embedded
+        self._key_name = key_name
+        self._embedded = key_name is None
+        self._on_usage = on_usage
+        # What this server takes, as far as its answers have shown.
         self._limit_field = "max_tokens"
+        self._reports_usage = True
+        self._wants_reasoning = False
         try:
             address = httpx2.URL(url)
             if not address.host or not 0 < (address.port or 80) < 65536:
                 raise ValueError("no host, or a bad port")
             if key and not (key.isascii() and key.isprintable()):
-                raise LlmUnavailable("OPENAI_API_KEY holds characters that no key has. Copy the key again.")
+                raise LlmUnavailable(f"{key_name} holds characters that no key has. Copy the key again.")
             # A proxy cannot reach this machine's loopback, and must not see what is said to it.
             local = address.host in ("localhost", "127.0.0.1", "::1")
             self._openai = openai.AsyncOpenAI(
@@ -51,7 +53,9 @@ class ChatClient:
             raise LlmUnavailable(
                 f"The LLM's URL or proxy is not usable ({error}). Use a URL such as http://localhost:11434/v1."
             ) from None
-        self._name = "The built-in LLM" if embedded else f"The LLM server at {address.netloc.decode()}"
+        self._name = "The built-in LLM" if self._embedded else f"The LLM server at {address.netloc.decode()}"
+        # DeepSeek thinks unless told not to, and nobody wants to stand waiting for that.
+        self._defaults = {"thinking": {"type": "disabled"}} if address.host == "api.deepseek.com" else {}
         # These import more on first use.
         self._completions, self._models = self._openai.chat.completions, self._openai.models
 
@@ -72,49 +76,74 @@ class ChatClient:
         """Closing the generator closes the connection, which is what stops the server."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + FIRST_DELTA_TIMEOUT_S
-        calls: list[_PartialCall] = []
-        room, finish = max_tokens * MAX_CHARS_PER_TOKEN, None
-        request = {"model": model, "messages": messages, **({"tools": tools} if tools else {}), **options}
-        with self._explaining_errors():
-            async with asyncio.timeout_at(deadline):
-                response = await self._open(request, max_tokens)
-            async with response:
-                while True:
-                    # A timeout on reads would not do: a stalled server may still send keep-alives.
-                    async with asyncio.timeout_at(deadline):
-                        chunk = await anext(response, None)
-                    if chunk is None:
-                        break
-                    if not chunk.choices:
-                        continue
-                    finish = chunk.choices[0].finish_reason or finish
-                    delta = chunk.choices[0].delta
-                    if not delta or not (delta.content or delta.tool_calls):
-                        continue
-                    text = str(delta.content or "")
-                    room -= len(text) + sum(_add_to_call(calls, part) for part in delta.tool_calls or ())
-                    if room < 0 or len(calls) > MAX_CALLS:
-                        raise LlmUnavailable(f"{self._name} ran past the limit on its answer. Try another model.")
-                    yield "" if calls else text
-                    deadline = clock() + STALL_TIMEOUT_S
-        if finish is None:
-            raise LlmUnavailable(f"{self._name} broke off its answer. {self._fix('Check its URL and its log.')}")
-        if calls and finish == "length":  # running only the calls that fitted would do half of what was asked
-            raise LlmUnavailable(f"{self._name} ran out of room for its tool calls. Raise llm.max_tokens.")
-        for call in calls:
-            yield RequestedCall(call.name, call.arguments)
+        answer = Answer([tool["function"]["name"] for tool in tools])
+        request = {"model": model, **({"tools": tools} if tools else {}), **self._defaults, **options}
+        try:
+            with self._explaining_errors():
+                async with asyncio.timeout_at(deadline):
+                    stream = await self._open(request, messages, max_tokens)
+                async with stream, aclosing(_chunks(stream.response)) as chunks:
+                    while True:
+                        # A timeout on reads would not do: a stalled server may still send keep-alives.
+                        async with asyncio.timeout_at(deadline):
+                            chunk = await anext(chunks, None)
+                        if chunk is None or (chunk is _DONE and answer.finish_reason):
+                            break
+                        size, text = answer.size, answer.add(chunk)
+                        if answer.size > max_tokens * MAX_CHARS_PER_TOKEN or len(answer.calls) > MAX_CALLS:
+                            raise LlmUnavailable(f"{self._name} ran past the limit on its answer. Try another model.")
+                        if text is not None:
+                            yield text
+                        if answer.size > size:
+                            deadline = clock() + STALL_TIMEOUT_S
+        finally:
+            self._wants_reasoning |= bool(answer.reasoning)
+            if answer.usage:
+                self._on_usage(answer.usage)
+        for delta in self._rest_of(answer):
+            yield delta
 
-    async def _open(self, request: dict[str, Any], max_tokens: int) -> Any:
+    def _rest_of(self, answer: Answer) -> list[Delta]:
+        rest = answer.rest()
+        if answer.finish_reason is None:
+            raise LlmUnavailable(f"{self._name} broke off its answer. {self._fix('Check its URL and its log.')}")
+        if answer.finish_reason == "length":
+            # Running only the calls that fitted would do half of what was asked.
+            if any(isinstance(delta, RequestedCall) for delta in rest):
+                raise LlmUnavailable(f"{self._name} ran out of room for its tool calls. Raise llm.max_tokens.")
+            if not answer.has_words:
+                raise LlmUnavailable(
+                    f"{self._name} used up its tokens on thinking. "
+                    "Raise llm.max_tokens, or turn thinking off with llm.extra_body."
+                )
+        return rest
+
+    async def _open(self, request: dict[str, Any], messages: list[Message], max_tokens: int) -> Any:
+        body = {"messages": [self._prepared(message) for message in messages], self._limit_field: max_tokens}
+        if self._reports_usage:
+            body["stream_options"] = {"include_usage": True}
         try:
             # As extra_body, the prompt skips the client's slow walk over every message and schema.
-            body = request | {self._limit_field: max_tokens}
-            return await self._completions.create(model=request["model"], messages=[], stream=True, extra_body=body)
-        except openai.BadRequestError as error:
-            # OpenAI's newer models take only the new name, and some servers only the old.
-            if self._limit_field != "max_tokens" or "max_completion_tokens" not in error.message:
+            return await self._completions.create(model="", messages=[], stream=True, extra_body=body | request)
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            # Each of these happens at most once in the client's life.
+            if self._limit_field == "max_tokens" and "max_completion_tokens" in error.message:
+                self._limit_field = "max_completion_tokens"  # OpenAI's newer models take only this, others only that
+            elif self._reports_usage and "stream_options" in error.message:
+                self._reports_usage = False
+            elif not self._wants_reasoning and "reasoning_content" in error.message:
+                self._wants_reasoning = True  # DeepSeek, while it thinks: with every call, even if empty
+            else:
                 raise
-            self._limit_field = "max_completion_tokens"
-            return await self._open(request, max_tokens)
+            return await self._open(request, messages, max_tokens)
+
+    def _prepared(self, message: Message) -> Message:
+        message = dict(message)
+        reasoning = message.pop("reasoning_content", "")
+        if self._wants_reasoning and "tool_calls" in message:
+            message["reasoning_content"] = reasoning
+        # Half of a surrogate pair, which JSON from a device or a tool can hold, cannot be sent.
+        return message | {"content": mask(message["content"]).encode(errors="replace").decode()}
 
     def _fix(self, for_a_server: str) -> str:
         return "Ask again; if it keeps failing, choose a smaller model." if self._embedded else for_a_server
@@ -128,14 +157,16 @@ class ChatClient:
         except (openai.APIConnectionError, httpx2.HTTPError):
             problem, fix = "cannot be reached", "Check that it is running, and the URL in llm.server or --llm."
         except (openai.AuthenticationError, openai.PermissionDeniedError):
-            problem, fix = "refused the key" if self._key else "needs a key", "Put a valid one in OPENAI_API_KEY."
+            problem, fix = "refused the key" if self._key else "needs a key", f"Put one in {self._key_name}."
         except openai.NotFoundError as error:
             problem, fix = self._quote(error), "Check --llm-model, and that the URL ends as it should, often in /v1."
         except openai.BadRequestError as error:
             problem, fix = self._quote(error), "Check --llm-model. If the model has no tools, set llm.tools = false."
+            if "context" in error.message.lower():
+                fix = "Set llm.context_tokens to the size of its context."
         except openai.APIError as error:
             problem, fix = self._quote(error), "Check its log or your quota, and ask again."
-        except (ValueError, TypeError, AttributeError, LookupError):  # the client does not validate what it is sent
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):  # chunks are not validated
             problem, fix = "does not answer as OpenAI's API does", "Check the URL, which often ends in /v1."
         else:
             return
@@ -143,18 +174,35 @@ class ChatClient:
 
     def _quote(self, error: openai.APIError) -> str:
         said = str(error.body.get("message", error.message) if isinstance(error.body, dict) else error.message)
-        said = said.replace(self._key, "***") if self._key else said
+        said = mask(said.replace(self._key, "***") if self._key else said)
         said = "".join(char if char.isprintable() else " " for char in said[:200])
         return f'answered {getattr(error, "status_code", "with an error")}: "{said}"'
 
 
-def _add_to_call(calls: list[_PartialCall], part: Any) -> int:
-    """Add a piece to the call that it belongs to, and return its size. Some servers give all calls one index."""
-    name = getattr(part.function, "name", None) or ""
-    arguments = getattr(part.function, "arguments", None) or ""
-    call = next((call for call in reversed(calls) if call.index == part.index), None)
-    if call is None or (part.id != call.id if part.id and call.id else name and call.name and call.arguments):
-        calls.append(call := _PartialCall(part.index, part.id))
-    call.name = call.name or name
-    call.arguments += arguments
-    return max(len(arguments), 1)
+async def _chunks(response: httpx2.Response) -> AsyncGenerator[dict[str, Any], None]:
+    """The client's own reader is slower, and does not tell a stream that says [DONE] from one that was cut."""
+    if response.headers.get("content-type", "").startswith("application/json"):  # the server cannot stream
+        body = b""
+        async for data in response.aiter_bytes():
+            if len(body := body + data) > MAX_LINE_BYTES:
+                raise ValueError("too long")
+        yield _checked(json.loads(body), response)
+        return
+    unfinished = b""
+    async for data in response.aiter_bytes():
+        *lines, unfinished = (unfinished + data).split(b"\n")
+        if len(unfinished) > MAX_LINE_BYTES:
+            raise ValueError("too long")
+        for line in lines:
+            field, _, value = line.partition(b":")
+            if field == b"data" and value.strip() == b"[DONE]":
+                yield _DONE
+                return
+            if field == b"data" and value.strip():
+                yield _checked(json.loads(value), response)
+
+
+def _checked(chunk: dict[str, Any], response: httpx2.Response) -> dict[str, Any]:
+    if error := chunk.get("error"):
+        raise openai.APIError(str(error), response.request, body=error)
+    return chunk

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voiceagent import models
-from voiceagent.config import LlmConfig
+from voiceagent.config import LlmEndpoint
 from voiceagent.errors import UserError
 from voiceagent.llm.types import LlmUnavailable
 
@@ -32,13 +32,11 @@ class LocalModel:
     path: Path
     tools: bool
     tiny: bool
-
-    @property
-    def context_tokens(self) -> int:
-        return TINY_CONTEXT_TOKENS if self.tiny else CONTEXT_TOKENS
+    context_tokens: int
+    chat_template: str = ""  # in place of the file's own
 
 
-def find_model(config: LlmConfig) -> LocalModel:
+def find_model(config: LlmEndpoint) -> LocalModel:
     """The model to run, downloaded if need be. This blocks."""
     if config.model and config.model.lower().endswith(".gguf"):
         path = Path(os.path.expanduser(config.model))
@@ -61,7 +59,8 @@ def find_model(config: LlmConfig) -> LocalModel:
     stands_in = config.model is None and name == models.FALLBACK_LLM
     if config.tools is not None and not stands_in:
         tools = config.tools
-    return LocalModel(name, path, tools, tiny=not tools and path.stat().st_size < TINY_BYTES)
+    tiny = not tools and path.stat().st_size < TINY_BYTES
+    return LocalModel(name, path, tools, tiny, TINY_CONTEXT_TOKENS if tiny else config.context_tokens or CONTEXT_TOKENS)
 
 
 def _default_or_fallback() -> str:
@@ -90,7 +89,8 @@ class EmbeddedServer:
         self.key = secrets.token_urlsafe(24)
         self._model = model
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("LLAMA_", "OPENAI_", "HASS_"))}
+        private = ("LLAMA_", "LLM_", "OPENAI_", "HASS_", "MQTT_")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(private)}
         # OpenMP's threads spin for milliseconds by default, on cores that Whisper and Piper need.
         environment.setdefault("GOMP_SPINCOUNT", "3000")
         environment.setdefault("KMP_BLOCKTIME", "0")
@@ -138,6 +138,7 @@ class EmbeddedServer:
             "model": str(self._model.path),
             "key": self.key,
             "context_tokens": self._model.context_tokens,
+            "chat_template": self._model.chat_template,
             "threads": _threads(),
         }
         assert self._process.stdin and self._process.stdout

@@ -1,15 +1,18 @@
 """The LLM as the rest of the program sees it: started on first need, and started again after a failure."""
 
 import asyncio
+import logging
 import os
 import time
-from collections.abc import AsyncGenerator
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any, Self
 
 from voiceagent.background import in_background
-from voiceagent.config import LlmConfig
-from voiceagent.llm.types import Delta, LlmUnavailable, Message, ToolSchema
+from voiceagent.config import LlmConfig, LlmEndpoint
+from voiceagent.llm.types import Delta, LlmUnavailable, Message, ToolSchema, Usage
+from voiceagent.masking import keep_secret
 
 if TYPE_CHECKING:
     from voiceagent.llm.client import ChatClient
@@ -17,7 +20,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Llm", "LlmUnavailable"]
 
-SERVER_CONTEXT_TOKENS = 8000
+log = logging.getLogger(__name__)
+
+SERVER_CONTEXT_TOKENS = 20_000
+REST_S = 60  # after a failure, the second endpoint goes first for this long
+IDLE_AFTER_S = 1.0
 MAX_STARTS = 3  # in any one period
 START_PERIOD_S = 60
 TINY_MAX_TOKENS = 100
@@ -27,8 +34,14 @@ EMBEDDED_SAMPLING = {"temperature": 0.3, "top_k": 20, "top_p": 0.8}
 
 
 class Llm:
-    def __init__(self, config: LlmConfig) -> None:
+    def __init__(self, config: LlmEndpoint, key_name: str = "OPENAI_API_KEY") -> None:
+        self.usage: deque[Usage] = deque(maxlen=100)  # of the last requests, where the server reports on its cache
         self._config = config
+        self._key_name = key_name
+        second = config.fallback if isinstance(config, LlmConfig) else None
+        self._fallback = Llm(second, "LLM_FALLBACK_API_KEY") if second and second.server != "off" else None
+        self._rests_until = 0.0
+        self._idle_work: set[asyncio.Task[None]] = set()
         self._embedded = config.server == "embedded"
         self._model_name = config.model
         self._local: LocalModel | None = None
@@ -43,6 +56,10 @@ class Llm:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self.make_way()
+        await self.finish_idle_work()
+        if self._fallback:
+            await self._fallback.__aexit__()
         if self._starting:
             self._starting.cancel()
             await asyncio.wait([self._starting])
@@ -59,19 +76,59 @@ class Llm:
 
     @property
     def is_tiny(self) -> bool:
-        """Whether the model needs the simplest of prompts. Like the two sizes below, it is known once started."""
+        """Whether the model needs the simplest of prompts. Like the sizes below, it is known once started."""
         return bool(self._local and self._local.tiny)
 
     @property
     def max_tokens(self) -> int:
-        if self._local is None:
-            return self._config.max_tokens
-        return min(self._config.max_tokens, TINY_MAX_TOKENS if self.is_tiny else self._local.context_tokens // 3)
+        return min(self._config.max_tokens, TINY_MAX_TOKENS if self.is_tiny else self._context_tokens // 3)
 
     @property
     def prompt_tokens(self) -> int:
         """The room for the prompt."""
-        return self._local.context_tokens - self.max_tokens if self._local else SERVER_CONTEXT_TOKENS
+        return self._context_tokens - self.max_tokens
+
+    @property
+    def history_tokens(self) -> int:
+        return self._config.history_tokens
+
+    @property
+    def _context_tokens(self) -> int:
+        if self._local:
+            return self._local.context_tokens
+        return self._config.context_tokens or SERVER_CONTEXT_TOKENS + self._config.max_tokens * 2
+
+    @property
+    def endpoints(self) -> list["Llm"]:
+        """This one and its fallback, in the order to try them."""
+        both = [self, self._fallback] if self._fallback else [self]
+        return sorted(both, key=lambda llm: time.monotonic() < llm._rests_until)
+
+    def note_failure(self) -> None:
+        self._rests_until = time.monotonic() + REST_S
+
+    def when_idle(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Run `work` between turns. It is cancelled by the next turn in any room, and not run again."""
+
+        async def run() -> None:
+            await asyncio.sleep(IDLE_AFTER_S)
+            try:
+                await work()
+            except Exception:
+                log.exception("Work between turns failed")
+
+        task = asyncio.create_task(run())
+        self._idle_work.add(task)
+        task.add_done_callback(self._idle_work.discard)
+
+    def make_way(self) -> None:
+        """A turn has begun. A local server answers one request at a time, and shares the CPU with speech."""
+        for task in self._idle_work:
+            task.cancel()
+
+    async def finish_idle_work(self) -> None:
+        if self._idle_work:
+            await asyncio.wait(self._idle_work)
 
     async def can_use_tools(self) -> bool:
         """Starts nothing, but may have to download the built-in model to know which one it is."""
@@ -91,7 +148,7 @@ class Llm:
             if self._starting is None or self._starting.done():  # another caller may have begun meanwhile
                 self._count_attempt()
                 self._starting = asyncio.create_task(self._start())
-                self._starting.add_done_callback(self._note_failure)
+                self._starting.add_done_callback(self._keep_reason)
         await asyncio.shield(self._starting)
 
     async def stream(
@@ -102,10 +159,15 @@ class Llm:
         assert self._client and self._model_name
         # A server knows best how to sample its own models, and some refuse to be told.
         options: dict[str, Any] = TINY_SAMPLING if self.is_tiny else EMBEDDED_SAMPLING if self._embedded else {}
+        options = options | self._config.extra_body
         deltas = self._client.stream(self._model_name, messages, tools, max_tokens or self.max_tokens, options)
         async with aclosing(deltas):
             async for delta in deltas:
                 yield delta
+
+    def _note_usage(self, usage: Usage) -> None:
+        log.debug("%s of the prompt's %s tokens were in the server's cache", usage.cached_tokens, usage.prompt_tokens)
+        self.usage.append(usage)
 
     def _count_attempt(self) -> None:
         now = time.monotonic()
@@ -114,7 +176,7 @@ class Llm:
             raise LlmUnavailable(f"{self._failure} It will be tried again within a minute.")
         self._attempts.append(now)
 
-    def _note_failure(self, attempt: "asyncio.Future[Any]") -> None:
+    def _keep_reason(self, attempt: "asyncio.Future[Any]") -> None:
         if not attempt.cancelled() and (error := attempt.exception()):
             self._failure = str(error)
 
@@ -123,7 +185,7 @@ class Llm:
             if self._finding:
                 self._count_attempt()
             self._finding = in_background(lambda: _find_model(self._config))
-            self._finding.add_done_callback(self._note_failure)
+            self._finding.add_done_callback(self._keep_reason)
         self._local = await asyncio.shield(self._finding)
         return self._local
 
@@ -137,10 +199,12 @@ class Llm:
                 in_background(_import_client)  # while the model loads
                 url = await server.load()
                 self._model_name = self._local.name
-                self._client = await in_background(lambda: _import_client()(url, server.key, embedded=True))
+                self._client = await in_background(lambda: _import_client()(url, server.key, None, self._note_usage))
             else:
-                key = os.environ.get("OPENAI_API_KEY", "").strip() or None
-                self._client = await in_background(lambda: _import_client()(self._config.server, key))
+                key = os.environ.get(self._key_name, "").strip() or None
+                keep_secret(key)
+                url = self._config.server
+                self._client = await in_background(lambda: _import_client()(url, key, self._key_name, self._note_usage))
                 self._model_name = self._model_name or await self._client.first_model()
         except BaseException as error:
             await self._stop()
@@ -156,7 +220,7 @@ class Llm:
             await client.close()
 
 
-def _find_model(config: LlmConfig) -> "LocalModel":
+def _find_model(config: LlmEndpoint) -> "LocalModel":
     from voiceagent.llm.embedded import find_model
 
     return find_model(config)

@@ -1,6 +1,6 @@
 """What passes between the LLM and its callers. Cheap to import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from voiceagent.errors import UserError
@@ -19,6 +19,13 @@ class RequestedCall:
 
     name: str
     arguments: str
+    reasoning: str = field(default="", compare=False)  # what led to it, which some servers want back
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int
+    cached_tokens: int
 
 
 # Text, or a whole call. Text is empty while a call is being written; calls come last.
