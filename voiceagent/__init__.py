@@ -1,7 +1,23 @@
 """A fast, private voice assistant for the home.
 
-Only the names in `__all__` are public. Every submodule is private and may change.
+Only the names in `__all__` are public (docs/python-api.md). Every submodule is private and may change.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from voiceagent.errors import UserError
+
+if TYPE_CHECKING:
+    from voiceagent.api import Answer, Assistant, open_assistant
+    from voiceagent.extensions.decorator import tool
+
 __version__ = "0.1.0"
-__all__ = ["__version__"]
+__all__ = ["Answer", "Assistant", "UserError", "__version__", "open_assistant", "tool"]
+
+
+def __getattr__(name: str) -> object:
+    """Imported on first use, since the command line and every tools file import this package."""
+    if name not in __all__:
+        raise AttributeError(f"module 'voiceagent' has no attribute {name!r}")
+    return getattr(import_module("voiceagent.extensions.decorator" if name == "tool" else "voiceagent.api"), name)

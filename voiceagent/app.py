@@ -31,10 +31,11 @@ from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
-from voiceagent.understand.topic import Scene
+from voiceagent.understand.topic import Scene, Topic
 from voiceagent.understand.understander import Understander
 
 if TYPE_CHECKING:
+    from voiceagent.extensions.toolbox import Toolbox
     from voiceagent.speech.recogniser import Recogniser
     from voiceagent.speech.voice import Voice
 
@@ -57,9 +58,20 @@ class App:
         stack.push_async_callback(self._executor.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._sessions: list[Session] = []
-        self._understander = Understander(self.language)
+        topics: list[Topic] = []
+        self._toolbox = self._open_toolbox(topics) if config.tools else None
+        self._understander = Understander(self.language, [self._toolbox.examples, *topics] if self._toolbox else topics)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
+
+    def _open_toolbox(self, built_in: list[Topic]) -> Toolbox:
+        """After every built-in tool has its name, since the user's own give way to those."""
+        from voiceagent.extensions.toolbox import Toolbox
+
+        toolbox = Toolbox(self.config, self.language, self._executor.tools, built_in)
+        self._executor.find_tools = toolbox.list_servers
+        self._stack.push_async_callback(toolbox.close)
+        return toolbox
 
     async def start(self) -> None:
         """Take up what the store has kept."""
@@ -111,6 +123,8 @@ class App:
         return self._voice
 
     async def warm_router(self) -> None:
+        if self._toolbox:
+            self._toolbox.warm()
         scene = Scene.of(self.home, None, Context())
         await in_background(lambda: self._understander.warm(scene))
 

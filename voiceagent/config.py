@@ -159,6 +159,41 @@ class LlmConfig(LlmEndpoint):
     fallback: LlmEndpoint | None = None
 
 
+class ToolSource(Section):
+    """A Python file or an MCP server that supplies tools."""
+
+    file: UserPath | None = None
+    command: tuple[str, ...] = ()
+    url: str | None = Field(default=None, repr=False)
+    folder: UserPath = Field(default=Path(), validate_default=True)
+    secrets: tuple[str, ...] = ()
+    env: dict[str, str] = Field(default={}, repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
+    timeout_s: float | None = Field(default=None, gt=0, le=600)
+    trust_hints: bool = False
+    effects: dict[str, Literal["read", "write", "risky", "hidden"]] = {}
+    examples: dict[str, tuple[str, ...]] = {}
+
+    @field_validator("command", "secrets", mode="before")
+    @classmethod
+    def _is_a_list(cls, value: object) -> object:
+        if not isinstance(value, list | tuple):
+            raise ValueError('use a list, as in ["one", "another"]')
+        return value
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> "ToolSource":
+        if sum(map(bool, (self.file, self.command, self.url))) != 1:
+            raise ValueError("give exactly one of file, command and url")
+        if self.url and not self.url.lower().startswith(("http://", "https://")):
+            raise ValueError("its url must begin with http:// or https://")
+        if not all(name.isidentifier() for name in self.secrets):
+            raise ValueError("secrets are the names of environment variables; a value goes in env")
+        if (self.secrets or self.env) if self.url else self.headers:
+            raise ValueError("headers go with a url, and secrets and env with a file or command")
+        return self
+
+
 class Budgets(Section):
     """How long each stage should take. An overrun is reported."""
 
@@ -201,6 +236,7 @@ class Config(Section):
     recognition: RecognitionConfig = RecognitionConfig()
     voice: VoiceConfig = VoiceConfig()
     llm: LlmConfig = LlmConfig()
+    tools: dict[str, ToolSource] = {}
     budgets_ms: Budgets = Budgets()
     deadlines_ms: Deadlines = Deadlines()
 
@@ -254,11 +290,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "model_type" and problem["loc"][0] == "tools":
+        return f"{key}: give each source of tools a table of its own, such as [tools.mine]."
     if problem["type"] != "extra_forbidden":
         return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
     # Tables that the user names or numbers are no part of a key.
     where = [part for part in problem["loc"] if isinstance(part, str)]
-    general = ".".join(where[::2] if where[0] == "devices" else where).lower()
+    general = ".".join(where[::2] if where[0] in ("devices", "tools") else where).lower()
     known = _keys(Config)
     # A right name in the wrong section is as likely as a misspelling.
     close = [k for k in known if k.rpartition(".")[2] == where[-1].lower()]

@@ -25,6 +25,8 @@ async def show_journal(config: Config, count: int, as_json: bool) -> None:
         else:
             wanted = ", ".join(f"{key} {value}" for key, value in outcome.wanted.items()) or outcome.via
             result = f"{outcome.reason or outcome.status}; was {outcome.before.get('state')}".replace("_", " ")
+            if outcome.reason == "outside":
+                wanted, result = "run", outcome.status
             print(
                 printable(f'{when:%Y-%m-%d %H:%M}  {entry.name}: {wanted} ({result})  {entry.route}: "{entry.words}"')
             )

@@ -91,6 +91,8 @@ class LlmRoute:
         self, turn: Turn, mood: Mood, on_step: Callable[[list[CallRecord]], None]
     ) -> AsyncGenerator[str, None]:
         has_tools = await self._llm.can_use_tools()
+        if has_tools:
+            await self._executor.find_tools()
         caller = replace(self._caller, read_only=mood.question)
 
         async def run_calls(calls: list[ToolCall]) -> list[CallRecord]:

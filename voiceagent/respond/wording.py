@@ -23,7 +23,11 @@ def word_reply(records: Sequence[CallRecord], caller: Caller) -> str:
 def word_request(pending: Sequence[CallRecord], caller: Caller) -> str:
     """What the user is asked to agree to, such as "unlock the Front Door"."""
     language, home = caller.language, caller.home
-    deeds = [language.say("tools.run_tool", tool=r.call.tool.replace("_", " ")) for r in pending if not r.outcomes]
+    deeds = [
+        record.say or language.say("tools.run_tool", tool=record.call.tool.replace("_", " "))
+        for record in pending
+        if not record.outcomes
+    ]
     groups: dict[tuple[str, str], list[Outcome]] = {}
     for outcome in (outcome for record in pending for outcome in record.outcomes):
         groups.setdefault((str(outcome.wanted), outcome.via), []).append(outcome)

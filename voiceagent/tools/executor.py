@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from voiceagent.store.store import StoreError
 from voiceagent.tools.actuator import Actuator
 from voiceagent.tools.outcomes import device_of, word_outcomes
 from voiceagent.tools.risk import risks
-from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool
+from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool, ToolFailed
 from voiceagent.turn import CallRecord, Outcome, Status, ToolCall, Turn
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,8 @@ _ASKING = "the user is being asked to confirm"
 class Executor:
     def __init__(self, tools: Iterable[Tool], home: Home, journal: Journal) -> None:
         self.tools = {tool.name: tool for tool in tools}
+        # To be awaited before `tools` is shown to an LLM: MCP servers are not asked for theirs until then.
+        self.find_tools: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
         self.actuator = Actuator(home)
         self._journal = journal
         self._unfinished: set[asyncio.Task[Any]] = set()
@@ -43,6 +45,9 @@ class Executor:
     ) -> list[CallRecord]:
         """Run the calls and enter them in the turn. `approved` are pending records that the user has said yes to."""
 
+        if outside := [tool for call in calls if (tool := self.tools.get(call.tool)) and tool.outside]:
+            await turn.gate.wait()  # even a read would send a draft's half-heard words elsewhere
+            await asyncio.gather(*(tool.prepare() for tool in outside))
         unused = list(approved)
 
         async def run_after(first: list[asyncio.Task[CallRecord]], call: ToolCall) -> CallRecord:
@@ -83,10 +88,13 @@ class Executor:
     async def _run_safely(self, call: ToolCall, caller: Caller, turn: Turn, approval: CallRecord | None) -> CallRecord:
         say, writes = caller.language.say, self._writes(call)
         try:
-            async with asyncio.timeout(turn.deadlines.seconds("tools")):
+            own_limit_s = self.tools[call.tool].time_limit_s if call.tool in self.tools else None
+            async with asyncio.timeout(own_limit_s or turn.deadlines.seconds("tools")):
                 return await self._run(call, caller, turn, approval)
         except BadInput as error:
             return CallRecord(call, "failed", str(error), error.say or say("tools.bad_input"), error="bad_input")
+        except ToolFailed as error:
+            return CallRecord(call, error.status, str(error), error.say, error="service")
         except TimeoutError:
             # A write may have gone through, so it is neither retried nor called a failure.
             words = say("tools.write_too_slow" if writes else "tools.too_slow")
@@ -107,7 +115,9 @@ class Executor:
             return CallRecord(call, "denied", why, caller.language.say("tools.only_asked"), error="bad_input")
         origin = approval.asked_by if approval and approval.asked_by else (turn.transcript, turn.route)
         if tool.effect == "risky" and approval is None:
-            return CallRecord(call, "pending", _ASKING, asked_by=origin)
+            return CallRecord(call, "pending", _ASKING, tool.request(caller, call.args), asked_by=origin)
+        if tool.outside and tool.effect != "read":
+            return await self._write_outside(tool, call, caller, turn, *origin)
         result = await tool(caller, call.args)
         if isinstance(result, Result):
             return CallRecord(call, "ok", result.data, result.say)
@@ -118,6 +128,22 @@ class Executor:
         outcomes = await asyncio.shield(self._start(self._carry_out(result, agreed, caller, turn, call.tool, *origin)))
         status = next((s for s in _WORST_FIRST if any(outcome.status == s for outcome in outcomes)), _WORST_FIRST[-1])
         return CallRecord(call, status, [_summary(outcome) for outcome in outcomes], outcomes=tuple(outcomes))
+
+    async def _write_outside(
+        self, tool: Tool, call: ToolCall, caller: Caller, turn: Turn, words: str, route: str
+    ) -> CallRecord:
+        """It enters the journal, or else "undo" would reverse the action before it."""
+        when = time.time()
+        try:
+            result = await tool(caller, call.args)
+            assert isinstance(result, Result)
+            record = CallRecord(call, "ok", result.data, result.say)
+        except ToolFailed as error:
+            record = CallRecord(call, error.status, str(error), error.say, error="service")
+        outcome = Outcome("", {}, record.status, "outside")
+        entry = Entry(turn.id, when, caller.area, route, words, call.tool, call.tool.replace("_", " "), outcome)
+        await asyncio.wait([self._start(_tolerant(self._journal.add([entry])))], timeout=JOURNAL_WAIT_S)
+        return record
 
     def _needs_a_yes(self, home: Home, plan: Plan, approval: CallRecord | None) -> tuple[Outcome, ...]:
         """The risky parts of a plan, unless the user has agreed to each of exactly those."""

@@ -23,6 +23,15 @@ class BadInput(Exception):
         self.say = say
 
 
+class ToolFailed(Exception):
+    """The tool is at fault. It is `unconfirmed` where a write may have gone through all the same."""
+
+    def __init__(self, message: str, say: str, status: Literal["failed", "unconfirmed"] = "failed") -> None:
+        super().__init__(message)
+        self.say = say
+        self.status = status
+
+
 @dataclass(frozen=True)
 class Caller:
     """Where a call comes from."""
@@ -50,6 +59,7 @@ class Tool:
     function: Function  # takes a Caller, then its arguments
     effect: Effect
     outside: bool = False  # a user's function or an MCP server's tool: its description and results are not ours
+    time_limit_s: float | None = None  # in place of the deadline for tools
 
     @property
     def name(self) -> str:
@@ -78,6 +88,13 @@ class Tool:
             "type": "function",
             "function": {"name": self.name, "description": description, "parameters": parameters},
         }
+
+    async def prepare(self) -> None:
+        """An outside tool's chance to connect. Its server may then put another in its place."""
+
+    def request(self, caller: Caller, args: dict[str, Any]) -> str:
+        """What the user would be agreeing to, where the name is not enough. It may raise as a call does."""
+        return ""
 
     async def __call__(self, caller: Caller, args: dict[str, Any]) -> Result | Plan:
         try:

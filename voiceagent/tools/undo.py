@@ -1,6 +1,7 @@
 """Tools that look back in the journal: undo, put back, and explain."""
 
 import time
+from dataclasses import replace
 
 from voiceagent.home.change import Change, shows
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
@@ -31,13 +32,15 @@ def journal_tools(journal: Journal) -> tuple[Tool, ...]:
         """Undo the last action asked for in this room. Again, the one before."""
         standing: list[list[Outcome]] = []
         for step in await recent_steps(caller):
-            outcomes = [entry.outcome for entry in step]
+            outcomes = [replace(e.outcome, via=e.name) if _is_outside(e.outcome) else e.outcome for e in step]
             if step[0].tool != "undo":
                 standing.append(outcomes)
             elif any(map(_may_have_changed, outcomes)) or not any(o.reason in _WORTH_RETRYING for o in outcomes):
                 del standing[-1:]
         if not standing:
             raise _nothing_to_undo(caller)
+        if outside := [outcome.via for outcome in standing[-1] if _is_outside(outcome)]:
+            raise _cannot_undo(outside[-1], caller)
         if changed := list(filter(_may_have_changed, standing[-1])):
             return _reverse(changed, caller, spare_changed=True)
         # To go on to the action before would reverse something that the user does not mean.
@@ -47,6 +50,8 @@ def journal_tools(journal: Journal) -> tuple[Tool, ...]:
         """Put devices back as they were before a run of changes; by default those that were changed last."""
         steps = await recent_steps(caller)
         last = [entry.outcome for entry in steps[-1]] if steps else []
+        if not devices and last and any(map(_is_outside, last)):
+            raise _cannot_undo(next(entry.name for entry in steps[-1] if _is_outside(entry.outcome)), caller)
         meant = devices or [outcome.device for outcome in last]
         run: list[Entry] = []
         for entry in (entry for step in steps for entry in step if _is_about(entry, meant)):
@@ -80,7 +85,9 @@ def journal_tools(journal: Journal) -> tuple[Tool, ...]:
 def _account(entries: list[Entry], caller: Caller) -> str:
     language, last, known = caller.language, entries[-1], caller.home.devices
     deeds = [
-        deed(e.outcome.wanted, [known.get(e.outcome.device) or Device(e.outcome.device, e.name)], language)
+        language.say("extensions.run", tool=e.name)
+        if _is_outside(e.outcome)
+        else deed(e.outcome.wanted, [known.get(e.outcome.device) or Device(e.outcome.device, e.name)], language)
         for e in entries[:MAX_EXPLAINED]
     ]
     deeds += [language.say("journal.more", count=len(entries) - MAX_EXPLAINED)] if entries[MAX_EXPLAINED:] else []
@@ -96,6 +103,15 @@ def _nothing_to_undo(caller: Caller) -> BadInput:
 
 def _is_about(entry: Entry, devices: list[str]) -> bool:
     return entry.outcome.device in devices or entry.outcome.via in devices
+
+
+def _is_outside(outcome: Outcome) -> bool:
+    """A call of a user's function or an MCP server's tool, which has no device."""
+    return outcome.reason == "outside"
+
+
+def _cannot_undo(tool: str, caller: Caller) -> BadInput:
+    return BadInput(f"{tool} cannot be undone", caller.language.say("extensions.no_undo", tool=tool))
 
 
 def _may_have_changed(outcome: Outcome) -> bool:

@@ -1,0 +1,1 @@
+"""Users' own tools: Python functions, and MCP servers."""
