@@ -56,11 +56,13 @@ def _call(function: Callable[..., Any], args: dict[str, Any], runner: asyncio.Ru
     if inspect.isgenerator(result):
         result = list(result)  # its body has not run yet
     try:
-        result = to_jsonable_python(result, fallback=str, inf_nan_mode="strings")
-        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, allow_nan=False)
+        text = json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
+        result = json.loads(text, parse_constant=str)  # NaN is not JSON
     except (ValueError, RecursionError):  # the function has done its work, so this is no failure
         result = text = str(result)
-    return {"result": result if len(text) <= MAX_RESULT else text[:MAX_RESULT]}
+    if len(text) > MAX_RESULT:
+        result = (result if isinstance(result, str) else text)[:MAX_RESULT]
+    return {"result": result}
 
 
 async def _gathered(items: typing.AsyncIterator[Any]) -> list[Any]:

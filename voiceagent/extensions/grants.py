@@ -6,9 +6,8 @@ from typing import Any
 
 from voiceagent.config import ToolSource
 from voiceagent.errors import UserError
+from voiceagent.masking import keep_secret, mask
 
-HIDDEN = "[hidden]"
-MIN_SECRET = 4  # characters; hiding a shorter one would garble everything
 _BASICS = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|TMPDIR|SSL_CERT_(FILE|DIR)"
     r"|SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|TE?MP|USER(NAME|PROFILE)|HOME(DRIVE|PATH)|(LOCAL)?APPDATA"
@@ -30,18 +29,15 @@ class Grants:
             name: _REFERENCE.sub(lambda found: granted[found[1]], value).strip()
             for name, value in settings.headers.items()
         }
-        secrets = {value.strip() for value in granted.values()}
-        secrets |= {value for name, value in settings.env.items() if _SOUNDS_SECRET.search(name)}
-        secrets |= {value.rpartition(" ")[2] for name, value in self.headers.items() if _SOUNDS_SECRET.search(name)}
-        self._secrets = sorted((secret for secret in secrets if len(secret) >= MIN_SECRET), key=len, reverse=True)
+        credentials = [value.rpartition(" ")[2] for name, value in self.headers.items() if _SOUNDS_SECRET.search(name)]
+        for secret in (*granted.values(), *credentials):
+            keep_secret(secret)
 
-    def mask(self, value: Any) -> Any:
-        """Text, or anything made of JSON, with the secrets hidden."""
-        if isinstance(value, dict):
-            return {self.mask(key): self.mask(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.mask(item) for item in value]
-        if isinstance(value, str):
-            for secret in self._secrets:
-                value = value.replace(secret, HIDDEN)
-        return value
+
+def masked(value: Any) -> Any:
+    """Anything made of JSON, with the secrets hidden."""
+    if isinstance(value, dict):
+        return {mask(key): masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item) for item in value]
+    return mask(value) if isinstance(value, str) else value

@@ -62,7 +62,7 @@ class Link:
                 await stack.enter_async_context(http)
                 transport = streamable_http_client(settings.url, http_client=http, keep_open_on_network_error=True)
             else:
-                self._output = Output(self._name, grants, logging.DEBUG)
+                self._output = Output(self._name, logging.DEBUG)
                 program, *args = settings.command
                 server = mcp.StdioServerParameters(
                     command=program, args=args, env=grants.environment, cwd=settings.folder

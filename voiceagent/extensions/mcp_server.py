@@ -14,6 +14,7 @@ from voiceagent.config import ToolSource
 from voiceagent.extensions.grants import Grants
 from voiceagent.extensions.output import printable
 from voiceagent.extensions.spec import CallFailed, Spec
+from voiceagent.masking import mask
 
 if TYPE_CHECKING:
     from voiceagent.extensions.mcp_link import Link
@@ -106,7 +107,7 @@ class McpServer:
             problem = await link.run(self._watch)
             if self._closing:
                 return
-            problem = printable(self._grants.mask(problem)[:500]).rstrip(".")
+            problem = printable(mask(problem)[:500]).rstrip(".")
             if problem != self._problem:
                 log.warning("The MCP server %s is not available: %s", self.name, problem)
             if not self._came_up:  # whoever waits has had this attempt

@@ -6,7 +6,7 @@ import threading
 import time
 from typing import BinaryIO, TextIO
 
-from voiceagent.extensions.grants import Grants
+from voiceagent.masking import mask
 
 log = logging.getLogger(__name__)
 MAX_LINE_BYTES = 100_000
@@ -17,9 +17,8 @@ LINES_A_MINUTE = 200
 class Output:
     """Give `pipe` to the child, and close it afterwards. It is always read, so that printing never blocks."""
 
-    def __init__(self, name: str, grants: Grants, level: int) -> None:
+    def __init__(self, name: str, level: int) -> None:
         self._name = name
-        self._grants = grants
         self._level = level
         self.last_line = ""
         reading, writing = os.pipe()
@@ -38,7 +37,7 @@ class Output:
             while raw := lines.readline(MAX_LINE_BYTES):
                 if time.monotonic() - since > 60:
                     since, count = time.monotonic(), 0
-                if line := printable(self._grants.mask(raw.decode(errors="replace"))[:MAX_SHOWN]).rstrip():
+                if line := printable(mask(raw.decode(errors="replace"))[:MAX_SHOWN]).rstrip():
                     self.last_line, count = line, count + 1
                     if count <= LINES_A_MINUTE:
                         log.log(self._level, "%s: %s", self._name, line)

@@ -1,17 +1,19 @@
 """A source's tool, as the executor sees it."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from voiceagent.extensions.grants import Grants
+from voiceagent.extensions.grants import masked
 from voiceagent.extensions.output import printable
 from voiceagent.extensions.slots import Slots, alternatives, is_free_text
 from voiceagent.extensions.spec import CallFailed, Source, Spec
-from voiceagent.extensions.speech import spoken_name, within_limit, word_call, word_result
+from voiceagent.extensions.speech import spoken_name, within_limit, word_call, word_misfit, word_result
 from voiceagent.language import Language
+from voiceagent.masking import mask
 from voiceagent.tools.tool import BadInput, Caller, Result, Tool, ToolFailed
 
 log = logging.getLogger(__name__)
@@ -21,7 +23,7 @@ MAX_RELAYED = 200  # characters of a write's answer that are said
 
 
 class OutsideTool(Tool):
-    def __init__(self, name: str, spec: Spec, source: Source, grants: Grants, slots: Slots, *, is_server: bool) -> None:
+    def __init__(self, name: str, spec: Spec, source: Source, slots: Slots, *, is_server: bool) -> None:
         async def function(caller: Caller, /, **args: Any) -> Result:
             return await self(caller, args)
 
@@ -30,7 +32,6 @@ class OutsideTool(Tool):
         super().__init__(function, spec.effect, outside=True, time_limit_s=2 * source.time_limit_s + 3)
         self.spec = spec
         self._source = source
-        self._grants = grants
         self._slots = slots
         self._is_server = is_server
 
@@ -45,7 +46,7 @@ class OutsideTool(Tool):
     def request(self, caller: Caller, args: dict[str, Any]) -> str:
         with self._failures(caller.language):
             self._source.check()
-        return self.in_words(self._validated(args), caller.language)
+        return self.in_words(self._validated(args, caller.language), caller.language)
 
     def in_words(self, args: dict[str, Any], language: Language) -> str:
         parts = self._properties.items()
@@ -57,8 +58,8 @@ class OutsideTool(Tool):
         language = caller.language
         with self._failures(language):
             self._source.check()
-            result = self._grants.mask(await self._source.call(self.spec.name, self._validated(args)))
-        result = within_limit(result, language)
+            result = await self._source.call(self.spec.name, self._validated(args, language))
+        result = await asyncio.to_thread(lambda: within_limit(masked(result), language))
         empty = result is None or (isinstance(result, str) and not result.strip())
         if self.effect == "read":
             say = language.say("extensions.no_result") if empty or result in ([], {}) else word_result(result, language)
@@ -80,7 +81,7 @@ class OutsideTool(Tool):
         key = "extensions.server_tool" if self._is_server else "extensions.file_tool"
         return language.say(key, tool=spoken_name(self.spec.name), source=spoken_name(self._source.name))
 
-    def _validated(self, args: dict[str, Any]) -> dict[str, Any]:
+    def _validated(self, args: dict[str, Any], language: Language) -> dict[str, Any]:
         import jsonschema
         import referencing
 
@@ -94,7 +95,13 @@ class OutsideTool(Tool):
             return args
         if errors:
             problems = (f"{'.'.join(map(str, error.path)) or 'arguments'}: {error.message}" for error in errors)
-            raise BadInput("; ".join(problems)[:MAX_MESSAGE])
+            first = errors[0]
+            say = (
+                word_misfit(str(first.path[0]), str(first.validator), first.validator_value, language)
+                if first.path
+                else ""
+            )
+            raise BadInput("; ".join(problems)[:MAX_MESSAGE], say)
         return args
 
     def _typed(self, value: Any, schema: dict[str, Any]) -> Any:
@@ -112,7 +119,7 @@ class OutsideTool(Tool):
         try:
             yield
         except CallFailed as failure:
-            message = within_limit(printable(self._grants.mask(str(failure))[:MAX_MESSAGE]), language)
+            message = within_limit(printable(mask(str(failure))[:MAX_MESSAGE]), language)
             if failure.why == "refused":
                 raise ToolFailed(message, word_result(message, language)) from None
             log.warning("The tool %s failed: %s", self.name, message)

@@ -14,6 +14,7 @@ from typing import Any
 from voiceagent.extensions.grants import Grants
 from voiceagent.extensions.output import Output
 from voiceagent.extensions.spec import CallFailed
+from voiceagent.masking import mask
 from voiceagent.tools.tool import BadInput
 
 LOAD_LIMIT_S = 30.0  # for the file's imports
@@ -78,7 +79,7 @@ class ToolsProcess:
     async def _load(self) -> str:
         """What went wrong, if anything."""
         await self._stop()
-        self._output = Output(self.name, self._grants, logging.INFO)
+        self._output = Output(self.name, logging.INFO)
         try:
             with self._output.pipe as errors:
                 self._process = await asyncio.create_subprocess_exec(
@@ -115,7 +116,7 @@ class ToolsProcess:
             if answer is None:  # a late answer would be taken for the next call's
                 await self._stop()
         if answer.get("failed") == "bad_input":
-            raise BadInput(self._grants.mask(answer["message"]))
+            raise BadInput(mask(answer["message"]))
         if "failed" in answer:
             raise CallFailed(answer["failed"], answer["message"])
         return answer["result"]

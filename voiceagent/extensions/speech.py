@@ -31,6 +31,12 @@ def word_call(tool: str, args: Mapping[str, Any], language: Language) -> str:
     return language.say("extensions.run_with" if said else "extensions.run", tool=tool, arguments=language.join(said))
 
 
+def word_misfit(parameter: str, rule: str, limit: Any, language: Language) -> str:
+    """Why an argument was refused. `rule` is a keyword of JSON Schema."""
+    key = rule if rule in ("minimum", "maximum") else "other"
+    return language.say(f"extensions.misfit.{key}", name=spoken_name(parameter), limit=limit)
+
+
 def word_result(result: Any, language: Language, limit: int = MAX_SPOKEN) -> str:
     """One or more whole sentences; empty if the result is."""
     text = " ".join(printable(_in_words(result, language)[: 2 * limit]).split())

@@ -68,18 +68,18 @@ class Toolbox:
         self._files.append(process := ToolsProcess(name, settings.file, code, grants, time_limit_s))
         _warn_of_unknown_tools(name, settings, specs)
         for spec in _as_configured(specs, settings):
-            tool = self._enter(spec, process, grants)
+            tool = self._enter(spec, process)
             self._add_examples(tool, [*spec.examples, *settings.examples.get(spec.name, ())], spec.parameters)
 
     def _add_server(self, name: str, settings: ToolSource, grants: Grants, time_limit_s: float) -> None:
-        listed = partial(self._take_listing, name, settings, grants)
+        listed = partial(self._take_listing, name, settings)
         server = self._servers[name] = McpServer(name, settings, grants, time_limit_s, listed)
         # Until the server has listed its tools, these stand in for those with examples. A call makes it connect.
         stand_ins = [Spec(tool, "Not available now.", _NO_SCHEMA, "risky") for tool in settings.examples]
         for spec in _as_configured(stand_ins, settings):
-            self._add_examples(self._enter(spec, server, grants), settings.examples[spec.name], None)
+            self._add_examples(self._enter(spec, server), settings.examples[spec.name], None)
 
-    def _take_listing(self, name: str, settings: ToolSource, grants: Grants, specs: list[Spec]) -> None:
+    def _take_listing(self, name: str, settings: ToolSource, specs: list[Spec]) -> None:
         if specs == self._listings.get(name):
             return
         self._listings[name] = specs
@@ -89,12 +89,12 @@ class Toolbox:
                 self._tools.pop(old, None)
         believed = [spec if settings.trust_hints else replace(spec, effect="risky") for spec in specs]
         for spec in _as_configured(believed, settings):
-            self._enter(spec, self._servers[name], grants)
+            self._enter(spec, self._servers[name])
 
-    def _enter(self, spec: Spec, source: Source, grants: Grants) -> str:
+    def _enter(self, spec: Spec, source: Source) -> str:
         is_server = isinstance(source, McpServer)
         name = self._name_for(source.name, spec.name, prefixed=is_server)
-        self._tools[name] = OutsideTool(name, spec, source, grants, self._slots, is_server=is_server)
+        self._tools[name] = OutsideTool(name, spec, source, self._slots, is_server=is_server)
         return name
 
     def _name_for(self, source: str, tool: str, *, prefixed: bool) -> str:
