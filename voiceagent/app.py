@@ -131,10 +131,10 @@ class App:
     async def warm(self) -> None:
         """Get the router and the LLM ready, so that the first turn is as quick as the rest."""
         await self.warm_router()
-        schemas = [tool.schema for tool in self._executor.tools.values()]
         if self.llm:
             try:
-                await llm_loop.warm(self.llm, self.language, schemas)
+                await self._executor.find_tools()
+                await llm_loop.warm(self.llm, self.language, self._executor.tools, self.home)
             except LlmUnavailable as error:
                 log.warning("%s Commands work without it.", error)
 

@@ -1,34 +1,72 @@
-"""What has been said and done in one room. The session is its only writer."""
+"""What has been said and done in one room. The session is the only writer of exchanges."""
 
+import time
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from voiceagent.turn import CallRecord, Route, Turn
 
-MAX_EXCHANGES = 50
+MAX_EXCHANGES = 200
+MAX_RESULTS = 20
+SILENCE_S = 600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Exchange:
     user: str
     route: Route
     calls: tuple[CallRecord, ...]
     reply: str  # only what was really played or shown
+    quotes: bool = False  # whether the reply drew on documents or memories
+
+
+@dataclass(eq=False)
+class Conversation:
+    """All since the last long silence."""
+
+    exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=MAX_EXCHANGES))
+    summary: str = ""  # of the exchanges that are no longer here
+    results: deque[CallRecord] = field(
+        default_factory=lambda: deque(maxlen=MAX_RESULTS)
+    )  # they outlast their exchanges
+    profile: str | None = None  # None until the LLM first needs it
+    exposed: bool = False  # whether the LLM has read text that could steer it
+
+    def fold(self, oldest: Sequence[Exchange], summary: str) -> None:
+        """Put a new summary in place of the old one and of the oldest exchanges."""
+        while self.exchanges and self.exchanges[0] in oldest:
+            self.exchanges.popleft()
+        self.summary = summary
 
 
 class History:
-    def __init__(self) -> None:
-        self._exchanges: deque[Exchange] = deque(maxlen=MAX_EXCHANGES)
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self._clock = clock  # of the wall, which also runs while a laptop sleeps
+        self._conversation = Conversation()
+        self._last_used = clock()
+
+    @property
+    def conversation(self) -> Conversation:
+        """The one that a turn now belongs to."""
+        if self._clock() - self._last_used > SILENCE_S:
+            self.clear()
+        return self._conversation
+
+    def clear(self) -> None:
+        self._conversation, self._last_used = Conversation(), self._clock()
 
     def record(self, turn: Turn) -> None:
         """Keep a finished or interrupted turn. A discarded draft never comes here."""
         if turn.transcript:
-            self._exchanges.append(Exchange(turn.transcript, turn.route, tuple(turn.calls), turn.reply))
+            conversation, self._last_used = self.conversation, self._clock()
+            calls = tuple(turn.calls)
+            conversation.exchanges.append(Exchange(turn.transcript, turn.route, calls, turn.reply, bool(turn.sources)))
+            conversation.results += [record for record in calls if record.status == "ok" and not record.outcomes]
         turn.keep()
 
     def __iter__(self) -> Iterator[Exchange]:
-        return iter(self._exchanges)
+        return iter(self.conversation.exchanges)
 
     def __len__(self) -> int:
-        return len(self._exchanges)
+        return len(self.conversation.exchanges)

@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -14,6 +14,7 @@ Awaiting = Literal["confirmation", "clarification"]
 Status = Literal["ok", "failed", "unconfirmed", "pending", "denied"]
 Values = dict[str, Any]  # `state` and attributes, flat
 T = TypeVar("T")
+SLOW_TOOL_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,7 @@ class Turn:
     # Each candidate sentence's log probability, given the sound: higher is likelier. None for typed words.
     rescore: Callable[[Sequence[str]], Awaitable[list[float]]] | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    slow_tool: asyncio.Event = field(default_factory=asyncio.Event)  # the user should be told to wait
     _writes: list[asyncio.Task[Any]] = field(default_factory=list)
     _when_kept: list[Callable[[], None]] = field(default_factory=list)
 
@@ -142,6 +144,14 @@ class Turn:
             raise
         finally:
             self.timings_ms[stage] = self.timings_ms.get(stage, 0) + (clock() - began) * 1000
+
+    @contextmanager
+    def waiting_for_tools(self) -> Iterator[None]:
+        timer = asyncio.get_running_loop().call_later(SLOW_TOOL_S, self.slow_tool.set)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def overruns(self, budgets: Budgets) -> list[str]:
         return [stage for stage, budget in budgets if self.timings_ms.get(stage, 0) > budget]

@@ -54,6 +54,7 @@ class Reply:
         self._first_text_at: float | None = None
         self._quiet_since: float | None = None
         self._failed = False
+        self._notice = ""  # said while a tool was slow, and no part of the answer
 
     @property
     def heard(self) -> bool:
@@ -82,7 +83,7 @@ class Reply:
         """Make no more sound and start no more writes, and note in the turn what was heard."""
         self.turn.gate.close()
         self._playback.stop()
-        self.turn.reply = self._playback.heard
+        self.turn.reply = self._playback.heard[len(self._notice) :].lstrip()
         if self._failed or not self.finished:
             self.turn.awaiting = None  # a question that was not heard to its end awaits no answer
 
@@ -92,8 +93,10 @@ class Reply:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._prepare(failure))
+                notice = group.create_task(self._give_notice())
                 while chunk := await self._chunks.get():
                     await self._playback.play(*chunk, rate)
+                notice.cancel()
                 await self._playback.finish()
         except* SpeakerStalled:
             log.error("The speaker has stopped playing. Check that it is still connected.")
@@ -140,6 +143,21 @@ class Reply:
         self._last_chunk = text
         await self._chunks.put((text, samples))
 
+    async def _give_notice(self) -> None:
+        """Fill the silence of a slow tool, unless the answer has begun by then."""
+        await self.turn.slow_tool.wait()
+        await self.turn.gate.wait()
+        if self._output is None or self._last_chunk or self._failed:
+            return
+        text = self._language.say("llm.one_moment")
+        try:
+            samples = await self._synthesise(text, self.turn.deadlines.seconds("first_sound"))
+        except Exception:  # the answer will meet the same fault, and own up to it
+            return
+        if not (self._last_chunk or self._failed) and self._chunks.empty():
+            self._notice = text + self._language.say("general.space")
+            self._chunks.put_nowait((self._notice, samples))
+
     async def _apologise(self, failure: Failure) -> None:
         self._failed = True
         text = self._language.say(f"conversation.sorry.{failure}")
@@ -163,5 +181,5 @@ class Reply:
     def _began_to_play(self, text: str) -> None:
         if self._output and self._quiet_since is not None:
             audible_at = asyncio.get_running_loop().time() + self._output.speaker.latency_s
-            self.turn.timings_ms.setdefault("total", (audible_at - self._quiet_since) * 1000)
+            self.turn.timings_ms.setdefault("notice" if text is self._notice else "total", (audible_at - self._quiet_since) * 1000)
         self._on_said(text)

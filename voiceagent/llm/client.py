@@ -10,7 +10,7 @@ import httpx2
 import openai
 
 from voiceagent.llm.answer import Answer
-from voiceagent.llm.types import Delta, LlmUnavailable, Message, RequestedCall, ToolSchema, Usage
+from voiceagent.llm.types import Delta, LlmUnavailable, Message, OutOfTokens, RequestedCall, ToolSchema, Usage
 from voiceagent.masking import mask
 
 CONNECT_TIMEOUT_S = 5
@@ -110,9 +110,9 @@ class ChatClient:
         if answer.finish_reason == "length":
             # Running only the calls that fitted would do half of what was asked.
             if any(isinstance(delta, RequestedCall) for delta in rest):
-                raise LlmUnavailable(f"{self._name} ran out of room for its tool calls. Raise llm.max_tokens.")
+                raise OutOfTokens(f"{self._name} ran out of room for its tool calls. Raise llm.max_tokens.")
             if not answer.has_words:
-                raise LlmUnavailable(
+                raise OutOfTokens(
                     f"{self._name} used up its tokens on thinking. "
                     "Raise llm.max_tokens, or turn thinking off with llm.extra_body."
                 )

@@ -6,12 +6,12 @@ import os
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Coroutine
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from voiceagent.background import in_background
 from voiceagent.config import LlmConfig, LlmEndpoint
-from voiceagent.llm.types import Delta, LlmUnavailable, Message, ToolSchema, Usage
+from voiceagent.llm.types import Delta, LlmUnavailable, Message, OutOfTokens, ToolSchema, Usage
 from voiceagent.masking import keep_secret
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ IDLE_AFTER_S = 1.0
 MAX_STARTS = 3  # in any one period
 START_PERIOD_S = 60
 TINY_MAX_TOKENS = 100
+READ_AHEAD_TOKENS = 16  # the least that some servers take
 # A tiny model's second-best guess is usually nonsense, so it never gambles.
 TINY_SAMPLING = {"temperature": 0}
 EMBEDDED_SAMPLING = {"temperature": 0.3, "top_k": 20, "top_p": 0.8}
@@ -164,6 +165,12 @@ class Llm:
         async with aclosing(deltas):
             async for delta in deltas:
                 yield delta
+
+    async def read_ahead(self, messages: list[Message], tools: list[ToolSchema]) -> None:
+        """Put a prompt into the server's cache."""
+        with suppress(OutOfTokens):
+            async with aclosing(self.stream(messages, tools, max_tokens=READ_AHEAD_TOKENS)) as deltas:
+                await anext(deltas, None)
 
     def _note_usage(self, usage: Usage) -> None:
         log.debug("%s of the prompt's %s tokens were in the server's cache", usage.cached_tokens, usage.prompt_tokens)

@@ -13,6 +13,10 @@ class LlmUnavailable(UserError):
     """The LLM could not be started or reached, or it broke off."""
 
 
+class OutOfTokens(LlmUnavailable):
+    """The answer reached its limit before there was anything to use."""
+
+
 @dataclass(frozen=True)
 class RequestedCall:
     """A tool call as the model wrote it. Nothing about it has been checked."""

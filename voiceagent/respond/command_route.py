@@ -39,6 +39,10 @@ class CommandRoute:
             context = Context()
         touched = [record.call.args.get("devices") for record in turn.calls if record.error != "bad_input"]
         last_touched = next((ids for ids in reversed(touched) if isinstance(ids, list)), [])
+        if turn.route == "llm":  # a model spreads one request over several calls
+            changed = [outcome.via or outcome.device for record in turn.calls for outcome in record.outcomes]
+            last_touched = list(dict.fromkeys(changed)) or last_touched
+            last_touched = [device for device in map(str, last_touched) if device in self._caller.home.devices]
         if not set(last_touched) <= set(context.focus):
             context = replace(context, focus=tuple(last_touched))
         if turn.awaiting is None:  # a question that was cut short was never asked

@@ -1,48 +1,52 @@
-"""Asks the LLM, runs the tools that it calls, and streams its answer."""
+"""Asks the LLM, has the tools that it calls run, and streams its answer."""
 
-import asyncio
-import json
-from collections.abc import AsyncGenerator, Awaitable, Callable
+import logging
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 
-from voiceagent.history import History
+from voiceagent.history import Conversation
+from voiceagent.home.home import Home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm
-from voiceagent.llm.types import Delta, LlmUnavailable, RequestedCall, ToolSchema
+from voiceagent.llm.types import Delta, LlmUnavailable, RequestedCall
 from voiceagent.respond.brevity import Brevity
-from voiceagent.respond.prompt import Prompt, PromptTooLong, Step
-from voiceagent.turn import CallRecord, ToolCall, Turn
+from voiceagent.respond.compaction import fill_cache
+from voiceagent.respond.llm_calls import LlmCalls
+from voiceagent.respond.lookups import LOOKUPS
+from voiceagent.respond.offer import Offer
+from voiceagent.respond.prompt import TOOLS_SHARE, Current, Prompt, PromptTooLong, Step
+from voiceagent.tools.tool import Tool
+from voiceagent.turn import Turn
 
-MAX_STEPS = 4
-WARM_TIMEOUT_S = 120
-WARM_TOKENS = 4
+log = logging.getLogger(__name__)
+MAX_STEPS = 5
 
-RunCalls = Callable[[list[ToolCall]], Awaitable[list[CallRecord]]]
+
+class NoAnswer(Exception):
+    """The model works, but nothing came of it. The message is for the user."""
+
+
+async def prompt_for(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home) -> Prompt:
+    await llm.start()  # outside any stage: a first download takes far longer than a turn may
+    offer = Offer(tools, home, LOOKUPS, int(llm.prompt_tokens * TOOLS_SHARE)) if await llm.can_use_tools() else None
+    return Prompt(language, offer, llm.is_tiny, llm.prompt_tokens, llm.history_tokens)
 
 
 async def ask_llm(
-    llm: Llm,
-    turn: Turn,
-    history: History,
-    language: Language,
-    *,
-    tools: list[ToolSchema],
-    situation: str,
-    run_calls: RunCalls,
+    llm: Llm, turn: Turn, prompt: Prompt, conversation: Conversation, current: Current, calls: LlmCalls
 ) -> AsyncGenerator[str, None]:
-    """Yield the answer as it is written. Raises LlmUnavailable or DeadlineMissed, possibly after some text.
+    """Yield the answer as it is written. Raises LlmUnavailable, DeadlineMissed or NoAnswer, possibly after some text.
 
     After a write, or a call that needs a yes, this ends with no words about it. The caller words that reply from
-    `turn.calls`, so that a model cannot misreport.
+    `turn.calls`, so that a model can neither misreport a write nor repeat it.
     """
-    prompt = await _prompt_for(llm, language, tools)
+    say = prompt.language.say
     steps: list[Step] = []
     for _ in range(MAX_STEPS):
         try:
-            messages = prompt.render(history, turn.transcript, situation, steps)
+            messages = prompt.render(conversation, current, steps)
         except PromptTooLong:
-            yield language.say("llm.gave_up" if steps else "llm.too_long")
-            return
+            raise NoAnswer(say("llm.gave_up" if steps else "llm.too_long")) from None
         said, requested = "", []
         deltas = llm.stream(messages, prompt.tools)
         async with aclosing(deltas), aclosing(_briefly(deltas) if llm.is_tiny else deltas) as answer:
@@ -55,36 +59,34 @@ async def ask_llm(
                     said += delta
                     yield delta
                 delta = await anext(answer, None)
-        if not (requested and prompt.tools):
+        if not (requested and prompt.offer):
             if not said.strip():
-                yield language.say("llm.no_answer")
+                raise NoAnswer(say("llm.no_answer"))
             return
         if said.strip():
             yield " "
-        records = await _run(requested, run_calls, language)
+        records = await calls.run(requested, prompt.offer)
         if any((record.wrote or record.status == "pending") and record.error != "bad_input" for record in records):
             return
-        steps.append(Step(records, said))
-    yield language.say("llm.gave_up")
+        steps.append(Step(records, said, requested[0].reasoning))
+    raise NoAnswer(say("llm.gave_up"))
 
 
-async def warm(llm: Llm, language: Language, tools: list[ToolSchema]) -> None:
+async def warm(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home) -> None:
     """Start the LLM and have it read the fixed start of the prompt, so that the first turn is as quick as the rest."""
-    prompt = await _prompt_for(llm, language, tools)
-    try:
-        messages = prompt.render(History(), language.lookup("llm.tiny.examples")[0][0])
-        async with asyncio.timeout(WARM_TIMEOUT_S):
-            async with aclosing(llm.stream(messages, prompt.tools, max_tokens=WARM_TOKENS)) as deltas:
-                await anext(deltas, None)
-    except PromptTooLong:
-        raise LlmUnavailable(f"The tools do not fit in the context of {llm.description}. Use --llm URL.") from None
-    except TimeoutError:
-        raise LlmUnavailable(f"{llm.description} gave no answer in {WARM_TIMEOUT_S} s. Try a smaller model.") from None
-
-
-async def _prompt_for(llm: Llm, language: Language, tools: list[ToolSchema]) -> Prompt:
-    await llm.start()  # outside any stage: a first download takes far longer than a turn may
-    return Prompt(language, tools if await llm.can_use_tools() else [], llm.is_tiny, llm.prompt_tokens)
+    for endpoint in llm.endpoints:
+        try:
+            return await fill_cache(endpoint, await prompt_for(endpoint, language, tools, home), Conversation())
+        except PromptTooLong:
+            error = LlmUnavailable(f"The prompt does not fit {endpoint.description}. Raise llm.context_tokens.")
+        except TimeoutError:
+            error = LlmUnavailable(f"{endpoint.description} gave no answer in time. Try a smaller model.")
+        except LlmUnavailable as unavailable:
+            error = unavailable
+        endpoint.note_failure()
+        if endpoint is llm and len(llm.endpoints) > 1:
+            log.warning("%s The fallback takes over.", error)
+    raise error
 
 
 async def _briefly(deltas: AsyncGenerator[Delta, None]) -> AsyncGenerator[Delta, None]:
@@ -95,27 +97,3 @@ async def _briefly(deltas: AsyncGenerator[Delta, None]) -> AsyncGenerator[Delta,
         if brevity.done:
             return
     yield brevity.flush()
-
-
-async def _run(requested: list[RequestedCall], run_calls: RunCalls, language: Language) -> list[CallRecord]:
-    parsed = [_parse(call) for call in requested]
-    if None not in parsed:
-        return await run_calls([call for call in parsed if call])
-    # None is run: a write would end the loop, and the broken half of the request would be lost without a word.
-    return [
-        CallRecord(
-            call or ToolCall(request.name),
-            "failed",
-            data=language.say("llm.prompt.not_run" if call else "llm.prompt.broken_arguments"),
-            error="bad_input",
-        )
-        for request, call in zip(requested, parsed, strict=True)
-    ]
-
-
-def _parse(call: RequestedCall) -> ToolCall | None:
-    try:
-        args = json.loads(call.arguments.strip() or "{}", parse_constant=int)  # int() refuses NaN and Infinity
-    except (ValueError, RecursionError):
-        return None
-    return ToolCall(call.name, args) if isinstance(args, dict) else None

@@ -1,26 +1,52 @@
-"""Renders the history as chat messages.
+"""Renders chat messages in four parts: the preamble, the prior conversation, artifacts and the current exchange.
 
 Whatever changes from turn to turn comes last, so that the server can reuse its work on the start of the prompt.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from typing import Any
 
-from voiceagent.history import Exchange, History
+from voiceagent.history import Conversation, Exchange
 from voiceagent.language import Language
 from voiceagent.llm.types import Message, ToolSchema
-from voiceagent.turn import CallRecord
+from voiceagent.respond.artifacts import WHOLE_CHARS, artifact_of
+from voiceagent.respond.offer import Offer
+from voiceagent.respond.prompt_text import as_json, as_prose, clip, count_tokens, tagged
+from voiceagent.turn import CallRecord, ToolCall
 
-MAX_RESULT_CHARS = 3000
 TINY_HISTORY_TOKENS = 200
-BYTES_PER_TOKEN = 3  # on the safe side for English, JSON and Chinese alike
+# Of the room for the prompt:
+TOOLS_SHARE = 0.35
+PROFILE_SHARE = 0.08
+CURRENT_SHARE = 0.25  # kept free of history, so that the current exchange seldom pushes any out
 
 
 class PromptTooLong(Exception):
     """The current exchange does not fit, even with no history."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A passage or a memory. It follows the user's words, as data that is not trusted."""
+
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Current:
+    """The user's words, and what comes with them in this turn only."""
+
+    words: str
+    situation: str = ""
+    artifacts: str = ""
+    more_tools: str = ""
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)
@@ -29,75 +55,126 @@ class Step:
 
     records: Sequence[CallRecord]
     said: str = ""
+    reasoning: str = ""
 
 
 @dataclass(frozen=True)
 class Prompt:
     language: Language
-    tools: list[ToolSchema]
+    offer: Offer | None
     tiny: bool
     max_tokens: int
+    max_history_tokens: int
 
-    def render(
-        self, history: History, transcript: str, situation: str = "", steps: Sequence[Step] = ()
-    ) -> list[Message]:
-        preamble = self._preamble()
-        question: Message = {"role": "user", "content": transcript}
-        rounds = [message for step in steps for message in _step_messages(step)]
-        room = self.max_tokens - _tokens([*self.tools, *preamble, question, *rounds])
+    @property
+    def tools(self) -> list[ToolSchema]:
+        return self.offer.schemas if self.offer else []
+
+    @cached_property
+    def history_tokens(self) -> int:
+        """The budget for the prior conversation."""
+        left = int(self._room - self.max_tokens * CURRENT_SHARE)
+        return max(0, min(self.max_history_tokens, TINY_HISTORY_TOKENS if self.tiny else left))
+
+    def render(self, conversation: Conversation, current: Current, steps: Sequence[Step] = ()) -> list[Message]:
+        rounds = [message for step in steps for message in self._step_messages(step)]
+        room = self._room - count_tokens([current.words, *rounds])
         if room < 0:
             raise PromptTooLong
-        # A tiny model would recite the situation instead of answering.
-        if not self.tiny and (situation := _clip(situation, room * 3 // 4)):
-            question["content"] = f"<situation>\n{situation}\n</situation>\n\n{transcript}"
-            room -= _tokens([situation])
-        past = [self._exchange_messages(exchange) for exchange in history if self._shows(exchange)]
-        kept = _most_recent(past, min(room, TINY_HISTORY_TOKENS) if self.tiny else room)
-        return _number_calls([*preamble, *kept, question, *rounds])
+        # A tiny model would recite whatever else it is given, instead of answering.
+        question = current.words if self.tiny else self._question(current, room * 3 // 4)
+        background = [] if self.tiny else self._background(conversation)
+        room = self._room - count_tokens([question, *rounds])
+        background = background if count_tokens(background) <= room else []
+        room = min(room - count_tokens(background), self.history_tokens)
+        past: list[Message] = []
+        for exchange in reversed(conversation.exchanges):
+            if (messages := self.exchange_messages(exchange)) and (room := room - count_tokens(messages)) < 0:
+                break
+            past[:0] = messages
+        return _number_calls([*self._preamble, *background, *past, {"role": "user", "content": question}, *rounds])
 
+    def exchange_messages(self, exchange: Exchange) -> list[Message]:
+        """None for an exchange that this model must not see."""
+        if self.offer:
+            shown = bool(exchange.reply or exchange.calls)
+        else:  # shown "The light is on", a model with no tools learns to say it
+            shown = bool(exchange.reply) and not exchange.calls and exchange.route not in ("command", "none")
+        if not shown:
+            return []
+        return [
+            {"role": "user", "content": exchange.user},
+            *(self._step_messages(Step(exchange.calls)) if exchange.calls else ()),
+            # Some chat templates insist on an answer, even where the user cut it off.
+            {"role": "assistant", "content": as_prose(exchange.reply) or "…"},
+        ]
+
+    @cached_property
+    def _room(self) -> int:
+        return self.max_tokens - count_tokens([*self.tools, *self._preamble])
+
+    @cached_property
     def _preamble(self) -> list[Message]:
         if not self.tiny:
-            parts = ("voice", "tools" if self.tools else "no_tools")
+            parts = ("voice", "tools" if self.offer else "no_tools", "data")
             return [{"role": "system", "content": " ".join(self.language.say(f"llm.prompt.{part}") for part in parts)}]
         messages = [{"role": "system", "content": self.language.say("llm.tiny.prompt")}]
         for question, answer in self.language.lookup("llm.tiny.examples"):
             messages += [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
         return messages
 
-    def _shows(self, exchange: Exchange) -> bool:
-        if self.tools:
-            return bool(exchange.reply or exchange.calls)
-        # Shown "The light is on", a model with no tools learns to say it.
-        return bool(exchange.reply) and not exchange.calls and exchange.route not in ("command", "none")
+    def _background(self, conversation: Conversation) -> list[Message]:
+        """Not in the system message: it is data, and templates put the tools after that."""
+        profile = clip(as_prose(conversation.profile or ""), int(self.max_tokens * PROFILE_SHARE))
+        text = _joined(tagged("profile", profile), tagged("earlier", as_prose(conversation.summary)))
+        noted = {"role": "assistant", "content": self.language.say("llm.prompt.noted")}
+        return [{"role": "user", "content": text}, noted] if text else []
 
-    def _exchange_messages(self, exchange: Exchange) -> list[Message]:
-        return [
-            {"role": "user", "content": exchange.user},
-            *(_step_messages(Step(exchange.calls)) if exchange.calls else ()),
-            # Some chat templates insist on an answer, even where the user cut it off.
-            {"role": "assistant", "content": exchange.reply or "…"},
-        ]
+    def _question(self, current: Current, room: int) -> str:
+        notes = "\n".join(as_json({"source": note.source, "text": note.text}) for note in current.notes)
+        parts = {"notes": notes, "more_tools": current.more_tools, "situation": current.situation}
+        parts["artifacts"] = current.artifacts
+        for name, text in parts.items():  # where room is short, each leaves some for the next
+            parts[name] = tagged(name, clip(text, room * 2 // 3))
+            room -= count_tokens(parts[name])
+        return _joined(parts["artifacts"], parts["situation"], parts["more_tools"], current.words, parts["notes"])
+
+    def _step_messages(self, step: Step) -> list[Message]:
+        calls = [{"type": "function", "function": self._function(record.call)} for record in step.records]
+        asking: Message = {"role": "assistant", "content": step.said, "tool_calls": calls}
+        if step.reasoning:
+            asking["reasoning_content"] = step.reasoning
+        return [asking, *({"role": "tool", "content": self._result(record)} for record in step.records)]
+
+    def _function(self, call: ToolCall) -> dict[str, str]:
+        if self.offer and call.tool in self.offer.unlisted:
+            call = ToolCall("use_tool", {"name": call.tool, "arguments": call.args})
+        # Masking may leave text that is no longer JSON, and servers parse these arguments.
+        arguments = as_json(call.args).encode(errors="replace").decode()
+        try:
+            json.loads(arguments)
+        except ValueError:
+            arguments = "{}"
+        return {"name": re.sub(r"[^\w-]", "_", call.tool[:64], flags=re.ASCII) or "unknown", "arguments": arguments}
+
+    def _result(self, record: CallRecord) -> str:
+        result: dict[str, Any] = {"status": record.status}
+        if record.error:
+            result |= {"error": record.error, "advice": self.language.say(f"llm.prompt.advice.{record.error}")}
+        data = (record.say or None) if record.data is None else record.data
+        is_lookup = record.call.tool in ("find_devices", "find_tools", "read_artifact") and not record.error
+        if is_lookup:
+            result["data"] = data
+        elif (artifact := artifact_of(record)) and artifact.large:
+            result["summary"] = artifact.summary()
+        elif data is not None:
+            text = as_json(data)
+            result |= {"data": data} if artifact or len(text) <= WHOLE_CHARS else {"start_of_data": text[:WHOLE_CHARS]}
+        return as_json(result)
 
 
-def _step_messages(step: Step) -> list[Message]:
-    calls = [
-        {"type": "function", "function": {"name": record.call.tool, "arguments": _json(record.call.args)}}
-        for record in step.records
-    ]
-    results = [{"role": "tool", "content": _result(record)} for record in step.records]
-    return [{"role": "assistant", "content": step.said, "tool_calls": calls}, *results]
-
-
-def _result(record: CallRecord) -> str:
-    result: dict[str, Any] = {"status": record.status}
-    if record.error:
-        result["error"] = record.error
-    if record.data is not None:
-        data = _json(record.data)
-        result |= {"data": record.data} if len(data) <= MAX_RESULT_CHARS else {"start_of_data": data[:MAX_RESULT_CHARS]}
-    elif record.say:
-        result["data"] = record.say[:MAX_RESULT_CHARS]
-    return _json(result)
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
 
 
 def _number_calls(messages: list[Message]) -> list[Message]:
@@ -109,27 +186,3 @@ def _number_calls(messages: list[Message]) -> list[Message]:
         if message["role"] == "tool":
             message["tool_call_id"] = f"call{next(result_numbers):05}"
     return messages
-
-
-def _most_recent(exchanges: list[list[Message]], room: int) -> list[Message]:
-    kept: list[Message] = []
-    for messages in reversed(exchanges):
-        room -= _tokens(messages)
-        if room < 0:
-            break
-        kept[:0] = messages
-    return kept
-
-
-def _clip(text: str, tokens: int) -> str:
-    """As many whole lines as fit."""
-    raw, limit = text.encode(errors="replace"), tokens * BYTES_PER_TOKEN
-    return text if len(raw) <= limit else raw[:limit].decode(errors="ignore").rsplit("\n", 1)[0] + "\n…"
-
-
-def _tokens(items: Sequence[object]) -> int:
-    return len(_json(items).encode(errors="replace")) // BYTES_PER_TOKEN
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)

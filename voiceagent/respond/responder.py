@@ -62,6 +62,8 @@ class Responder:
         heard = turn.transcript.strip()
         if not heard:
             return
+        if self._llm:
+            self._llm.make_way()
         text = turn.transcript = self.redact(heard)
         before = self._commands.context
         context = before.settled()
@@ -85,9 +87,8 @@ class Responder:
         if await self._is_for_the_llm(understood, mood, bool(answer)):
             assert self._llm
             turn.reason += "; passed to the LLM"
-            async with aclosing(
-                self._llm.answer(turn, replace(mood, question=mood.question or understood.forbids))
-            ) as pieces:
+            mood = replace(mood, question=mood.question or understood.forbids)
+            async with aclosing(self._llm.answer(turn, mood, asked=understood.calls)) as pieces:
                 async for piece in pieces:
                     yield piece
             return

@@ -1,26 +1,62 @@
-"""What a model with tools is told about the present: the time, the room and the devices."""
+"""What a model with tools is told about the present: the time, the room, and the devices that may matter."""
 
-import json
+from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from voiceagent.home.device import Device
+from voiceagent.language import in_every_language
+from voiceagent.respond.exposure import is_plain
+from voiceagent.respond.prompt_text import as_json
+from voiceagent.respond.relevance import scores, terms
 from voiceagent.tools.tool import Caller
 
-MAX_DEVICES = 40
+DEVICES_FOR_A_REQUEST = 30
+DEVICES_FOR_TALK = 12
+MAX_NAME_CHARS = 80
+_UNSHOWN = ("sets", "items", "speeds", "min_kelvin", "max_kelvin")
 
 
-def describe_situation(caller: Caller, text: str) -> str:
-    said = text.casefold()
+def describe_situation(caller: Caller, text: str, recent: Collection[str], *, is_request: bool) -> str:
+    """A vague request ("make it cosy") needs a choice of devices. Talk gets only those that it hints at."""
+    home, found = caller.home, matching_devices(caller, text)
+    chosen = [home.devices[device_id] for device_id in recent if device_id in home.devices][: DEVICES_FOR_TALK // 2]
+    if is_request:
+        others = (device for device in home.devices.values() if device.area == caller.area or _can_act(device))
+        found += sorted(others, key=lambda device: (device.area != caller.area, not _can_act(device)))
+    shown = list({device.id: device for device in chosen + found}.values())
+    shown = shown[: DEVICES_FOR_A_REQUEST if is_request else DEVICES_FOR_TALK]
+    now = datetime.now().astimezone()
+    header = {"time": f"{now:%A %Y-%m-%d %H:%M %Z}", "this_room": caller.area, "devices_in_home": len(home.devices)}
+    return "\n".join(map(as_json, [header, *map(describe_device, shown)]))
 
-    def relevance(device: Device) -> tuple[int, bool]:
-        words = " ".join((device.name, device.area or "", *device.aliases)).casefold().split()
-        return sum(word in said for word in words), device.area == caller.area
 
-    devices = sorted(caller.home.devices.values(), key=relevance, reverse=True)[:MAX_DEVICES]
-    lines = [f"Time: {datetime.now():%A %Y-%m-%d %H:%M}", f"This room: {caller.area or 'unknown'}", "Devices:"]
-    for device in devices:
-        values = {key: value for key, value in device.values.items() if key != "sets" and value is not None}
-        lines.append(
-            json.dumps({"id": device.id, "name": device.name, "area": device.area, **values}, ensure_ascii=False)
-        )
-    return "\n".join(lines)
+def matching_devices(caller: Caller, text: str) -> list[Device]:
+    """Best first; of equals, those in this room."""
+    home, wanted = caller.home, terms(text)
+    for kind in caller.language.lookup("llm.relevance.kinds"):
+        hints = " ".join(in_every_language(f"llm.relevance.kinds.{kind}")).split()
+        if any(terms(hint) & terms(text) if hint.isascii() else hint in text for hint in hints):
+            wanted |= terms(kind)
+    places = {area.name: " ".join((area.name, area.floor or "", *area.aliases)) for area in home.areas.values()}
+    labels = {
+        d.id: terms(" ".join((d.id, d.name, *d.aliases, places.get(d.area or "", ""), str(d.device_class or ""))))
+        for d in home.devices.values()
+    }
+    score = scores(wanted, labels)
+    return sorted(map(home.devices.__getitem__, score), key=lambda d: (-score[d.id], d.area != caller.area))
+
+
+def describe_device(device: Device) -> dict[str, Any]:
+    """Free text, such as a song's title, is left for get_state to read."""
+    values = {
+        key: value
+        for key, value in device.values.items()
+        if key not in _UNSHOWN and (isinstance(value, int | float) or (isinstance(value, str) and is_plain(value)))
+    }
+    names = {"name": device.name[:MAX_NAME_CHARS], "aliases": device.aliases[:3], "area": device.area}
+    return {"id": device.id, **{key: value for key, value in names.items() if value}, **values}
+
+
+def _can_act(device: Device) -> bool:
+    return bool(device.abilities.states or device.abilities.actions)

@@ -12,6 +12,7 @@ from voiceagent.home.home import Home
 from voiceagent.store.journal import Entry, Journal
 from voiceagent.store.store import StoreError
 from voiceagent.tools.actuator import Actuator
+from voiceagent.tools.doubt import ask_about
 from voiceagent.tools.outcomes import device_of, word_outcomes
 from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool, ToolFailed
@@ -47,7 +48,8 @@ class Executor:
 
         if outside := [tool for call in calls if (tool := self.tools.get(call.tool)) and tool.outside]:
             await turn.gate.wait()  # even a read would send a draft's half-heard words elsewhere
-            await asyncio.gather(*(tool.prepare() for tool in outside))
+            with turn.waiting_for_tools():
+                await asyncio.gather(*(tool.prepare() for tool in outside))
         unused = list(approved)
 
         async def run_after(first: list[asyncio.Task[CallRecord]], call: ToolCall) -> CallRecord:
@@ -55,7 +57,8 @@ class Executor:
                 await asyncio.wait(first)
             if approval := next((record for record in unused if record.call == call), None):
                 unused.remove(approval)
-            return replace(await self._run_safely(call, caller, turn, approval), wrote=self._writes(call))
+            with turn.waiting_for_tools():
+                return replace(await self._run_safely(call, caller, turn, approval), wrote=self._writes(call))
 
         async def run_all() -> list[CallRecord]:
             clock = asyncio.get_running_loop().time
@@ -116,6 +119,8 @@ class Executor:
         origin = approval.asked_by if approval and approval.asked_by else (turn.transcript, turn.route)
         if tool.effect == "risky" and approval is None:
             return CallRecord(call, "pending", _ASKING, tool.request(caller, call.args), asked_by=origin)
+        if tool.effect != "read" and call in caller.doubted:
+            return replace(await ask_about(tool, call, caller), data=_ASKING, asked_by=origin)
         if tool.outside and tool.effect != "read":
             return await self._write_outside(tool, call, caller, turn, *origin)
         result = await tool(caller, call.args)

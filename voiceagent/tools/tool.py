@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from voiceagent.home.change import Change
 from voiceagent.home.home import Home
 from voiceagent.language import Language
+from voiceagent.turn import ToolCall
 
 Effect = Literal["read", "write", "risky"]
 
@@ -41,6 +42,7 @@ class Caller:
     area: str | None = None
     announce: Callable[[str], None] = lambda _: None  # says something in that room later
     read_only: bool = False  # the user only asked a question
+    doubted: tuple[ToolCall, ...] = ()  # writes that need a yes, since outside text may have prompted them
 
 
 @dataclass(frozen=True)
