@@ -26,7 +26,7 @@ from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
 from voiceagent.speech.recogniser import Recogniser
-from voiceagent.speech.whisper import FILL_PHRASE
+from voiceagent.speech.whisper_cpu import FILL_PHRASE
 from voiceagent.speech.worker import ENGINE_THREADS
 
 SOUND = {".wav", ".flac", ".ogg", ".mp3", ".m4a"}

@@ -12,7 +12,8 @@ from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.recogniser import Recogniser, before_repeat
-from voiceagent.speech.whisper import Whisper, has_cuda
+from voiceagent.speech.whisper_cpu import CpuWhisper
+from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 
 REQUEST = "Please open the garden gate."
 
@@ -31,7 +32,7 @@ def steps(monkeypatch):
         return lambda *args, **options: taken.append(name) or step(*args, **options)
 
     for name in ("encode_short", "encode_full", "decode"):
-        monkeypatch.setattr(Whisper, name, spy(name, getattr(Whisper, name)))
+        monkeypatch.setattr(CpuWhisper, name, spy(name, getattr(CpuWhisper, name)))
     return taken
 
 
@@ -73,13 +74,13 @@ async def test_nothing_is_lost_from_more_than_one_window(steps):
 
 @pytest.mark.parametrize("fault", [{"cut_off": True}, {"confidence": 0.35}, {"text": "Open the gate. Open the gate."}])
 async def test_a_loop_or_a_doubt_takes_the_full_window_unless_partial(steps, monkeypatch, fault):
-    decode = Whisper.decode
+    decode = CpuWhisper.decode
 
     def faulty_when_short(*args, **options):
         decoded = decode(*args, **options)
         return decoded if "encode_full" in steps else replace(decoded, **fault)
 
-    monkeypatch.setattr(Whisper, "decode", faulty_when_short)
+    monkeypatch.setattr(CpuWhisper, "decode", faulty_when_short)
     assert (await words(spoken(REQUEST), partial=True)).count("gate") <= 1
     assert "encode_full" not in steps
     assert await words(spoken(REQUEST)) == "please open the garden gate"
@@ -90,14 +91,14 @@ def test_a_loop_is_cut_where_it_starts_over():
 
 
 async def test_cancelled_work_stops_early(steps, monkeypatch):
-    encode, encoding, cancelled = Whisper.encode_short, threading.Event(), threading.Event()
+    encode, encoding, cancelled = CpuWhisper.encode_short, threading.Event(), threading.Event()
 
     def held(*args):
         encoding.set()
         cancelled.wait(30)
         return encode(*args)
 
-    monkeypatch.setattr(Whisper, "encode_short", held)
+    monkeypatch.setattr(CpuWhisper, "encode_short", held)
     calls = [asyncio.create_task(recogniser().transcribe(spoken(REQUEST))) for _ in range(2)]
     await asyncio.to_thread(encoding.wait, 30)
     for call in calls:
@@ -128,3 +129,29 @@ def test_a_bad_folder_is_named(tmp_path):
         (tmp_path / name).touch()
     with pytest.raises(UserError, match="Cannot load"):
         Recogniser(config, Language())
+
+
+def test_a_guess_changes_nothing_and_saves_steps():
+    whisper = recogniser()._whisper
+    encoding, other = (whisper.encode_short(spoken(text)) for text in (REQUEST, "Please open the window now."))
+    steps = []
+    plain = whisper.decode(encoding, 20, lambda: None)
+    for guess in (plain.tokens, plain.tokens[:2], plain.tokens * 2, whisper.decode(other, 20, lambda: None).tokens):
+        steps.append(0)
+        guessed = whisper.decode(encoding, 20, lambda: steps.append(steps.pop() + 1), guess)
+        assert guessed.text == plain.text
+        assert guessed.confidence == pytest.approx(plain.confidence, abs=0.03)
+    assert steps == [0, len(plain.tokens) - 2, 0, len(plain.tokens) - 3]
+
+
+def test_the_engines_for_a_gpu_and_for_older_cpus_agree_with_the_usual_one(monkeypatch, tmp_path):
+    folder, usual = models.fetch("whisper-base"), recogniser()._whisper
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("VOICEAGENT_MODELS", str(tmp_path / "file"))  # a cache that cannot be written
+    monkeypatch.setattr("voiceagent.speech.whisper_cpu._has_block_kernels", lambda: False)
+    scores = []
+    for whisper in (usual, CpuWhisper(folder, Language()), CudaWhisper(folder, Language(), device="cpu")):
+        encoding = whisper.encode_full(spoken(REQUEST))
+        assert whisper.decode(encoding, 20, lambda: None).text.lower() == REQUEST.lower()
+        scores.append(whisper.score(encoding, REQUEST))
+    assert max(scores) - min(scores) < 1

@@ -1,6 +1,6 @@
 """The models: which there are, and getting them into the cache. Importing this loads nothing heavy."""
 
-from voiceagent.models.cache import cache_folder, fetch, is_cached
+from voiceagent.models.cache import cache_folder, fetch, is_cached, put_in_place
 from voiceagent.models.catalogue import DEFAULT_LLM, FALLBACK_LLM, Model, ModelUnavailable, describe, manifest
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "fetch",
     "is_cached",
     "manifest",
+    "put_in_place",
 ]

@@ -90,12 +90,16 @@ def _install(model: Model, workshop: Path) -> None:
         except (ValueError, KeyError) as error:
             shutil.rmtree(workshop)
             raise ModelUnavailable(f"The download of {model.name} is damaged ({error}). Try again.") from None
-    for path in ready.iterdir():  # or a power cut could leave empty files under the final name
+    shutil.rmtree(_folder(model), ignore_errors=True)  # what is left of a copy that was partly deleted
+    put_in_place(ready, _folder(model))
+    shutil.rmtree(workshop, ignore_errors=True)
+
+
+def put_in_place(finished: Path, target: Path) -> None:
+    for path in finished.iterdir():  # or a power cut could leave empty files under the final name
         with path.open("r+b") as file:
             os.fsync(file.fileno())
-    shutil.rmtree(_folder(model), ignore_errors=True)  # what is left of a copy that was partly deleted
-    ready.rename(_folder(model))
-    shutil.rmtree(workshop, ignore_errors=True)
+    finished.rename(target)
 
 
 def _convert(model: Model, originals: Path, target: Path) -> None:

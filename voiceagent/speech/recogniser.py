@@ -16,7 +16,9 @@ from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
 from voiceagent.speech.spelling import written_like
 from voiceagent.speech.vad import FRAME, speech_probabilities
-from voiceagent.speech.whisper import WINDOW, Decoded, Encoding, Whisper, has_cuda
+from voiceagent.speech.whisper import WINDOW, Decoded, Encoding, Whisper
+from voiceagent.speech.whisper_cpu import CpuWhisper
+from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 from voiceagent.speech.worker import Checkpoint, Worker
 
 LONG = 15 * RATE  # from here on the short window saves little
@@ -26,7 +28,6 @@ HOPELESS = 0.3
 _LEAD_IN = RATE  # kept before the speech: in a noisy room, the detector can miss a soft first word
 _TAIL = 3 * RATE // 10  # kept after it
 _REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
-_SECOND_SENTENCE = re.compile(r"([.!?] |[。！？])\w")
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,13 @@ class Sound:
     """The speech that some words were read from, kept so that other words can be scored against it."""
 
     audio: Samples
+
+
+@dataclass(frozen=True)
+class _Reading:
+    sound: Sound
     encoding: Encoding
+    tokens: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Recogniser:
         # Whisper spends more tokens on a second of other languages.
         self._tokens_a_second = 8 if language.base == "en" else 16
         self._worker = Worker("recogniser")
+        self._last: _Reading | None = None  # only one, as an encoding takes megabytes
         speech_probabilities(np.zeros(FRAME, np.float32))
 
     async def transcribe(self, audio: Samples, *, partial: bool = False) -> Transcript:
@@ -71,23 +79,20 @@ class Recogniser:
         Capitals and closing punctuation make no difference. Only the first 30 seconds count.
         """
         texts = [written_like(transcript, candidate) for candidate in candidates]
-        # Within a sentence, the closing mark tells against a candidate that stops early. Between two, it does not.
-        endings = len(sounds) > 1 or bool(_SECOND_SENTENCE.search(transcript))
-        return await self._worker.run(lambda checkpoint: self._score(sounds, texts, endings, checkpoint))
+        return await self._worker.run(lambda checkpoint: self._score(sounds, texts, checkpoint))
 
     def close(self) -> None:
         self._worker.close()
 
-    def _score(self, sounds: Sequence[Sound], texts: list[str], endings: bool, checkpoint: Checkpoint) -> list[float]:
-        encoding = sounds[0].encoding
-        if len(sounds) > 1:
+    def _score(self, sounds: Sequence[Sound], texts: list[str], checkpoint: Checkpoint) -> list[float]:
+        if self._last and list(sounds) == [self._last.sound]:
+            encoding = self._last.encoding
+        else:
             encoding = self._whisper.encode_short(np.concatenate([sound.audio for sound in sounds])[:WINDOW])
         scores = {}
         for text in dict.fromkeys(texts):
             checkpoint()
             scores[text] = self._whisper.score(encoding, text)
-            if endings:
-                scores[text] += self._whisper.score_ending(encoding, text)
         return [scores[text] for text in texts]
 
     def _transcribe(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
@@ -124,10 +129,17 @@ class Recogniser:
     def _decode(self, audio: Samples, checkpoint: Checkpoint, *, full: bool) -> tuple[Decoded, Sound]:
         checkpoint()
         encoding = self._whisper.encode_full(audio) if full else self._whisper.encode_short(audio)
-        checkpoint()  # the last chance: CTranslate2's Whisper cannot be stopped between tokens
-        cap = 8 + self._tokens_a_second * len(audio) // RATE
-        decoded = self._whisper.decode(encoding, 2 * cap, beams=5) if full else self._whisper.decode(encoding, cap)
-        return decoded, Sound(audio, encoding)
+        checkpoint()
+        cap = (8 + self._tokens_a_second * len(audio) // RATE) * (2 if full else 1)
+        decoded = self._whisper.decode(encoding, cap, checkpoint, self._guess(audio))
+        self._last = _Reading(Sound(audio), encoding, () if decoded.cut_off else decoded.tokens)
+        return decoded, self._last.sound
+
+    def _guess(self, audio: Samples) -> tuple[int, ...]:
+        """What the same speech was read as a moment ago, when there was less of it."""
+        if self._last and np.array_equal(self._last.sound.audio[: RATE // 4], audio[: RATE // 4]):
+            return self._last.tokens
+        return ()
 
 
 def before_repeat(text: str) -> str:
@@ -167,14 +179,16 @@ def _load(config: RecognitionConfig, language: Language) -> Whisper:
         raise UserError(f"{folder} has no {missing[0]}. Set recognition.model to a faster-whisper folder or name.")
     if config.device == "cuda" or (config.device == "auto" and has_cuda()):
         try:
-            return Whisper(folder, "cuda", language)
+            return CudaWhisper(folder, language)
         except (RuntimeError, ValueError) as error:
             if config.device == "cuda":
                 raise UserError(f'Cannot run Whisper on CUDA: {error}. Set recognition.device = "auto".') from None
             log.warning("CUDA failed (%s), so recognition runs on the CPU.", error)
     try:
-        return Whisper(folder, "cpu", language)
-    except (RuntimeError, ValueError, MemoryError) as error:
+        return CpuWhisper(folder, language)
+    except UserError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors have no narrower base
         raise UserError(
             f"Cannot load the Whisper model in {folder}: {error}. If it was downloaded, delete that folder."
         ) from None

@@ -1,0 +1,165 @@
+"""Whisper on ONNX Runtime, with a window that can be shorter than 30 seconds.
+
+The encoder accepts a short input, but the decoder then repeats itself, because it never sees the silence that tells
+it to stop. So the rest of the window is filled from the encoding of one short phrase followed by silence.
+"""
+
+import hashlib
+import math
+import platform
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from voiceagent import models
+from voiceagent.audio import RATE, Samples, read_recording
+from voiceagent.language import Language
+from voiceagent.speech.onnx import load_session
+from voiceagent.speech.whisper import MAX_TOKENS, WINDOW, Decoded, Floats, load_tokenizer, log_mel, mel_filters
+from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint
+
+PADDING = 17 * RATE // 10
+FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it is made
+# Every token reads every position, and those of the fill are much alike. So one stands for this many.
+FILL_STRIDE = 6
+
+_MULTILINGUAL_TOKENS = 51865
+_GRAPHS_VERSION = 1  # raise it when what _prepare writes changes
+
+Encoding = dict[str, Floats]  # the decoder's inputs that depend on the sound
+
+
+class CpuWhisper:
+    def __init__(self, folder: Path, language: Language) -> None:
+        with _prepared(folder) as graphs:
+            self._encoder = load_session(graphs / "encoder.onnx", ENGINE_THREADS)
+            self._decoder = load_session(graphs / "decoder.onnx", ENGINE_THREADS)
+            self._embeddings = np.load(graphs / "embeddings.npy", mmap_mode="r")
+            self._positions = np.load(graphs / "positions.npy")
+            self._filters = np.load(graphs / "filters.npy")
+            with np.load(graphs / "fill.npz") as fill:
+                self._fill: list[Floats] = list(fill.values())
+        self._tokenizer = load_tokenizer(folder, len(self._embeddings) >= _MULTILINGUAL_TOKENS, language)
+        self._prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
+        self._never = np.r_[self._tokenizer.non_speech_tokens, self._tokenizer.eot + 1 : len(self._embeddings)]
+        self._never_first = [*self._tokenizer.encode(" "), self._tokenizer.eot]
+        self.decode(self.encode_short(np.zeros(RATE, np.float32)), 4, lambda: None)  # to warm it
+
+    def encode_short(self, audio: Samples) -> Encoding:
+        return self._encode(audio, min(WINDOW, len(audio) + PADDING))
+
+    def encode_full(self, audio: Samples) -> Encoding:
+        return self._encode(audio, WINDOW)
+
+    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Sequence[int] = ()) -> Decoded:
+        """Greedy. The whole `guess` is read in one pass, and kept as far as it is what would have been chosen."""
+        max_tokens = min(max_tokens, MAX_TOKENS)
+        rows, past = self._read(encoding, [*self._prompt, *guess], _first(self._fill, 0))
+        no_speech = math.exp(_log_softmax(rows[0])[self._tokenizer.no_speech])
+        rows = rows[len(self._prompt) - 1 :]
+        tokens: list[int] = []
+        log_probabilities = []
+        while len(tokens) < max_tokens:
+            choices = self._choices(rows[0], is_first=not tokens)
+            best = int(choices.argmax())
+            log_probabilities.append(float(choices[best]))
+            if best == self._tokenizer.eot:
+                break
+            if len(rows) > 1 and best == guess[len(tokens)]:
+                rows = rows[1:]
+            else:
+                checkpoint()
+                rows, past = self._read(encoding, [best], _first(past, len(self._prompt) + len(tokens)))
+            tokens.append(best)
+        confidence = math.exp(sum(log_probabilities) / len(log_probabilities))
+        text = self._tokenizer.decode(tokens).strip()
+        return Decoded(text, confidence, no_speech, len(tokens) >= max_tokens, tuple(tokens))
+
+    def score(self, encoding: Encoding, text: str) -> float:
+        tokens = self._tokenizer.encode(" " + text)
+        if len(tokens) > MAX_TOKENS:
+            return -math.inf
+        rows, _ = self._read(encoding, self._prompt + tokens, _first(self._fill, 0))
+        pairs = zip(rows[len(self._prompt) - 1 :], [*tokens, self._tokenizer.eot], strict=True)
+        return sum(float(_log_softmax(row)[token]) for row, token in pairs)
+
+    def _choices(self, row: Floats, *, is_first: bool) -> Floats:
+        row[self._never] = -np.inf
+        if is_first:
+            row[self._never_first] = -np.inf
+        return _log_softmax(row)
+
+    def _read(self, encoding: Encoding, tokens: list[int], past: list[Floats]) -> tuple[Floats, list[Floats]]:
+        """The scores for what follows each of `tokens`, and the keys and values of all that has been read."""
+        start, end = past[0].shape[2], past[0].shape[2] + len(tokens)
+        inputs = {f"past{number}": array for number, array in enumerate(past)} | {
+            "tokens": self._embeddings[tokens] + self._positions[start:end],
+            "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), start + 1),
+        }
+        rows, *past = self._decoder.run(None, encoding | inputs)
+        return rows, past
+
+    def _encode(self, audio: Samples, length: int) -> Encoding:
+        heard = self._encoder.run(None, {"spectrogram": log_mel(audio, length, self._filters)})
+        positions = heard[0].shape[2]
+        fill = _sliced(self._fill, slice(math.ceil(positions / FILL_STRIDE), None))
+        weights = np.repeat(np.float32([0, math.log(FILL_STRIDE)]), [positions, fill[0].shape[2]])
+        pairs = enumerate(zip(heard, fill, strict=True))
+        return {f"heard{number}": np.concatenate(pair, 2 - number % 2) for number, pair in pairs} | {"weights": weights}
+
+
+@contextmanager
+def _prepared(folder: Path) -> Iterator[Path]:
+    """The folder of this model's graphs. They are made once, or at every start if the cache cannot be written."""
+    weights = (folder / "model.bin").stat()
+    key = (folder.resolve(), weights.st_size, weights.st_mtime_ns, _has_block_kernels(), FILL_STRIDE, _GRAPHS_VERSION)
+    ready = models.cache_folder() / ".graphs" / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+    if ready.is_dir():
+        yield ready
+        return
+    try:
+        ready.parent.mkdir(parents=True, exist_ok=True)
+        workshop = tempfile.TemporaryDirectory(dir=ready.parent, ignore_cleanup_errors=True)
+    except OSError:
+        workshop = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with workshop as name:
+        (made := Path(name) / "graphs").mkdir()
+        _prepare(folder, made)
+        with suppress(OSError):  # another process may have got there first
+            models.put_in_place(made, ready)
+        yield ready if ready.is_dir() else made
+
+
+def _prepare(folder: Path, target: Path) -> None:
+    from voiceagent.models.whisper_graph import write_graphs
+
+    filters = mel_filters(write_graphs(folder / "model.bin", target, block_kernels=_has_block_kernels()))
+    encoder = load_session(target / "encoder.onnx", ENGINE_THREADS)
+    fill = encoder.run(None, {"spectrogram": log_mel(read_recording(FILL_PHRASE), WINDOW, filters)})
+    np.save(target / "filters.npy", filters)
+    np.savez(target / "fill.npz", *_sliced(fill, slice(None, None, FILL_STRIDE)))
+
+
+def _has_block_kernels() -> bool:
+    """ONNX Runtime needs AVX2 or ARM's dot product for them. A Raspberry Pi 4 has neither."""
+    if platform.system() != "Linux":
+        return True
+    return not {"avx2", "asimddp"}.isdisjoint(Path("/proc/cpuinfo").read_text().split())
+
+
+def _sliced(arrays: list[Floats], positions: slice) -> list[Floats]:
+    """Keys and values alternate. Positions are the last axis of the one, and the middle axis of the other."""
+    return [array[:, positions] if number % 2 else array[:, :, positions] for number, array in enumerate(arrays)]
+
+
+def _first(arrays: list[Floats], count: int) -> list[Floats]:
+    return _sliced(arrays, slice(count))
+
+
+def _log_softmax(row: Floats) -> Floats:
+    row = row - row.max()
+    normalised: Floats = row - np.log(np.exp(row).sum())
+    return normalised
