@@ -1,8 +1,10 @@
 """The settings, read from one TOML file. configs/voiceagent.toml describes every key."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -136,6 +138,40 @@ class VoiceConfig(Section):
     speed: float = Field(default=1.0, ge=0.5, le=2.0)
 
 
+class QuietHours(Section):
+    start: time | None = None
+    end: time | None = None
+    volume: int = Field(default=50, ge=10, le=100)
+
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _time_of_day(cls, value: object) -> time:
+        found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip())
+        if found is None:
+            raise ValueError('use a time of the 24-hour clock, in quotes, such as "22:30"')
+        return time(int(found[1]), int(found[2]))
+
+    @model_validator(mode="after")
+    def _is_a_span(self) -> "QuietHours":
+        if (self.start is None) != (self.end is None) or (self.start is not None and self.start == self.end):
+            raise ValueError("give both a start and an end, and let them differ")
+        return self
+
+
+class WeatherConfig(Section):
+    open_meteo: bool = False
+    place: str | None = Field(default=None, min_length=2, max_length=80)
+    fahrenheit: bool | None = None  # None: as the home's weather entity or thermostat
+    server: str | None = None
+
+    @field_validator("server")
+    @classmethod
+    def _web_address(cls, server: str) -> str:
+        if not server.lower().startswith(("http://", "https://")):
+            raise ValueError("use a URL such as http://localhost:8080")
+        return server
+
+
 class LlmEndpoint(Section):
     server: str = "embedded"  # "off", "embedded" or a base URL
     model: str | None = None
@@ -235,6 +271,8 @@ class Config(Section):
     listening: ListeningConfig = ListeningConfig()
     recognition: RecognitionConfig = RecognitionConfig()
     voice: VoiceConfig = VoiceConfig()
+    quiet_hours: QuietHours = QuietHours()
+    weather: WeatherConfig = WeatherConfig()
     llm: LlmConfig = LlmConfig()
     tools: dict[str, ToolSource] = {}
     budgets_ms: Budgets = Budgets()

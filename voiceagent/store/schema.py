@@ -27,4 +27,8 @@ STEPS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE pin_failures (time REAL NOT NULL)",
     ),
     ("CREATE TABLE nicknames (id INTEGER PRIMARY KEY, home TEXT NOT NULL, device TEXT NOT NULL, name TEXT NOT NULL)",),
+    (
+        "CREATE TABLE list_items (id INTEGER PRIMARY KEY, home TEXT NOT NULL, list TEXT NOT NULL, item TEXT NOT NULL)",
+        "CREATE TABLE volumes (room TEXT PRIMARY KEY, level INTEGER NOT NULL)",
+    ),
 )

@@ -1,0 +1,43 @@
+"""The items on the built-in lists."""
+
+from voiceagent.store.store import Database, Store
+
+MAX_ITEMS = 500  # on one list
+
+
+class ListItems:
+    def __init__(self, store: Store, *, simulated: bool) -> None:
+        self._store = store
+        self._home = "simulated" if simulated else "real"
+
+    async def all(self) -> dict[str, list[str]]:
+        """By list, in the order in which they were added."""
+        found: dict[str, list[str]] = {}
+        for row in await self._store.read("SELECT list, item FROM list_items WHERE home = ? ORDER BY id", self._home):
+            found.setdefault(row["list"], []).append(row["item"])
+        return found
+
+    async def add(self, name: str, item: str) -> bool:
+        """False if the list is full. An item that is there already is not added twice."""
+
+        def work(database: Database) -> bool:
+            rows = self._rows(database, name)
+            if item.casefold() in rows:
+                return True
+            if len(rows) >= MAX_ITEMS:
+                return False
+            database.execute("INSERT INTO list_items (home, list, item) VALUES (?, ?, ?)", (self._home, name, item))
+            return True
+
+        return await self._store.write(work)
+
+    async def remove(self, name: str, item: str) -> None:
+        def work(database: Database) -> None:
+            database.execute("DELETE FROM list_items WHERE id = ?", (self._rows(database, name).get(item.casefold()),))
+
+        await self._store.write(work)
+
+    def _rows(self, database: Database, name: str) -> dict[str, int]:
+        """SQLite ignores case only in ASCII, so items are compared here."""
+        rows = database.execute("SELECT id, item FROM list_items WHERE home = ? AND list = ?", (self._home, name))
+        return {row["item"].casefold(): row["id"] for row in rows}
