@@ -181,5 +181,6 @@ class Reply:
     def _began_to_play(self, text: str) -> None:
         if self._output and self._quiet_since is not None:
             audible_at = asyncio.get_running_loop().time() + self._output.speaker.latency_s
-            self.turn.timings_ms.setdefault("notice" if text is self._notice else "total", (audible_at - self._quiet_since) * 1000)
+            stage = "notice" if text is self._notice else "total"
+            self.turn.timings_ms.setdefault(stage, (audible_at - self._quiet_since) * 1000)
         self._on_said(text)
