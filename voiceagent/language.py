@@ -1,13 +1,15 @@
 """Words and sentences, from the data files in languages/."""
 
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 FALLBACK = "en"
 _FOLDER = Path(__file__).parent / "languages"
+_HAN = re.compile("[\u3400-\u9fff]+")
 
 
 @cache
@@ -21,6 +23,14 @@ def in_every_language(key: str) -> tuple[Any, ...]:
     """For safety rules, which must hold whatever language a device is named in or a model answers in."""
     values = (Language(folder.name).lookup(key) for folder in sorted(_FOLDER.iterdir()))
     return tuple(dict.fromkeys(value for value in values if value is not None))
+
+
+@cache
+def _converter(conversion: str) -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert = OpenCC(conversion).convert
+    return lambda text: _HAN.sub(lambda run: same if len(same := convert(run[0])) == len(run[0]) else run[0], text)
 
 
 class Language:
@@ -53,6 +63,11 @@ class Language:
         if isinstance(template, dict):
             template = template["one" if values["count"] == 1 else "many"]
         return str(template.format(**values))
+
+    def in_own_script(self, text: str) -> str:
+        """Such as simplified characters for traditional ones. Every character keeps its position."""
+        conversion = self.table("words").get("script")
+        return _converter(conversion)(text) if conversion else text
 
     def join(self, items: Sequence[str], word: str = "and") -> str:
         """A spoken list, such as "a, b and c"; `word` may also be "or"."""

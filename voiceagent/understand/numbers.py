@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from voiceagent.language import Language
 
+MAX_DIGITS = 20
 _DIGITS = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -17,20 +18,43 @@ class Numbers:
         self._points: list[str] = table.get("points", [])
         self._ones: list[str] = table.get("ones", [])
         self.zeros: list[str] = table.get("zeros", [])  # that count only among the digits of a code
+        self._lone_scales: list[str] = table.get("lone_scales", list(self._scales))
+        self._last_scale_unsaid: bool = table.get("last_scale_unsaid", False)
+        self._no_fraction_before = re.compile(table.get("no_fraction_before", "(?!)"))
+        self._one_digit_after: list[str] = table.get("one_digit_after", [])
 
         self.words = {*self.values, *self._scales}
 
     def read(self, words: Sequence[str], start: int) -> tuple[float, int] | None:
         """The number that begins at `start`, and the index after it."""
-        if _DIGITS.fullmatch(words[start]):
-            return (float(words[start]), start + 1) if len(words[start]) < 20 else None
+        word = words[start]
+        if _DIGITS.fullmatch(word):
+            if len(word) >= MAX_DIGITS:
+                return None
+            return self._with_fraction(int(word), words, start + 1) if word.isdecimal() else (float(word), start + 1)
+        if start and words[start - 1] in self._one_digit_after and word in self.values:
+            return self.values[word], start + 1
+        whole, end = self._whole(words, start)
+        return self._with_fraction(whole, words, end) if end > start else None
+
+    def _whole(self, words: Sequence[str], start: int) -> tuple[int, int]:
         total, part, at = 0, 0, start
         room: float = float("inf")  # the next word must be worth less than this
+        last = largest = 0  # of the scales so far
         while at < len(words):
             word, following = words[at], words[at + 1] if at + 1 < len(words) else ""
-            if word in self._scales and (at == start or 0 < part < self._scales[word]):
-                scale = self._scales[word]
-                total, part, room = total + (part or 1) * scale, 0, scale
+            if scale := self._scales.get(word):
+                if at == start and word in self._lone_scales:
+                    total = scale
+                elif scale > largest and 0 < total + part < scale:
+                    total = (total + part) * scale
+                elif scale < last and 0 < part < last:
+                    total += part * scale
+                elif scale == last and 0 < part < 10:
+                    return total, at - 1  # that digit began the next number
+                else:
+                    break
+                part, room, last, largest = 0, scale, scale, max(scale, largest)
             elif word in self.values and self.values[word] < room and (at == start or self.values[word]):
                 part += self.values[word]
                 room = 10 if part >= 20 and part % 10 == 0 else 0
@@ -39,8 +63,20 @@ class Numbers:
             elif not (word in self._links and room >= 100 and at > start and following in self.values):
                 break
             at += 1
-        if at == start:
-            return None
-        if at + 1 < len(words) and words[at] in self._points and self.values.get(words[at + 1], 10) < 10:
-            return total + part + self.values[words[at + 1]] / 10, at + 2
+        if self._last_scale_unsaid and part and last and words[at - 2] in self._scales:
+            part *= last // 10
         return total + part, at
+
+    def _with_fraction(self, whole: int, words: Sequence[str], at: int) -> tuple[float, int]:
+        if at >= len(words) or words[at] not in self._points:
+            return float(whole), at
+        digits = ""
+        for word in words[at + 1 : at + MAX_DIGITS]:
+            digit = str(self.values.get(word, word))
+            if len(digit) > 1 or not digit.isdecimal():
+                break
+            digits += digit
+        end = at + 1 + len(digits)
+        if not digits or self._no_fraction_before.match("".join(words[end : end + 2])):
+            return float(whole), at
+        return float(f"{whole}.{digits}"), end

@@ -40,9 +40,10 @@ class Splitter:
     def __init__(self, language: Language) -> None:
         table = language.table("words")
         self._numbers = Numbers(language)
+        self._in_own_script = language.in_own_script
         self._ending = re.compile(table.get("ending", "(?!)"))
         self._same = {
-            tuple(word.text for word in self._cut(other)): usual.split()
+            tuple(word.text for word in self._cut(other)): [word.text for word in self._cut(usual)]
             for usual, others in table.get("same", {}).items()
             for other in others
         }
@@ -50,7 +51,7 @@ class Splitter:
         self._respellable = {phrase[0] for phrase in self._same} | self._numbers.words
 
     def split(self, text: str) -> list[Word]:
-        return list(self._in_digits(list(self._respelled(self._cut(text)))))
+        return list(self._in_digits(list(self._respelled(self._cut(self._in_own_script(text))))))
 
     def phrase(self, text: str) -> Phrase:
         if _PLAIN_WORDS.fullmatch(text) and self._respellable.isdisjoint(texts := text.split()):
