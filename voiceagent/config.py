@@ -121,6 +121,20 @@ class StoreConfig(Section):
 class AudioConfig(Section):
     input_device: str | int | None = None
     output_device: str | int | None = None
+    echo_cancellation: bool = True
+    noise_suppression: bool = False
+    automatic_gain: bool = False
+
+
+class WakeConfig(Section):
+    enabled: bool = True
+    word: str = "hey_jarvis"
+    follow_up_s: float = Field(default=6, ge=0, le=60)
+
+    @field_validator("word")
+    @classmethod
+    def _name_or_file(cls, word: str, info: ValidationInfo) -> str:
+        return str(_beside_the_config(Path(word), info)) if word.lower().endswith((".json", ".tflite")) else word
 
 
 class ListeningConfig(Section):
@@ -268,6 +282,7 @@ class Config(Section):
     safety: SafetyConfig = SafetyConfig()
     store: StoreConfig = StoreConfig()
     audio: AudioConfig = AudioConfig()
+    wake: WakeConfig = WakeConfig()
     listening: ListeningConfig = ListeningConfig()
     recognition: RecognitionConfig = RecognitionConfig()
     voice: VoiceConfig = VoiceConfig()

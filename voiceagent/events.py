@@ -13,7 +13,12 @@ BACKLOG = 256
 
 @dataclass(frozen=True)
 class StateChanged:
-    state: Literal["listening", "hearing", "thinking", "speaking"]
+    state: Literal["muted", "asleep", "listening", "hearing", "thinking", "speaking"]
+
+
+@dataclass(frozen=True)
+class Woke:
+    """The wake word was heard."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Announced:
     text: str
 
 
-Event = StateChanged | Heard | Said | TurnFinished | Announced
+Event = StateChanged | Woke | Heard | Said | TurnFinished | Announced
 
 
 class Events:

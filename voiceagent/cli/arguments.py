@@ -18,6 +18,7 @@ _SETTINGS = (
     ("--language", "CODE", "language", "en (the default), zh-CN, ..."),
     ("--llm", "off|embedded|URL", "llm.server", "no LLM, the built-in one, or an OpenAI-compatible base URL"),
     ("--llm-model", "NAME", "llm.model", "the model to ask for"),
+    ("--wake-word", "NAME_OR_FILE", "wake.word", "hey_jarvis (the default), alexa, hey_mycroft, okay_nabu, or a file"),
 )
 _PATHS = ("data_dir", "home.file")
 
@@ -62,5 +63,10 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     settings = {
         key: Path(os.path.expanduser(value)).absolute() if key in _PATHS else value for key, value in given.items()
     }
+    if word := given.get("wake.word"):
+        is_file = word.lower().endswith((".json", ".tflite"))
+        settings |= {"wake.word": os.path.abspath(os.path.expanduser(word)) if is_file else word, "wake.enabled": True}
+    if arguments.no_wake:
+        settings["wake.enabled"] = False
     asks_for_real = given.keys() & {"mqtt.url", "home_assistant.url"}
     return {"home.file": None} | settings if asks_for_real else settings

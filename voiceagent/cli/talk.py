@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +17,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.errors import UserError
 from voiceagent.events import Event, Events
 from voiceagent.frontends.json_lines import JsonLines
+from voiceagent.frontends.keys import has_keyboard, on_enter
 from voiceagent.frontends.typed import typed_lines
 from voiceagent.turn import Turn
 
@@ -56,6 +57,16 @@ class _Conversation:
             except UserError as error:
                 self.display.show_error(str(error))
         await self.finish()
+
+    async def mute_on_enter(self) -> None:
+        def toggle() -> None:
+            muted = self.session.toggle_mute()
+            _tell("Muted: not even the wake word is heard. Press Enter to unmute." if muted else "Unmuted.")
+
+        if has_keyboard():
+            with suppress(OSError):  # the terminal has gone
+                await on_enter(toggle)
+        await asyncio.Event().wait()
 
     async def finish(self) -> None:
         await self.app.finish()
@@ -97,19 +108,21 @@ async def chat(config: Config, as_json: bool) -> None:
 
 
 async def run(config: Config, as_json: bool) -> None:
-    from voiceagent.frontends.local_audio import NoAudioDevice, SilentSpeaker, open_microphone, open_speaker
+    from voiceagent.frontends.local_audio import LocalAudio, SilentSpeaker
+    from voiceagent.frontends.portaudio import NoAudioDevice
+    from voiceagent.speech.wake import WakeWord
 
-    with ExitStack() as devices:
+    wake = WakeWord(config.wake.word)  # with an open microphone too, as the way back from a mute
+    with closing(LocalAudio(config.audio)) as audio:
         try:
-            microphone = devices.enter_context(open_microphone(config.audio))
+            audio.open_microphone()
         except NoAudioDevice as error:
-            microphone = None
             _tell(f"{error}\nCarrying on with typed input.")
         try:
-            speaker = devices.enter_context(open_speaker(config.audio))
+            audio.open_speaker()
         except NoAudioDevice as error:
-            speaker = None
             _tell(f"{error}\nAnswers are shown, but not spoken.")
+        microphone, speaker = audio.microphone, audio.speaker
         display = _display(config, as_json, details=True, live=microphone is not None)
         async with _converse(config, display) as talk:
             if not (microphone or speaker):
@@ -121,13 +134,23 @@ async def run(config: Config, as_json: bool) -> None:
             voice, recogniser, _ = await asyncio.gather(
                 talk.app.voice(), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
             )
-            speaking = talk.session.converse(microphone, speaker or SilentSpeaker(), recogniser, voice)
+            await in_background(audio.load)
+            speaking = talk.session.converse(
+                audio.sound() if microphone else None,
+                speaker or SilentSpeaker(),
+                recogniser,
+                voice,
+                wake=wake if microphone else None,
+                hears_itself=audio.hears_itself,
+            )
             talk.app.start_alerts()
             if microphone:
                 llm = talk.app.llm.description if talk.app.llm else "off"
-                ready = f"Listening (recogniser {config.recognition.model}, LLM {llm}). Ctrl-C ends."
+                for_what = f' for "{wake.phrase}"' if config.wake.enabled else ""
+                keys = "Enter mutes, and Ctrl-C ends" if has_keyboard() else "Ctrl-C ends"
+                ready = f"Listening{for_what} (recogniser {config.recognition.model}, LLM {llm}). {keys}."
                 print(ready, file=sys.stderr if as_json else sys.stdout, flush=True)
-                await speaking
+                await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.mute_on_enter()))
             else:
                 _tell("Type a request. Ctrl-D ends.")
                 await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.take_typed_lines()))

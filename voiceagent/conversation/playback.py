@@ -33,6 +33,9 @@ class Speaker(Protocol):
 
     def write(self, samples: Samples, rate: int) -> None: ...
 
+    def cue(self, samples: Samples, rate: int) -> None:
+        """Play a short tone at once, beside the queue. It does not count as the assistant speaking."""
+
     def pause(self) -> None: ...
 
     def resume(self) -> None: ...
@@ -66,6 +69,10 @@ class Playback:
     @property
     def started(self) -> bool:
         return bool(self._chunks)
+
+    @property
+    def left_s(self) -> float:
+        return self._written_s - self._played_s()
 
     @property
     def heard(self) -> str:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CHUNKS_AHEAD = 2
+CLOSING_PAUSE_S = 0.3  # the voice ends each sentence with about this much silence
 APOLOGY_DEADLINE_S = 10  # its own, because the deadline for speech may be the one that was missed
 
 
@@ -44,6 +45,7 @@ class Reply:
     ) -> None:
         self.turn = turn
         self.finished = False
+        self.rings = False  # whether a bell comes before the words
         self._respond = respond
         self._language = language
         self._output = output
@@ -54,11 +56,17 @@ class Reply:
         self._first_text_at: float | None = None
         self._quiet_since: float | None = None
         self._failed = False
+        self._all_queued = False
         self._notice = ""  # said while a tool was slow, and no part of the answer
 
     @property
     def heard(self) -> bool:
         return self._playback.started
+
+    @property
+    def is_said(self) -> bool:
+        """Whether its last word has been played, so that what the user says now comes after it."""
+        return self._all_queued and self.heard and self._playback.left_s <= CLOSING_PAUSE_S
 
     @property
     def took_effect(self) -> bool:
@@ -72,6 +80,9 @@ class Reply:
         self.turn.gate.open()
 
     def hold(self) -> None:
+        if self.is_said:
+            self._playback.resume()  # a prompt answer must find the question complete
+            return
         self.turn.gate.close()
         self._playback.pause()
 
@@ -97,6 +108,7 @@ class Reply:
                 while chunk := await self._chunks.get():
                     await self._playback.play(*chunk, rate)
                 notice.cancel()
+                self._all_queued = True
                 await self._playback.finish()
         except* SpeakerStalled:
             log.error("The speaker has stopped playing. Check that it is still connected.")
@@ -105,6 +117,10 @@ class Reply:
 
     async def _prepare(self, failure: Failure | None) -> None:
         try:
+            if self.rings and self._output:
+                from voiceagent.conversation.ring_tone import ring_tone
+
+                await self._chunks.put(("", ring_tone(self._output.voice.rate)))
             if failure is None:
                 await self._answer()
         except DeadlineMissed as missed:

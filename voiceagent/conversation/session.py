@@ -7,27 +7,33 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from voiceagent.config import Config
 from voiceagent.conversation import turns
+from voiceagent.conversation.attention import Attention
+from voiceagent.conversation.phrases import Phrases
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
-from voiceagent.events import Announced, Events, Heard, Said, StateChanged, TurnFinished
+from voiceagent.conversation.screening import Screening
+from voiceagent.events import Announced, Events, Heard, Said, StateChanged, TurnFinished, Woke
 from voiceagent.history import History
 from voiceagent.language import Language
 from voiceagent.turn import Gate, Turn
 
 if TYPE_CHECKING:
     from voiceagent.audio import Samples
+    from voiceagent.conversation.endpoint import Completeness
     from voiceagent.respond.responder import Responder
     from voiceagent.speech.recogniser import Recogniser
     from voiceagent.speech.vad import SpeechDetector
     from voiceagent.speech.voice import Voice
+    from voiceagent.speech.wake import WakeWord
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +48,8 @@ class _Running:
     words: str
     reply: Reply
     task: asyncio.Task[None]
+    began_at: float
+    screening: Screening | None  # of spoken words
 
 
 class Session:
@@ -52,7 +60,11 @@ class Session:
         self._config = config
         self._language = language
         self._turns = turns.Turns()
-        self._state: turns.State | None = None
+        self._state: StateChanged | None = None
+        self._attention = Attention(config.wake)
+        self._asleep = False
+        self._hushing = False  # the words that are now being dispatched have stopped a reply
+        self._lately_said: deque[str] = deque(maxlen=2)
         self._output: Output | None = None
         self._current: _Running | None = None
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
@@ -90,15 +102,18 @@ class Session:
         voice: Voice,
         *,
         detector: SpeechDetector | None = None,
+        wake: WakeWord | None = None,
         hears_itself: bool = True,
     ) -> None:
         """Listen and speak until cancelled. Unless the microphone's sound is free of the speaker's (`hears_itself`),
-        it is ignored while the speaker sounds."""
+        it is ignored while the speaker sounds. With no `wake` detector, the microphone is always open."""
+        self._attention.wake_word = wake.phrase if wake else None
+        self._asleep = self._attention.needs_waking
         self._output = Output(speaker, voice)
         try:
             self._publish_state()
             if microphone is not None and recogniser is not None:
-                await self._listen(microphone, recogniser, detector, speaker if hears_itself else None)
+                await self._listen(microphone, recogniser, detector, wake, speaker, hears_itself)
             await asyncio.Event().wait()
         finally:
             self._output, self._state = None, None
@@ -108,11 +123,26 @@ class Session:
 
     def announce(self, text: str) -> None:
         """Say something unasked, as soon as nobody else is speaking."""
-        waiting = [request for request in self._turns.waiting if request.announcement]
+        waiting = [request for request in self._turns.waiting if request.announcement and not request.ring]
         if len(waiting) >= MAX_ANNOUNCEMENTS:
             log.warning("Too many announcements are waiting, so the oldest is dropped.")
             self._dispatch(turns.Withdrawn(waiting[0]))
         self._dispatch(turns.Request(text, announcement=True))
+
+    @property
+    def is_audible(self) -> bool:
+        return self._output is not None
+
+    async def ring(self, text: str, *, again: bool = False) -> bool:
+        """Announce with a bell, and wait until that is over. False if the conversation ended before it was said."""
+        turn = await self._request(turns.Request(text, announcement=True, ring="again" if again else "first"))
+        return bool(turn.reply) or self.is_audible
+
+    def toggle_mute(self) -> bool:
+        """Mute so that not even the wake word is heard, or end any mute. Returns whether it is now muted."""
+        self._attention.mute(None if self._attention.muted else "by_hand")
+        self._publish_state()
+        return bool(self._attention.muted)
 
     async def drain(self) -> None:
         """Wait until all that is being said, or waits to be, has been."""
@@ -124,24 +154,65 @@ class Session:
         microphone: AsyncIterator[Samples],
         recogniser: Recogniser,
         detector: SpeechDetector | None,
-        echo_of: Speaker | None,
+        wake: WakeWord | None,
+        speaker: Speaker,
+        hears_itself: bool,
     ) -> None:
+        from voiceagent.audio import RATE
+        from voiceagent.conversation.ear import Ear, cue
         from voiceagent.conversation.listener import Listener
 
         self._recogniser = recogniser
-        listener = Listener(
-            detector or await asyncio.to_thread(_load_detector),
-            recogniser,
-            self._config,
-            self._dispatch,
-            completeness=self._responder.completeness,
-            show_partial=partial(self._show, final=False),
+        detector = detector or await asyncio.to_thread(_load_detector)
+
+        async def completeness(text: str) -> Completeness:
+            words = ear.words(text)
+            if not words or (self._turns.replying and Phrases(self._language).kind(words) == "go_on"):
+                return "complete"
+            return await self._responder.completeness(words)
+
+        ear = Ear(
+            self._attention,
+            wake,
+            self._language,
+            new_listener=lambda: Listener(
+                detector,
+                recogniser,
+                self._config,
+                ear.take,
+                completeness=completeness,
+                show_partial=lambda text: self._show(ear.words(text), final=False),
+            ),
+            emit=partial(self._hear, speaker),
+            on_wake=lambda: self._events.publish(Woke()),
+            on_wake_alone=lambda: self._dispatch(turns.Hushed()),
+            on_cue=lambda: speaker.cue(cue(RATE), RATE),
         )
-        async with aclosing(listener):
+        async with aclosing(ear):
             async for samples in microphone:
-                deaf = echo_of is not None and echo_of.silent_for_s < echo_of.latency_s + ROOM_TAIL_S
-                await listener.feed(samples, deaf=deaf)
-            await listener.finish()
+                deaf = hears_itself and speaker.silent_for_s < speaker.latency_s + ROOM_TAIL_S
+                await ear.feed(samples * 0 if deaf else samples, replying=self._turns.state != "listening")
+                if self._asleep == ear.is_awake:
+                    self._asleep = not ear.is_awake
+                    self._publish_state()
+            await ear.finish()
+
+    def _hear(self, speaker: Speaker, event: turns.Event) -> None:
+        """Words said over a reply may be a nod, a plea to stop, or its own echo, and none of these is a request."""
+        if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
+            self._dispatch(event)
+            return
+        phrases = Phrases(self._language)
+        kind = phrases.kind(event.text) if self._turns.replying else None
+        if kind == "stop" and isinstance(event, turns.TurnEnded):
+            self._dispatch(turns.Hushed())
+            self._hushing = True
+        elif kind in ("stop", "go_on") or (
+            _ended_with_the_echo(event, speaker) and phrases.repeats(event.text, " ".join(self._lately_said))
+        ):
+            event = replace(event, text="", sounds=())
+        self._dispatch(event)
+        self._hushing = False
 
     async def _request(self, request: turns.Request) -> Turn:
         self._answers[request] = asyncio.get_running_loop().create_future()
@@ -190,10 +261,12 @@ class Session:
     def _start(self, start: turns.Start) -> None:
         announcement = start.request is not None and start.request.announcement
         earlier = set(self._unrecorded)
-        announced = False
+        ring = start.request.ring if start.request else None
+        announced = ring == "again"  # observers are told once, however long it rings
 
         def on_said(text: str) -> None:
             nonlocal announced
+            self._lately_said.append(text)
             self._dispatch(turns.TookEffect(start.reply, heard=True))
             if not announcement:
                 self._events.publish(Said(text))
@@ -212,8 +285,13 @@ class Session:
         if start.sounds and self._recogniser:
             turn.rescore = partial(self._recogniser.score, start.sounds, start.text)
         respond = _read_out if announcement else self._responder.respond
+        screening = None
+        if start.request is None:
+            screening = Screening(self._responder, self._attention, self._history, self._language, self._hushing)
+            respond = screening.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
-        self._current = _Running(start.reply, start.text, reply, asyncio.create_task(run()))
+        reply.rings = ring is not None
+        self._current = _Running(start.reply, start.text, reply, asyncio.create_task(run()), _now(), screening)
         recording = asyncio.create_task(self._record(self._current, start.request))
         self._unrecorded.add(recording)
         recording.add_done_callback(self._unrecorded.discard)
@@ -224,7 +302,8 @@ class Session:
         await asyncio.wait([running.task])
         if not running.task.cancelled() and (error := running.task.exception()):
             log.error("The reply could not be played", exc_info=error)
-        kept = reply.took_effect or not running.task.cancelled()
+        ignored = running.screening is not None and running.screening.ignored
+        kept = (reply.took_effect or not running.task.cancelled()) and not ignored
         reply.stop()
         self._dispatch(turns.TookEffect(running.id, reply.heard))
         await turn.settle()
@@ -234,6 +313,10 @@ class Session:
             except Exception:
                 log.exception("The turn could not be kept")
             self._events.publish(TurnFinished(turn))
+            asked = bool(turn.awaiting) or (reply.finished and turn.reply.endswith(("?", "？")))
+            self._attention.answered(_now(), began_at=running.began_at, asked=asked)
+        elif kept:
+            self._attention.announced(_now())
         if request and (kept or not self._turns.will_serve(request)):
             self._hand_back(request, turn)
         if self._current is running:
@@ -249,9 +332,24 @@ class Session:
             self._events.publish(Heard(self._responder.redact(text), final))
 
     def _publish_state(self) -> None:
-        if self._output and self._turns.state != self._state:
-            self._state = self._turns.state
-            self._events.publish(StateChanged(self._state))
+        state = StateChanged(self._turns.state)
+        if state.state == "listening" and self._asleep:
+            state = StateChanged("asleep")
+        if state.state == "asleep" and self._attention.muted:
+            state = StateChanged("muted")
+        if self._output and state != self._state:
+            self._state = state
+            self._events.publish(state)
+
+
+def _ended_with_the_echo(event: turns.Event, speaker: Speaker) -> bool:
+    if not isinstance(event, turns.TurnEnded) or event.quiet_since is None:
+        return False
+    return speaker.silent_for_s - (_now() - event.quiet_since) < speaker.latency_s + ROOM_TAIL_S
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
 
 
 async def _read_out(turn: Turn) -> AsyncGenerator[str, None]:

@@ -58,6 +58,7 @@ class Request:
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     announcement: bool = False
     sounds: Sounds = field(default=(), compare=False, repr=False)
+    ring: Literal["first", "again"] | None = None  # an announcement that a bell comes before
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,26 @@ class ReplyEnded:
 
 
 @dataclass(frozen=True)
+class Hushed:
+    """The user wants no more of this reply, nor of the words that led to it."""
+
+
+@dataclass(frozen=True)
 class Stopped:
     """The conversation is over."""
 
 
 Event = (
-    SpeechStarted | SpeechPaused | SpeechResumed | TurnEnded | Request | Withdrawn | TookEffect | ReplyEnded | Stopped
+    SpeechStarted
+    | SpeechPaused
+    | SpeechResumed
+    | TurnEnded
+    | Request
+    | Withdrawn
+    | TookEffect
+    | ReplyEnded
+    | Hushed
+    | Stopped
 )
 
 
@@ -158,6 +173,11 @@ class Turns:
     def waiting(self) -> tuple[Request, ...]:
         return tuple(self._waiting)
 
+    @property
+    def replying(self) -> bool:
+        """Whether a turn has ended, and its reply has not."""
+        return self._reply is not None and self._reply.committed
+
     def will_serve(self, request: Request) -> bool:
         return request in self._waiting or (self._reply is not None and self._reply.request is request)
 
@@ -188,6 +208,9 @@ class Turns:
                 reply.heard |= heard
             case ReplyEnded(id) if reply and reply.id == id:
                 self._reply = None
+            case Hushed() if self._hearing:
+                self._unanswered, self._unanswered_sounds = "", ()
+                return self._cancel()
             case Stopped():
                 self._hearing, self._unanswered, self._unanswered_sounds = False, "", ()
                 self._waiting.clear()

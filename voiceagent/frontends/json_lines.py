@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from voiceagent.config import Budgets
-from voiceagent.events import Announced, Event, TurnFinished
+from voiceagent.events import Announced, Event, TurnFinished, Woke
 from voiceagent.turn import Turn
 
 
@@ -36,6 +36,8 @@ class JsonLines:
             print_json(turn_as_json(event.turn, self._budgets))
         elif isinstance(event, Announced):
             print_json({"event": "announcement", "text": event.text})
+        elif isinstance(event, Woke):
+            print_json({"event": "wake"})
 
     def show_error(self, message: str) -> None:
         """A line of input that could not become a turn still gets its line."""

@@ -1,43 +1,115 @@
-"""This machine's microphone and speaker, through PortAudio."""
+"""This machine's microphone and speaker, with the speaker's sound taken out of the microphone's."""
 
 import asyncio
-import ctypes
 import logging
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from typing import Any, Literal, Self
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Self
 
 import numpy as np
 
 from voiceagent.audio import RATE, Resampler, Samples
 from voiceagent.config import AudioConfig
-from voiceagent.errors import UserError
+from voiceagent.frontends.portaudio import BLOCK_S, LATENCY_S, Streams
+from voiceagent.speech.echo import EchoControl, Enhancer, Reference
 
 log = logging.getLogger(__name__)
 
-BLOCK_S = 0.016
-LATENCY_S = 0.048  # any less, and sound drops out while the engines keep every core busy
 MICROPHONE_BACKLOG_S = 10
+YIELD_S = 0.45  # the listener has this long to agree that someone is speaking
+_NOTHING: Samples = np.zeros(0, np.float32)
 
-Kind = Literal["input", "output"]
-_NAMES = {"input": "microphone", "output": "speaker"}
 
+class LocalSpeaker:
+    """The `Speaker` of conversation/playback.py. Its stream never stops, so a reply does not wait for it to start."""
 
-class NoAudioDevice(UserError):
-    pass
+    def __init__(self, rate: int = RATE) -> None:
+        self.latency_s = LATENCY_S
+        self.rate = rate
+        self._queue: deque[Samples] = deque()  # playback keeps at most two chunks here
+        self._cue = _NOTHING
+        self._played: deque[Samples] = deque(maxlen=round(1 / BLOCK_S))
+        self._lock = threading.Lock()
+        self._paused_until = -math.inf
+        self._last_sound_at = -math.inf
+
+    @property
+    def queued_s(self) -> float:
+        with self._lock:
+            return sum(map(len, self._queue)) / self.rate
+
+    @property
+    def silent_for_s(self) -> float:
+        return time.monotonic() - self._last_sound_at
+
+    def write(self, samples: Samples, rate: int) -> None:
+        samples = Resampler(rate, self.rate)(samples, last=True)
+        with self._lock:
+            self._queue.append(samples)
+
+    def cue(self, samples: Samples, rate: int) -> None:
+        samples = Resampler(rate, self.rate)(samples, last=True)
+        with self._lock:
+            self._cue = samples
+
+    def pause(self) -> None:
+        self._paused_until = math.inf
+
+    def give_way(self) -> None:
+        """Pause for a moment, if it is speaking."""
+        if self._queue and self.silent_for_s < 4 * BLOCK_S:
+            self._paused_until = max(self._paused_until, time.monotonic() + YIELD_S)
+
+    def resume(self) -> None:
+        self._paused_until = -math.inf
+
+    def clear(self) -> None:
+        with self._lock:
+            self._queue.clear()
+        self.resume()
+
+    def take_played(self) -> list[Samples]:
+        """The blocks that have left for the device since the last call, silent ones too."""
+        return [self._played.popleft() for _ in range(len(self._played))]
+
+    def connect(self, rate: int, latency_s: float) -> None:
+        with self._lock:
+            self._queue = deque(Resampler(self.rate, rate)(samples, last=True) for samples in self._queue)
+            self.rate, self.latency_s, self._cue = rate, latency_s, _NOTHING
+
+    def exchange(self, block: Samples) -> None:
+        """Every channel gets the same sound."""
+        sound, filled, now = np.zeros(len(block), np.float32), 0, time.monotonic()
+        with self._lock:
+            while self._queue and now >= self._paused_until and filled < len(block):
+                samples = self._queue.popleft()
+                count = min(len(samples), len(block) - filled)
+                sound[filled : filled + count] = samples[:count]
+                filled += count
+                if count < len(samples):
+                    self._queue.appendleft(samples[count:])
+            cue, self._cue = self._cue[: len(block)], self._cue[len(block) :]
+        block[:] = sound[:, np.newaxis]
+        if len(cue):
+            block[: len(cue)] += cue[:, np.newaxis]
+        self._played.append(sound)
+        if filled:
+            self._last_sound_at = now
 
 
 class Microphone:
     """An endless stream of 16 kHz mono samples. A reader that falls far behind loses the oldest."""
 
-    def __init__(self, rate: int) -> None:
-        self._resample = Resampler(rate, RATE)
-        self._blocks: deque[Samples] = deque(maxlen=round(MICROPHONE_BACKLOG_S / BLOCK_S))
+    def __init__(self, rate: int = RATE) -> None:
+        self.echo_of: LocalSpeaker | None = None
+        self.played = _NOTHING  # by that speaker, while the latest block was being recorded
+        self._rate = rate
+        self._resamplers: dict[tuple[str, int], Resampler] = {}
+        self._blocks: deque[tuple[Samples, list[Samples]]] = deque(maxlen=round(MICROPHONE_BACKLOG_S / BLOCK_S))
         self._arrived = asyncio.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
 
@@ -46,166 +118,81 @@ class Microphone:
 
     async def __anext__(self) -> Samples:
         self._loop = asyncio.get_running_loop()
-        await asyncio.sleep(0)  # a backlog must not starve other tasks
+        if self._blocks:
+            await asyncio.sleep(0)  # a backlog must not starve other tasks
         while not self._blocks:
             self._arrived.clear()
             await self._arrived.wait()
-        return self._resample(self._blocks.popleft())
+        heard, played = self._blocks.popleft()
+        if self.echo_of:
+            self.played = self._resample("played", self.echo_of.rate, np.concatenate([_NOTHING, *played]))
+        return self._resample("heard", self._rate, heard)
 
-    def take(self, block: Samples, *_: object) -> None:
-        """Called on PortAudio's thread. Sound from before the first read is not kept."""
+    def connect(self, rate: int, latency_s: float) -> None:
+        self._rate = rate
+
+    def exchange(self, block: Samples) -> None:
+        """Sound from before the first read is not kept."""
+        played = self.echo_of.take_played() if self.echo_of else []
         if self._loop:
-            self._blocks.append(block.mean(axis=1))
+            self._blocks.append((block[:, 0].copy() if block.shape[1] == 1 else block.mean(axis=1), played))
             with suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._arrived.set)
 
+    def _resample(self, stream: str, rate: int, samples: Samples) -> Samples:
+        if (stream, rate) not in self._resamplers:
+            self._resamplers[stream, rate] = Resampler(rate, RATE)
+        return self._resamplers[stream, rate](samples)
 
-class LocalSpeaker:
-    """The `Speaker` of conversation/playback.py. Its stream never stops, so a reply does not wait for it to start."""
 
-    def __init__(self, rate: int) -> None:
-        self.latency_s = LATENCY_S
-        self._rate = rate
-        self._queue: deque[Samples] = deque()  # playback keeps at most two chunks here
-        self._lock = threading.Lock()
-        self._paused = False
-        self._last_sound_at = -math.inf
+class LocalAudio:
+    """Opens the devices, and keeps them open until it is closed."""
+
+    def __init__(self, config: AudioConfig) -> None:
+        self._config = config
+        self._streams = Streams()
+        self._echo: EchoControl | None = None
+        self._enhancer: Enhancer | None = None
+        self.microphone: Microphone | None = None
+        self.speaker: LocalSpeaker | None = None
 
     @property
-    def queued_s(self) -> float:
-        with self._lock:
-            return sum(map(len, self._queue)) / self._rate
+    def hears_itself(self) -> bool:
+        return self._echo is None
 
-    @property
-    def silent_for_s(self) -> float:
-        return time.monotonic() - self._last_sound_at
+    def open_microphone(self) -> None:
+        self._streams.open("input", self._config.input_device, microphone := Microphone())
+        self.microphone = microphone
 
-    def write(self, samples: Samples, rate: int) -> None:
-        samples = Resampler(rate, self._rate)(samples, last=True)
-        with self._lock:
-            self._queue.append(samples)
+    def open_speaker(self) -> None:
+        self._streams.open("output", self._config.output_device, speaker := LocalSpeaker())
+        self.speaker = speaker
 
-    def pause(self) -> None:
-        self._paused = True
-
-    def resume(self) -> None:
-        self._paused = False
-
-    def clear(self) -> None:
-        with self._lock:
-            self._queue.clear()
-        self._paused = False
-
-    def fill(self, block: Samples, *_: object) -> None:
-        """Called on PortAudio's thread. Every channel gets the same sound."""
-        filled = 0
-        with self._lock:
-            while self._queue and not self._paused and filled < len(block):
-                samples = self._queue.popleft()
-                count = min(len(samples), len(block) - filled)
-                block[filled : filled + count] = samples[:count, np.newaxis]
-                filled += count
-                if count < len(samples):
-                    self._queue.appendleft(samples[count:])
-        block[filled:] = 0
-        if filled:
-            self._last_sound_at = time.monotonic()
-
-
-@contextmanager
-def open_microphone(config: AudioConfig) -> Iterator[Microphone]:
-    device = _find("input", config.input_device)
-    microphone = Microphone(round(device["default_samplerate"]))
-    with _stream("input", device, microphone.take):
-        yield microphone
-
-
-@contextmanager
-def open_speaker(config: AudioConfig) -> Iterator[LocalSpeaker]:
-    device = _find("output", config.output_device)
-    speaker = LocalSpeaker(round(device["default_samplerate"]))
-    with _stream("output", device, speaker.fill) as stream:
-        speaker.latency_s = stream.latency
-        yield speaker
-
-
-def _sounddevice() -> Any:
-    try:
-        import sounddevice
-    except OSError:
-        raise NoAudioDevice(
-            "There is no sound, because the PortAudio library is missing. "
-            "Install it: `sudo apt install libportaudio2` on Debian, Ubuntu or Raspberry Pi OS."
-        ) from None
-    except Exception as error:  # its own error class, which a failed import leaves out of reach
-        raise NoAudioDevice(f"PortAudio could not start ({error}). Check that the sound server is running.") from None
-    _quieten_alsa()
-    return sounddevice
-
-
-@cache
-def _quieten_alsa() -> object:
-    """ALSA prints each underrun on the terminal, such as the harmless ones while models load. Log them instead."""
-    signature = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int, ctypes.c_char_p)
-    handler = signature(lambda _file, _line, function: log.debug("ALSA reported a problem in %s", function))
-    with suppress(OSError):  # not Linux
-        ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(handler)
-    return handler  # the cache keeps it alive
-
-
-def _find(kind: Kind, wanted: str | int | None) -> dict[str, Any]:
-    sounddevice = _sounddevice()
-    try:
-        return dict(sounddevice.query_devices(wanted, kind))
-    except (sounddevice.PortAudioError, ValueError, OverflowError):
-        name, key = _NAMES[kind], f"audio.{kind}_device"
-        found = [f'{d["index"]} "{d["name"]}"' for d in sounddevice.query_devices() if d[f"max_{kind}_channels"]]
-        if not found:
-            raise NoAudioDevice(f"No {name} was found. Connect one, and check that the sound server runs.") from None
-        cause = f"There is no default {name}" if wanted is None else f'No single {name} matches "{wanted}"'
-        raise NoAudioDevice(f"{cause}. Set {key} in the config to one of: {', '.join(found)}.") from None
-
-
-@contextmanager
-def _stream(kind: Kind, device: dict[str, Any], callback: Callable[..., None]) -> Iterator[Any]:
-    stream = _start(kind, device, callback)
-    try:
-        yield stream
-    finally:
-        stream.abort()  # stop() would wait for the sound that is still buffered
-        stream.close()
-
-
-def _start(kind: Kind, device: dict[str, Any], callback: Callable[..., None]) -> Any:
-    sounddevice = _sounddevice()
-    stream_class = sounddevice.InputStream if kind == "input" else sounddevice.OutputStream
-    rate, most = round(device["default_samplerate"]), device[f"max_{kind}_channels"]
-    problem = None
-    # Sound servers offer dozens of channels and mix for us. Bare hardware may take only its own number.
-    for channels in sorted({1, min(2, most), most}):
-        stream = None
+    def load(self) -> None:
+        """Blocks while the processing of the microphone's sound is made ready."""
+        config = self._config
         try:
-            stream = stream_class(
-                device=device["index"],
-                samplerate=rate,
-                channels=channels,
-                dtype="float32",
-                blocksize=round(rate * BLOCK_S),
-                latency=LATENCY_S,
-                callback=callback,
-            )
-            stream.start()
-        except sounddevice.PortAudioError as error:
-            problem = error
-            if stream:
-                stream.close()
-        else:
-            log.debug("Opened %s at %d Hz with %d channel(s)", device["name"], rate, channels)
-            return stream
-    raise NoAudioDevice(
-        f'The {_NAMES[kind]} "{device["name"]}" could not be opened ({problem}). '
-        f"Close any program that is using it, or set audio.{kind}_device in the config to another."
-    )
+            if self.microphone and self.speaker and config.echo_cancellation:
+                self._echo, self.microphone.echo_of = EchoControl(), self.speaker
+            if self.microphone and (config.noise_suppression or config.automatic_gain):
+                self._enhancer = Enhancer(config)
+        except ImportError as error:
+            log.warning("It cannot hear while it speaks, because pywebrtc-audio did not load (%s). Install it.", error)
+
+    async def sound(self) -> AsyncIterator[Samples]:
+        """What the microphone hears, cleaned."""
+        assert self.microphone
+        reference, echo = Reference(), self._echo
+        async for samples in self.microphone:
+            if echo and self.speaker:
+                was_interrupted = echo.interrupted
+                samples = echo.process(samples, reference.beside(len(samples), self.microphone.played))
+                if echo.interrupted and not was_interrupted:
+                    self.speaker.give_way()
+            yield self._enhancer.process(samples) if self._enhancer else samples
+
+    def close(self) -> None:
+        self._streams.close()
 
 
 class SilentSpeaker:
@@ -215,6 +202,7 @@ class SilentSpeaker:
     silent_for_s = math.inf
 
     def write(self, samples: Samples, rate: int) -> None: ...
+    def cue(self, samples: Samples, rate: int) -> None: ...
     def pause(self) -> None: ...
     def resume(self) -> None: ...
     def clear(self) -> None: ...

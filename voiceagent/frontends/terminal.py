@@ -11,7 +11,14 @@ from voiceagent.config import Budgets
 from voiceagent.events import Announced, Event, Heard, Said, StateChanged, TurnFinished
 from voiceagent.turn import Turn
 
-_STATES = {"listening": "green", "hearing": "cyan", "thinking": "yellow", "speaking": "magenta"}
+_STATES = {
+    "muted": "bold red",
+    "asleep": "dim",
+    "listening": "green",
+    "hearing": "cyan",
+    "thinking": "yellow",
+    "speaking": "magenta",
+}
 _STATUSES = {"ok": "green", "pending": "yellow", "unconfirmed": "yellow", "failed": "red", "denied": "red"}
 
 
@@ -61,7 +68,7 @@ class Terminal:
             self._live.stop()
 
     def _show_turn(self, turn: Turn) -> None:
-        reply = turn.reply.strip() or ("(interrupted)" if turn.transcript else "(no speech heard)")
+        reply = turn.reply.strip() or ("(stopped)" if turn.transcript else "(no speech heard)")
         if not self._details:
             self._line((reply, ""))
             return

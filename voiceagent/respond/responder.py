@@ -56,7 +56,17 @@ class Responder:
         understood = await asyncio.to_thread(self._understander.understand, text[:MAX_CHARACTERS], scene, quickly=True)
         if (asked := understood.context.asked) and (asked.missing != "target" or not understood.context.options):
             return "unfinished"
-        return "complete" if understood.fit == Fit.SURE else "unknown"
+        return understood.ending or ("complete" if understood.fit == Fit.SURE else "unknown")
+
+    async def use_for(self, text: str) -> Literal["action", "words"] | None:
+        """What it would clearly have to do or say about this, without the LLM. For words that may not be meant for it."""
+        scene = self._commands.scene()
+        if (self._confirmation.pending or scene.context.offered) and self._understander.moods.answer(text):
+            return "action"
+        understood = await asyncio.to_thread(self._understander.understand, text[:MAX_CHARACTERS], scene)
+        if understood.fit < Fit.QUESTION or understood.is_small_talk:
+            return None
+        return "action" if understood.calls else "words"
 
     async def respond(self, turn: Turn) -> AsyncGenerator[str, None]:
         heard = turn.transcript.strip()

@@ -1,0 +1,61 @@
+"""Whether one room's assistant is listening, and whether what it hears is known to be meant for it. Pure."""
+
+import math
+from typing import Literal
+
+from voiceagent.config import WakeConfig
+
+AFTER_WAKE_S = 6.0
+AFTER_QUESTION_S = 10.0
+AFTER_ANNOUNCEMENT_S = 8.0  # longer than the gap between a timer's rings
+
+Mute = Literal["by_voice", "by_hand"]
+
+
+class Attention:
+    """Muted by voice, it still hears the wake word, which is the way back. Muted by hand, it hears nothing."""
+
+    def __init__(self, config: WakeConfig) -> None:
+        self._config = config
+        self.wake_word: str | None = None  # None where there is no detector
+        self.muted: Mute | None = None
+        self._open_until = -math.inf
+        self._woke_at = -math.inf
+        self._called = False
+
+    @property
+    def needs_waking(self) -> bool:
+        return bool(self.muted or (self.wake_word and self._config.enabled))
+
+    @property
+    def is_addressed(self) -> bool:
+        return self._called or not self.needs_waking
+
+    def is_open(self, now: float) -> bool:
+        return not self.needs_waking or now < self._open_until
+
+    def wake(self, now: float) -> None:
+        self._called, self._woke_at, self._open_until = True, now, now + AFTER_WAKE_S
+
+    def doubt(self) -> None:
+        """The recogniser did not hear the wake word, so the detector may have been wrong."""
+        self._called = False
+
+    def answered(self, now: float, *, began_at: float, asked: bool) -> None:
+        if self._woke_at > began_at:
+            return  # it has been woken again since
+        self.sleep()
+        if not self.muted:
+            self._called = asked
+            self._open_until = now + (AFTER_QUESTION_S if asked else self._config.follow_up_s)
+
+    def announced(self, now: float) -> None:
+        if not self.muted:
+            self._open_until = max(self._open_until, now + AFTER_ANNOUNCEMENT_S)
+
+    def mute(self, how: Mute | None) -> None:
+        self.muted = how
+        self.sleep()
+
+    def sleep(self) -> None:
+        self._called, self._open_until = False, -math.inf
