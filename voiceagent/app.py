@@ -21,16 +21,20 @@ from voiceagent.respond import llm_loop
 from voiceagent.respond.alerts import Alerts
 from voiceagent.respond.pin import Pin
 from voiceagent.respond.responder import Responder
+from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.store.journal import Journal
 from voiceagent.store.nicknames import Nicknames
 from voiceagent.store.store import Store, open_store
 from voiceagent.tools.control import CONTROL_TOOLS
+from voiceagent.tools.everyday.everyday import Everyday
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.nicknames import nickname_tools
 from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
+from voiceagent.understand.everyday.topics import everyday_topics
+from voiceagent.understand.times.topic import Times
 from voiceagent.understand.topic import Scene, Topic
 from voiceagent.understand.understander import Understander
 
@@ -54,11 +58,16 @@ class App:
         journal = Journal(store, simulated=config.is_simulated)
         self._nicknames = Nicknames(store, simulated=config.is_simulated)
         tools = [*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal), *nickname_tools(self._nicknames)]
-        self._executor = Executor(tools, home, journal)
+        self.everyday = Everyday(config, home, store, self.language)
+        tools += self.everyday.tools(lambda: self._executor.tools)
+        self.scheduler = Scheduler(config, store, home, self.language, lambda: self._executor)
+        tools += self.scheduler.tools
+        self._executor: Executor = Executor(tools, home, journal)
         stack.push_async_callback(self._executor.close)
+        stack.push_async_callback(self.scheduler.watch.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._sessions: list[Session] = []
-        topics: list[Topic] = []
+        topics: list[Topic] = [Times(self.scheduler, self.language), *everyday_topics(self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
         self._understander = Understander(self.language, [self._toolbox.examples, *topics] if self._toolbox else topics)
         self._recogniser: Recogniser | None = None
@@ -76,6 +85,8 @@ class App:
     async def start(self) -> None:
         """Take up what the store has kept."""
         self.home.set_nicknames(await self._nicknames.all())
+        await self.scheduler.agenda.refresh()
+        await self.everyday.refresh()
 
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
@@ -83,10 +94,12 @@ class App:
         responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin)
         session: Session = Session(responder, history, events, self.config, self.language)
         self._sessions.append(session)
+        self.scheduler.watch.add_room(caller.area, session)
         return session
 
     def start_alerts(self) -> None:
-        """From now on, tell every room of alarms and outages."""
+        """From now on, ring what falls due, and tell every room of alarms and outages."""
+        self.scheduler.watch.start()
 
         def announce(text: str) -> None:
             for session in self._sessions:
@@ -96,6 +109,7 @@ class App:
 
     async def finish(self) -> None:
         """Wait for slow devices, so that a failure is still told before the program ends."""
+        await self.scheduler.watch.finish()
         await self._executor.actuator.finish()
         for session in self._sessions:
             await session.drain()

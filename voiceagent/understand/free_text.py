@@ -36,7 +36,7 @@ class FreeText:
 
     def requests(self, text: str, words: Sequence[Word], tagger: Tagger) -> Iterator[Request]:
         for name, slots in self._templates.matches(words):
-            items = self._items(slots["item"]) if "item" in slots else [slots.get("name", ())]
+            items = self.split_items(slots["item"]) if "item" in slots else [slots.get("name", ())]
             if any(tuple(word.text for word in item) in self._vague for item in items):
                 if name != "add":
                     continue
@@ -57,15 +57,15 @@ class FreeText:
         if not words or any(tag.role in _NOT_IN_AN_ITEM for tag in tags):
             return None
         if context.asked and context.asked.missing == "item":
-            items = tuple(quote(text, item) for item in self._items(words))
+            items = tuple(quote(text, item) for item in self.split_items(words))
             return replace(context.asked.requests[context.asked.index], items=items, unsure=True)
         more = next((slots["item"] for name, slots in self._templates.matches(words) if name == "add_more"), None)
         if more and context.last and context.last.action == "add" and len(more) <= MAX_NICKNAME_WORDS:
-            items = tuple(quote(text, item) for item in self._items(more))
+            items = tuple(quote(text, item) for item in self.split_items(more))
             return Request("add", (Target(named=context.focus),), items=items)
         return None
 
-    def _items(self, words: Sequence[Word]) -> list[Sequence[Word]]:
+    def split_items(self, words: Sequence[Word]) -> list[Sequence[Word]]:
         texts = [word.text for word in words]
         items: list[list[Word]] = [[]]
         for at, word in enumerate(words):

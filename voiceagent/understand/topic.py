@@ -32,7 +32,9 @@ class Utterance:
     words: Sequence[Word]  # without the politeness and fillers at either end
     tags: Sequence[Tag]  # the likeliest reading of the whole text
     scene: Scene
-    about_the_home: Callable[[str], Understanding]  # understands other words, such as a part of these, as a command
+    # Understands other words, such as a part of these, as a command; in this scene unless it is given another `scene`.
+    about_the_home: Callable[..., Understanding]
+    split_items: Callable[[Sequence[Word]], list[Sequence[Word]]]  # "eggs, jam and tea" are three
 
 
 class Topic(Protocol):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.language import Language
 from voiceagent.understand.clause import ACTING
+from voiceagent.understand.constructions import Constructions
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.free_text import FreeText, without_padding
 from voiceagent.understand.lexicon import Lexicon
@@ -53,6 +54,7 @@ class Understander:
         self._language = language
         self._topics = topics
         self.lexicon = Lexicon(language)
+        self._constructions = Constructions(language)
         self._free_text = FreeText(language, self.lexicon)
         self._paraphrases = Paraphrases(language)
         self.moods = Moods(language)
@@ -81,7 +83,8 @@ class Understander:
         if 0 < len(words) <= MAX_WORDS:
             tags = self.tags(text, scene)
             about_the_home = partial(self._about_the_home, scene=scene, quickly=True)
-            utterance = Utterance(text, without_padding(words, tags), tags, scene, about_the_home)
+            inner = without_padding(words, tags)
+            utterance = Utterance(text, inner, tags, scene, about_the_home, self._free_text.split_items)
             for topic in self._topics:
                 if understood := topic.understand(utterance):
                     return understood
@@ -102,7 +105,7 @@ class Understander:
         best = _better(best, self._by_sound(text, words, tags, scene))
         if best.fit == Fit.SURE or quickly:
             return best
-        if best.fit == Fit.NONE and self._may_be_a_command(tags):
+        if best.fit == Fit.NONE and self._may_be_a_command(tags) and all(tag.role != "particle" for tag in tags):
             best = self._by_grammar(text, scene)
         if best.fit < Fit.REFUSED:
             best = _better(best, self._by_meaning(text, tags, scene))
@@ -112,6 +115,12 @@ class Understander:
         """Stretches of the text that may have been misheard, each with words that may have been said there."""
         gap = self._language.say("general.space")
         for mend, words in self._index(scene).hearing.substitutes(self.tags(text, scene)):
+            yield words[0].start, words[-1].end, gap.join(mend)
+
+    def topic_substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
+        """The same for the words that topics turn on, such as "timer"."""
+        gap = self._language.say("general.space")
+        for mend, words in self._index(scene).hearing.topic_words(self.lexicon.splitter.split(text)):
             yield words[0].start, words[-1].end, gap.join(mend)
 
     def _not_understood(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
@@ -156,7 +165,7 @@ class Understander:
         for tags in tagger.readings(words):
             reason = "read as " + " ".join(f"{' '.join(w.text for w in tag.words)}/{tag.role}" for tag in tags)
             try:
-                sentence = read_sentence(text, tags)
+                sentence = read_sentence(text, tags, self._constructions)
             except Misread:
                 continue
             except NotNow as refusal:
@@ -221,7 +230,8 @@ class Understander:
     def _by_meaning(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
         with suppress(Misread):
             if match := self._paraphrases.match(text, tags):
-                requests = read_sentence(match.command, self.tags(match.command, scene) + match.places).requests
+                plain = self.tags(match.command, scene) + match.places
+                requests = read_sentence(match.command, plain, self._constructions).requests
                 requests = tuple(
                     replace(
                         request,

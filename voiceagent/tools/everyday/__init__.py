@@ -1,0 +1,1 @@
+"""Lists, weather, sums, units, and the assistant's own volume and abilities."""

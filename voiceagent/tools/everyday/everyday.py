@@ -1,0 +1,45 @@
+"""Builds the everyday tools, and keeps what they share up to date."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+from voiceagent.config import Config
+from voiceagent.home.home import Home
+from voiceagent.language import Language
+from voiceagent.store.lists import ListItems
+from voiceagent.store.store import Store, StoreError
+from voiceagent.store.volumes import Volumes
+from voiceagent.tools.everyday.about import about_tool
+from voiceagent.tools.everyday.arithmetic import calculate
+from voiceagent.tools.everyday.lists import BuiltInLists, clear_list
+from voiceagent.tools.everyday.loudness import Loudness
+from voiceagent.tools.everyday.units import convert_units
+from voiceagent.tools.everyday.weather import Weather
+from voiceagent.tools.tool import Tool
+
+REFRESH_EVERY_S = 2.0
+
+
+class Everyday:
+    def __init__(self, config: Config, home: Home, store: Store, language: Language) -> None:
+        self.loudness = Loudness(Volumes(store), config.quiet_hours)
+        self._lists = BuiltInLists(home, ListItems(store, simulated=config.is_simulated), language)
+        self._weather = Weather(config.weather, language)
+        self._has_llm = config.llm.server != "off"
+
+    def tools(self, all_tools: Callable[[], Collection[str]]) -> list[Tool]:
+        """`all_tools` gives the names of every tool that the assistant has."""
+        about = about_tool(self.loudness, self._weather, all_tools, has_llm=self._has_llm)
+        return [clear_list, self._weather.tool(), calculate, convert_units, self.loudness.tool(), about]
+
+    async def refresh(self) -> None:
+        await self._lists.refresh()
+        await self.loudness.refresh()
+
+    async def keep_fresh(self) -> None:
+        """Another process may share the store, and a back end may bring lists of its own."""
+        while True:
+            await asyncio.sleep(REFRESH_EVERY_S)
+            with suppress(StoreError):  # the next write will tell
+                await self.refresh()

@@ -1,0 +1,90 @@
+"""A shopping and a to-do list for homes that lack them. As devices, they share the wording and undo of a home's own."""
+
+import logging
+import re
+
+from voiceagent.home.change import Change
+from voiceagent.home.device import OFFLINE, Device
+from voiceagent.home.home import Home
+from voiceagent.home.link import Refused
+from voiceagent.language import Language, in_every_language
+from voiceagent.store.lists import MAX_ITEMS, ListItems
+from voiceagent.store.store import StoreError
+from voiceagent.tools.control import DeviceIds, find_devices
+from voiceagent.tools.phrasing import sentence
+from voiceagent.tools.tool import BadInput, Caller, Plan, tool
+from voiceagent.turn import Values
+
+log = logging.getLogger(__name__)
+BUILT_IN = {"todo.built_in_shopping": "shopping", "todo.built_in_tasks": "tasks"}
+
+
+def purpose_of(device: Device) -> str | None:
+    """Whether a list is for "shopping" or "tasks", as far as its names tell."""
+    if device.id in BUILT_IN:
+        return BUILT_IN[device.id]
+    names = " ".join((device.name, *device.aliases, device.id.partition(".")[2].replace("_", " ")))
+    for purpose in BUILT_IN.values():
+        if any(re.search(pattern, names, re.I) for pattern in in_every_language(f"everyday.lists.named.{purpose}")):
+            return purpose
+    return None
+
+
+class BuiltInLists:
+    def __init__(self, home: Home, items: ListItems, language: Language) -> None:
+        self._home = home
+        self._items = items
+        self._language = language
+        self._saved: dict[str, list[str]] = {}
+        self._link = home.attach("built_in", self)
+        self._link.went_up()
+
+    async def refresh(self) -> None:
+        """Catch up with other processes, and with lists that the home has gained or lost."""
+        self._saved = await self._items.all()
+        own = {purpose_of(d) for d in self._home.devices.values() if d.kind == "todo" and d.id not in BUILT_IN}
+        # Until Home Assistant has answered, an item might go on a list that nobody would see again.
+        unsure = any(
+            link.name == "home_assistant" and not (link.connected or link.devices) for link in self._home.links
+        )
+        for device_id, purpose in BUILT_IN.items():
+            if unsure or purpose in own:
+                self._link.remove(device_id)
+            else:
+                name = self._language.say(f"everyday.lists.names.{purpose}")
+                self._link.put(Device(device_id, name).updated(self._values(purpose)))
+
+    async def send(self, device: Device, wanted: Values) -> bool:
+        purpose = BUILT_IN[device.id]
+        try:
+            if wanted["action"] == "remove":
+                await self._items.remove(purpose, wanted["item"])
+            elif not await self._items.add(purpose, wanted["item"].encode(errors="replace").decode()):
+                raise Refused(f"it is full, with {MAX_ITEMS} items")
+        except StoreError as error:
+            raise Refused(str(error)) from None
+        self._saved = await self._items.all()
+        self._link.report(device.id, self._values(purpose))
+        return True
+
+    def _values(self, purpose: str) -> Values:
+        items = self._saved.get(purpose, [])
+        return {"state": str(len(items)), "items": items}
+
+
+@tool("write")
+def clear_list(caller: Caller, devices: DeviceIds) -> Plan:
+    """Take everything off a shopping or to-do list."""
+    lists = find_devices(caller, devices)
+    if others := [device.id for device in lists if device.kind != "todo"]:
+        raise BadInput(f"not a list: {', '.join(others)}")
+    plan: Plan = []
+    for device in lists:
+        if device.state == OFFLINE:
+            raise BadInput("it is offline", sentence("home.outcomes.offline", [device], caller.language))
+        # Last first, so that undo puts them back in their order.
+        items = reversed(device.attributes.get("items") or ())
+        plan += [Change(device.id, {"action": "remove", "item": item}) for item in items]
+    if not plan:
+        raise BadInput("it is already empty", sentence("everyday.lists.already_empty", lists, caller.language))
+    return plan

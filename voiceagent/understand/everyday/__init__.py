@@ -1,0 +1,1 @@
+"""Understands requests about lists, the weather, sums, units and the assistant itself."""
