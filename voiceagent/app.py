@@ -6,6 +6,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from voiceagent.background import in_background
@@ -67,7 +68,7 @@ class App:
         stack.push_async_callback(self.scheduler.watch.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._sessions: list[Session] = []
-        topics: list[Topic] = [Times(self.scheduler, self.language), *everyday_topics(self.language)]
+        topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
         self._understander = Understander(self.language, [self._toolbox.examples, *topics] if self._toolbox else topics)
         self._recogniser: Recogniser | None = None
@@ -93,6 +94,7 @@ class App:
         caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
         responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin)
         session: Session = Session(responder, history, events, self.config, self.language)
+        session.at_volume = partial(self.everyday.loudness.apply, caller.area)
         self._sessions.append(session)
         self.scheduler.watch.add_room(caller.area, session)
         return session
@@ -101,11 +103,15 @@ class App:
         """From now on, ring what falls due, and tell every room of alarms and outages."""
         self.scheduler.watch.start()
 
-        def announce(text: str) -> None:
+        def announce(text: str, *, warning: bool = False) -> None:
             for session in self._sessions:
-                session.announce(text)
+                session.announce(text, warning=warning)
 
-        self._stack.callback(asyncio.create_task(Alerts(self.home, self.language, announce).run()).cancel)
+        alerts = Alerts(
+            self.home, self.language, announce, partial(announce, warning=True), self.everyday.loudness.is_quiet
+        )
+        self._stack.callback(asyncio.create_task(alerts.run()).cancel)
+        self._stack.callback(asyncio.create_task(self.everyday.keep_fresh()).cancel)
 
     async def finish(self) -> None:
         """Wait for slow devices, so that a failure is still told before the program ends."""

@@ -46,6 +46,7 @@ class Reply:
         self.turn = turn
         self.finished = False
         self.rings = False  # whether a bell comes before the words
+        self.at_volume: Callable[[Samples], Samples] = lambda samples: samples
         self._respond = respond
         self._language = language
         self._output = output
@@ -57,6 +58,7 @@ class Reply:
         self._quiet_since: float | None = None
         self._failed = False
         self._all_queued = False
+        self._foreseen: dict[str, asyncio.Task[Samples]] = {}  # the sound of how the answer is likely to start
         self._notice = ""  # said while a tool was slow, and no part of the answer
 
     @property
@@ -94,6 +96,7 @@ class Reply:
         """Make no more sound and start no more writes, and note in the turn what was heard."""
         self.turn.gate.close()
         self._playback.stop()
+        self._drop_foreseen()
         self.turn.reply = self._playback.heard[len(self._notice) :].lstrip()
         if self._failed or not self.finished:
             self.turn.awaiting = None  # a question that was not heard to its end awaits no answer
@@ -120,7 +123,7 @@ class Reply:
             if self.rings and self._output:
                 from voiceagent.conversation.ring_tone import ring_tone
 
-                await self._chunks.put(("", ring_tone(self._output.voice.rate)))
+                await self._chunks.put(("", self.at_volume(ring_tone(self._output.voice.rate))))
             if failure is None:
                 await self._answer()
         except DeadlineMissed as missed:
@@ -136,6 +139,7 @@ class Reply:
     async def _answer(self) -> None:
         clock = asyncio.get_running_loop().time
         chunker = Chunker(self._language)
+        self.turn.foresee = self._foresee
         async with aclosing(self._respond(self.turn)) as pieces:
             async for piece in pieces:
                 if self._first_text_at is None:
@@ -144,6 +148,16 @@ class Reply:
                     await self._speak(chunk)
         for chunk in chunker.flush():
             await self._speak(chunk)
+
+    def _foresee(self, text: str) -> None:
+        chunker = Chunker(self._language)
+        if self._output and (chunks := chunker.feed(text) + chunker.flush()):
+            task = self._foreseen[chunks[0]] = asyncio.create_task(self._output.voice.synthesise(chunks[0]))
+            task.add_done_callback(lambda _: task.cancelled() or task.exception())  # a fault matters only if it is used
+
+    def _drop_foreseen(self) -> None:
+        while self._foreseen:
+            self._foreseen.popitem()[1].cancel()
 
     async def _speak(self, text: str) -> None:
         if self._last_chunk:
@@ -191,8 +205,10 @@ class Reply:
     async def _synthesise(self, text: str, deadline_s: float) -> Samples | None:
         if self._output is None or not text.strip():
             return None
+        foreseen = self._foreseen.pop(text, None)
+        self._drop_foreseen()
         async with asyncio.timeout(deadline_s):
-            return await self._output.voice.synthesise(text.strip())
+            return self.at_volume(await (foreseen or self._output.voice.synthesise(text.strip())))
 
     def _began_to_play(self, text: str) -> None:
         if self._output and self._quiet_since is not None:

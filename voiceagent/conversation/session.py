@@ -8,7 +8,7 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from voiceagent.config import Config
 from voiceagent.conversation import turns
 from voiceagent.conversation.attention import Attention
+from voiceagent.conversation.endpoint import PAUSE_FACTORS
 from voiceagent.conversation.phrases import Phrases
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
@@ -24,16 +25,16 @@ from voiceagent.conversation.screening import Screening
 from voiceagent.events import Announced, Events, Heard, Said, StateChanged, TurnFinished, Woke
 from voiceagent.history import History
 from voiceagent.language import Language
-from voiceagent.turn import Gate, Turn
+from voiceagent.turn import Completeness, Gate, Turn, join
 
 if TYPE_CHECKING:
     from voiceagent.audio import Samples
-    from voiceagent.conversation.endpoint import Completeness
     from voiceagent.respond.responder import Responder
     from voiceagent.speech.recogniser import Recogniser
     from voiceagent.speech.vad import SpeechDetector
     from voiceagent.speech.voice import Voice
     from voiceagent.speech.wake import WakeWord
+    from voiceagent.tools.everyday.loudness import Purpose
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +60,15 @@ class Session:
         self._events = events
         self._config = config
         self._language = language
+        self.at_volume: Callable[[Samples, Purpose], Samples] = lambda samples, _: samples
         self._turns = turns.Turns()
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
         self._asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
         self._lately_said: deque[str] = deque(maxlen=2)
+        self._quick_ending: turns.TurnEnded | None = None  # if that is how the last words ended
+        self._follows = ""  # those words, if the present ones began so soon that they may be the same sentence
         self._output: Output | None = None
         self._current: _Running | None = None
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
@@ -86,7 +90,7 @@ class Session:
         detector.reset()
         utterances = await read_utterances(audio, detector, recogniser, self._config)
         self._recording_detector = detector
-        text = reduce(turns.join, (utterance.text for utterance in utterances), "")
+        text = reduce(join, (utterance.text for utterance in utterances), "")
         failure = next((utterance.failure for utterance in utterances if utterance.failure), None)
         took_ms = sum(utterance.timings_ms["recognition"] for utterance in utterances)
         sounds = tuple(sound for utterance in utterances for sound in utterance.sounds)
@@ -121,13 +125,13 @@ class Session:
             if self._unrecorded:
                 await asyncio.wait(self._unrecorded, timeout=STOP_GRACE_S)
 
-    def announce(self, text: str) -> None:
+    def announce(self, text: str, *, warning: bool = False) -> None:
         """Say something unasked, as soon as nobody else is speaking."""
         waiting = [request for request in self._turns.waiting if request.announcement and not request.ring]
         if len(waiting) >= MAX_ANNOUNCEMENTS:
             log.warning("Too many announcements are waiting, so the oldest is dropped.")
             self._dispatch(turns.Withdrawn(waiting[0]))
-        self._dispatch(turns.Request(text, announcement=True))
+        self._dispatch(turns.Request(text, announcement=True, warning=warning))
 
     @property
     def is_audible(self) -> bool:
@@ -169,7 +173,11 @@ class Session:
             words = ear.words(text)
             if not words or (self._turns.replying and Phrases(self._language).kind(words) == "go_on"):
                 return "complete"
-            return await self._responder.completeness(words)
+            judged = await self._responder.completeness(join(self._follows, words))
+            if self._follows and judged == "unknown":
+                judged = await self._responder.completeness(words)
+            # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
+            return "complete" if hears_itself and judged == "harmless" else judged
 
         ear = Ear(
             self._attention,
@@ -228,8 +236,14 @@ class Session:
         if (current := self._current) and current.reply.took_effect:
             self._turns.step(turns.TookEffect(current.id, current.reply.heard))
         match event:
+            case turns.SpeechStarted():
+                ended = self._quick_ending
+                within_s = self._config.listening.pause_ms * PAUSE_FACTORS["unfinished"] / 1000
+                self._follows = ended.text if ended and _now() - (ended.quiet_since or 0) < within_s else ""
             case turns.SpeechPaused(text):
                 self._show(text, final=False)
+            case turns.TurnEnded(text) if text:
+                self._quick_ending = event if event.is_quick else None
             case turns.Stopped():
                 for request in self._turns.waiting:
                     self._hand_back(request, Turn(self._responder.redact(request.text)))
@@ -287,10 +301,13 @@ class Session:
         respond = _read_out if announcement else self._responder.respond
         screening = None
         if start.request is None:
+            turn.follows = self._follows
             screening = Screening(self._responder, self._attention, self._history, self._language, self._hushing)
             respond = screening.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
         reply.rings = ring is not None
+        purpose: Purpose = "warning" if start.request and start.request.warning else "ring" if ring else "speech"
+        reply.at_volume = lambda samples: self.at_volume(samples, purpose)
         self._current = _Running(start.reply, start.text, reply, asyncio.create_task(run()), _now(), screening)
         recording = asyncio.create_task(self._record(self._current, start.request))
         self._unrecorded.add(recording)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from voiceagent.config import Stage
+from voiceagent.turn import join
 
 if TYPE_CHECKING:
     from voiceagent.speech.recogniser import Sound
@@ -47,6 +48,7 @@ class TurnEnded:
     timings_ms: Mapping[str, float] = field(default_factory=dict)
     quiet_since: float | None = None  # on the event loop's clock
     sounds: Sounds = field(default=(), compare=False, repr=False)
+    is_quick: bool = False  # it ended at a pause so short that the sentence may yet go on
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Request:
     announcement: bool = False
     sounds: Sounds = field(default=(), compare=False, repr=False)
     ring: Literal["first", "again"] | None = None  # an announcement that a bell comes before
+    warning: bool = False  # an announcement of danger, which is never softened
 
 
 @dataclass(frozen=True)
@@ -274,8 +277,3 @@ class Turns:
             return []
         request = self._waiting.popleft()
         return self._prepare(request.text, request.sounds, request.failure, request) + self._commit(request)
-
-
-def join(earlier: str, later: str) -> str:
-    """Two stretches of one turn, less the full stop that the recogniser put at the pause."""
-    return f"{earlier.rstrip('.…。')} {later}" if earlier and later else earlier or later

@@ -17,10 +17,20 @@ REPEATS_WITHIN_S = 60.0
 
 
 class Alerts:
-    def __init__(self, home: Home, language: Language, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        home: Home,
+        language: Language,
+        announce: Callable[[str], None],
+        warn: Callable[[str], None] | None = None,
+        is_quiet: Callable[[], bool] = lambda: False,
+    ) -> None:
+        """Alarms go to `warn`. News of back ends waits while it `is_quiet`, and is told after if it still holds."""
         self._home = home
         self._language = language
         self._announce = announce
+        self._warn = warn or announce
+        self._is_quiet = is_quiet
         self._ringing: set[str] = set()
         self._untold: dict[str, Device] = {}
         self._told_at: dict[str, list[float]] = {}
@@ -52,7 +62,7 @@ class Alerts:
                 who = name_of(device, self._language)
                 if device.area and device.area.casefold() not in device.name.casefold():
                     who = self._language.say("home.in_area", who=who, area=device.area)
-                self._announce(self._language.say(f"home.alarms.{device.device_class}", who=who))
+                self._warn(self._language.say(f"home.alarms.{device.device_class}", who=who))
 
     async def _keep_watch(self) -> None:
         say, clock = self._language.say, asyncio.get_running_loop().time
@@ -65,7 +75,7 @@ class Alerts:
                 if link.connected:
                     seen_at[link] = clock()
                 away = clock() - seen_at[link] >= OUTAGE_AFTER_S
-                if away != (link in missed):
+                if away != (link in missed) and not self._is_quiet():
                     missed ^= {link}
                     self._announce(
                         say(f"home.backends.{'away' if away else 'back'}", backend=say(f"home.backends.{link.name}"))

@@ -34,6 +34,7 @@ _NEEDS = {
     "activate": {"scene", "script"},
     "add_to_list": {"todo"},
     "remove_from_list": {"todo"},
+    "clear_list": {"todo"},
 }
 _FIRST = ("get_state", "turn_on", "turn_off")
 _NEVER = ("get_time", "get_date")  # the prompt has both

@@ -11,6 +11,7 @@ from voiceagent.tools.tool import Caller
 from voiceagent.turn import Outcome
 
 MAX_FAILURES_NAMED = 6
+MAX_ITEMS_NAMED = 10
 Wording = tuple[str, tuple[tuple[str, str], ...]]  # a sentence's key, and what fills it in
 
 
@@ -47,7 +48,10 @@ def word_outcomes(outcomes: Sequence[Outcome], caller: Caller, *, later: bool = 
         else:
             groups[_wording(outcome, device, language)][device.id] = device
     for (action, device_id), names in items.items():
-        groups[f"home.did.{action}", (("what", language.join(names)),)][device_id] = lists[device_id]
+        what = (
+            language.say("everyday.lists.many", count=len(names)) if names[MAX_ITEMS_NAMED:] else language.join(names)
+        )
+        groups[f"home.did.{action}", (("what", what),)][device_id] = lists[device_id]
     most = MAX_NAMED if all(map(went_well, outcomes)) else MAX_FAILURES_NAMED
     said += [
         sentence(key, [*devices.values()], language, most, **dict(fill)) for (key, fill), devices in groups.items()
