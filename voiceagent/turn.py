@@ -11,6 +11,8 @@ from voiceagent.config import Budgets, Deadlines, Stage
 
 Route = Literal["command", "knowledge", "memory", "llm", "none"]
 Awaiting = Literal["confirmation", "clarification"]
+# How a sentence sounds at a pause. "harmless" is complete, and asks for nothing that cannot be taken back.
+Completeness = Literal["harmless", "complete", "unknown", "unfinished"]
 Status = Literal["ok", "failed", "unconfirmed", "pending", "denied"]
 Values = dict[str, Any]  # `state` and attributes, flat
 T = TypeVar("T")
@@ -98,6 +100,8 @@ class Turn:
     timings_ms: dict[str, float] = field(default_factory=dict)
     # Each candidate sentence's log probability, given the sound: higher is likelier. None for typed words.
     rescore: Callable[[Sequence[str]], Awaitable[list[float]]] | None = None
+    follows: str = ""  # words that were answered at the first pause, only a moment before these began
+    foresee: Callable[[str], None] = lambda _: None  # takes the likely reply, so that its sound is ready in time
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     slow_tool: asyncio.Event = field(default_factory=asyncio.Event)  # the user should be told to wait
     _writes: list[asyncio.Task[Any]] = field(default_factory=list)
@@ -155,3 +159,8 @@ class Turn:
 
     def overruns(self, budgets: Budgets) -> list[str]:
         return [stage for stage, budget in budgets if self.timings_ms.get(stage, 0) > budget]
+
+
+def join(earlier: str, later: str) -> str:
+    """Two stretches of one turn, less the full stop that the recogniser put at the pause."""
+    return f"{earlier.rstrip('.…。')} {later}" if earlier and later else earlier or later

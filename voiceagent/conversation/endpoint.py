@@ -3,16 +3,19 @@
 from typing import Literal
 
 from voiceagent.config import ListeningConfig
+from voiceagent.turn import Completeness
 
-Completeness = Literal["complete", "unknown", "unfinished"]
 Signal = Literal["started", "paused", "resumed", "too_long"]
 
 SPEECH_ABOVE = 0.5
 QUIET_BELOW = 0.35  # lower, so that a soft syllable does not split a word
+# The detector takes a tenth of a second to get down there, so a steady fall from this height already counts as quiet.
+FADING_BELOW = 0.75
+FADING_BY = 0.03
 START_MS = 96  # shorter sounds are clicks
 RESUME_MS = 64
-FIRST_PAUSE_MS = 96  # long enough for a last consonant to be in the audio
-PAUSE_FACTORS: dict[Completeness, float] = {"complete": 0.7, "unknown": 1, "unfinished": 3}
+FIRST_PAUSE_MS = 64  # long enough for a last consonant to be in the audio
+PAUSE_FACTORS: dict[Completeness, float] = {"harmless": 0.38, "complete": 1, "unknown": 1.8, "unfinished": 3}
 
 
 class Endpoint:
@@ -24,6 +27,7 @@ class Endpoint:
         self._length = 0  # samples since the utterance started
         self._quiet = 0  # samples since speech was last heard
         self._rising = 0  # samples of what may be the start of speech
+        self._last_probability = 0.0
 
     @property
     def length_ms(self) -> float:
@@ -39,6 +43,7 @@ class Endpoint:
             self._length += self._frame
             self._quiet += self._frame
         signal = self._in_speech(probability) if self.state == "speech" else self._await_speech(probability)
+        self._last_probability = probability
         if self.state == "speech" and self.length_ms >= self._config.max_utterance_s * 1000:
             return "too_long"
         return signal
@@ -55,9 +60,9 @@ class Endpoint:
         self._length = self._quiet = self._rising = 0
 
     def _in_speech(self, probability: float) -> Signal | None:
-        if probability >= QUIET_BELOW:
+        if probability >= QUIET_BELOW and probability >= min(FADING_BELOW, self._last_probability - FADING_BY):
             self._quiet = 0
-        elif self.quiet_ms >= FIRST_PAUSE_MS:
+        elif probability < SPEECH_ABOVE and self.quiet_ms >= FIRST_PAUSE_MS:
             self.state = "pause"
             return "paused"
         return None

@@ -14,10 +14,11 @@ import numpy as np
 
 from voiceagent.audio import RATE, Samples
 from voiceagent.config import Config
-from voiceagent.conversation.endpoint import Completeness, Endpoint
+from voiceagent.conversation.endpoint import Endpoint
 from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
 from voiceagent.speech.recogniser import Recogniser
 from voiceagent.speech.vad import FRAME, SpeechDetector
+from voiceagent.turn import Completeness
 
 log = logging.getLogger(__name__)
 
@@ -181,7 +182,8 @@ class Listener:
             self._pre_roll.popleft()
         self._endpoint.close()
         self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
-        self._emit(TurnEnded(words.text, words.failure, timings, self._loop.time() - quiet_ms / 1000, words.sounds))
+        quiet_since, is_quick = self._loop.time() - quiet_ms / 1000, words.completeness == "harmless"
+        self._emit(TurnEnded(words.text, words.failure, timings, quiet_since, words.sounds, is_quick))
 
     def _decode(self, work: Coroutine[Any, Any, None]) -> None:
         """Only the newest decode counts, so no late result can reach another pause or turn."""

@@ -3,11 +3,13 @@
 import asyncio
 from dataclasses import replace
 
+from voiceagent.respond.amendment import Sentence, amend, steps_after
+from voiceagent.respond.completeness import judge
 from voiceagent.respond.confirmation import Confirmation
-from voiceagent.respond.wording import word_guess
+from voiceagent.respond.wording import likely_reply, word_guess, word_reply
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import ToolCall, Turn
+from voiceagent.turn import Completeness, ToolCall, Turn, join
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.near_commands import choose_by_sound
 from voiceagent.understand.topic import Scene
@@ -25,6 +27,7 @@ class CommandRoute:
         self._confirmation = confirmation
         self._context = Context()
         self._since = 0.0
+        self._sentence: Sentence | None = None  # of the last turn
 
     @property
     def context(self) -> Context:
@@ -35,6 +38,7 @@ class CommandRoute:
 
     def follow(self, turn: Turn, context: Context) -> None:
         """Take over from a kept turn, whichever route it took."""
+        self._sentence = None
         if turn.route == "llm":
             context = Context()
         touched = [record.call.args.get("devices") for record in turn.calls if record.error != "bad_input"]
@@ -47,20 +51,50 @@ class CommandRoute:
             context = replace(context, focus=tuple(last_touched))
         if turn.awaiting is None:  # a question that was cut short was never asked
             context = context.settled()
+        context = replace(context, records=tuple(turn.calls))
         self._context = replace(context, acted=bool(turn.changes), reply=turn.reply.strip() or context.reply)
         self._since = asyncio.get_running_loop().time()
 
     def scene(self) -> Scene:
         return Scene.of(self._caller.home, self._caller.area, self.context)
 
+    async def completeness(self, text: str) -> Completeness:
+        understood = await asyncio.to_thread(self._understander.understand, text, self.scene(), quickly=True)
+        return await judge(understood, self._understander.moods.of(text), self._executor, self._caller)
+
     async def understand(self, text: str, turn: Turn) -> Understanding:
         scene = self.scene()
         async with turn.stage("route"):
             understood = await asyncio.to_thread(self._understander.understand, text, scene)
+            if amended := await self._as_an_amendment(text, understood, turn):
+                return amended
         if turn.rescore and understood.fit < Fit.REFUSED:
             async with turn.stage("recognition"):
-                return await choose_by_sound(text, scene, self._understander, turn.rescore) or understood
+                understood = await choose_by_sound(text, scene, self._understander, turn.rescore) or understood
+        if understood.fit == Fit.SURE:
+            turn.when_kept(lambda: self._keep(Sentence(text, scene.context, understood.calls), turn, None))
         return understood
+
+    async def _as_an_amendment(self, text: str, alone: Understanding, turn: Turn) -> Understanding | None:
+        earlier, ending = self._sentence, turn.follows.rstrip(".…。")
+        # Words whose reply was dropped before it took effect are in this turn's text already.
+        if not (earlier and ending and earlier.text.endswith(turn.follows)) or text.startswith(ending):
+            return None
+        joined, scene = join(earlier.text, text), replace(self.scene(), context=earlier.context)
+        whole = await asyncio.to_thread(self._understander.understand, joined, scene)
+        amended = amend(earlier, whole, alone, await asyncio.to_thread(self._understander.tags, text, scene))
+        if amended and amended.fit == Fit.NONE:
+            say = self._caller.language.say("dialogue.not_understood", words=joined.rstrip(".!?。！？"))
+            return replace(amended, fit=Fit.REFUSED, say=say)
+        if amended and whole.fit == Fit.SURE:
+            turn.when_kept(lambda: self._keep(Sentence(joined, earlier.context, whole.calls), turn, earlier))
+        # With something to undo, it must not be passed on to the LLM.
+        return amended and replace(amended, fit=max(amended.fit, Fit.REFUSED), is_small_talk=False)
+
+    def _keep(self, sentence: Sentence, turn: Turn, earlier: Sentence | None) -> None:
+        if turn.route == "command" and all(record.status != "pending" for record in turn.calls):
+            said = word_reply(turn.calls, self._caller) or (earlier.reply if earlier else "")
+            self._sentence = replace(sentence, steps=steps_after(earlier, turn.calls), reply=said)
 
     async def carry_out(self, understood: Understanding, turn: Turn) -> str:
         turn.route, said = "command", [understood.say]
@@ -69,10 +103,13 @@ class CommandRoute:
             said.append(question)
             turn.awaiting = "confirmation" if asks else None
         elif understood.calls:
+            if turn.rescore and not understood.say:
+                turn.foresee(await likely_reply(understood.calls, self._executor, self._caller))
             # Notes come first where the reply ends in a question.
             outcome = await self.run(understood.calls, turn)
             said.insert(1 if turn.awaiting else 0, outcome)
-        elif understood.context.asks or understood.context.offered:
+        asks = understood.context.asks or (understood.context.offered and not understood.calls)
+        if asks and understood.fit != Fit.GUESS and not turn.awaiting:
             turn.awaiting = "clarification" if understood.context.asks else "confirmation"
         return self._caller.language.say("general.space").join(filter(None, said))
 

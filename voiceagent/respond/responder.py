@@ -14,7 +14,7 @@ from voiceagent.respond.llm_route import LlmRoute
 from voiceagent.respond.pin import Pin
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import Turn
+from voiceagent.turn import Completeness, Turn
 from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.mood import Mood
 from voiceagent.understand.understander import Understander
@@ -46,20 +46,16 @@ class Responder:
         """The text as observers, the history and the LLM may see it."""
         return self._confirmation.redact(text[:MAX_CHARACTERS])
 
-    async def completeness(self, text: str) -> Literal["complete", "unknown", "unfinished"]:
-        """Whether the speaker is likely to go on."""
-        moods, scene = self._understander.moods, self._commands.scene()
-        if (self._confirmation.pending or scene.context.offered) and moods.answer(text):
+    async def completeness(self, text: str) -> Completeness:
+        moods = self._understander.moods
+        if (self._confirmation.pending or self._commands.context.offered) and moods.answer(text):
             return "complete"
         if moods.is_unfinished(text):
             return "unfinished"
-        understood = await asyncio.to_thread(self._understander.understand, text[:MAX_CHARACTERS], scene, quickly=True)
-        if (asked := understood.context.asked) and (asked.missing != "target" or not understood.context.options):
-            return "unfinished"
-        return understood.ending or ("complete" if understood.fit == Fit.SURE else "unknown")
+        return await self._commands.completeness(text[:MAX_CHARACTERS])
 
     async def use_for(self, text: str) -> Literal["action", "words"] | None:
-        """What it would clearly have to do or say about this, without the LLM. For words that may not be meant for it."""
+        """What it would clearly do or say about this, without the LLM. For words that may not be meant for it."""
         scene = self._commands.scene()
         if (self._confirmation.pending or scene.context.offered) and self._understander.moods.answer(text):
             return "action"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from voiceagent.home.change import Change
+from voiceagent.store.store import StoreError
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.outcomes import device_of, went_well, word_outcomes
 from voiceagent.tools.phrasing import deed, name_of
@@ -13,11 +14,27 @@ from voiceagent.turn import CallRecord, Outcome, ToolCall
 def word_reply(records: Sequence[CallRecord], caller: Caller) -> str:
     """What worked, then what did not. What is pending is left to `word_request`."""
     settled = [record for record in records if record.status != "pending"]
-    outcomes = [outcome for record in settled for outcome in record.outcomes]
+    # What was undone only to be set anew is no news.
+    redone = {o.device for record in settled if record.call.tool != "undo" for o in record.outcomes if went_well(o)}
+    outcomes = [
+        outcome
+        for record in settled
+        for outcome in record.outcomes
+        if record.call.tool != "undo" or outcome.device not in redone or not went_well(outcome)
+    ]
     said = [word_outcomes([o for o in outcomes if went_well(o) and not o.via], caller)]
     said += [record.say for record in settled]
     said.append(word_outcomes([o for o in outcomes if not went_well(o)], caller))
     return caller.language.say("general.space").join(filter(None, dict.fromkeys(said)))
+
+
+async def likely_reply(calls: Sequence[ToolCall], executor: Executor, caller: Caller) -> str:
+    """What would be said if every device obeyed. It is only ever used to have the sound ready."""
+    try:
+        plan = [change for call in calls for change in await executor.preview(call, caller)]
+    except (BadInput, KeyError, StoreError):
+        return ""
+    return word_outcomes([executor.actuator.foregone(c) or Outcome(c.device, c.wanted, "ok") for c in plan], caller)
 
 
 def word_request(pending: Sequence[CallRecord], caller: Caller) -> str:

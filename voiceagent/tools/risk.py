@@ -10,6 +10,7 @@ from voiceagent.turn import Values
 
 HARMLESS_COVERS = {"awning", "blind", "curtain", "damper", "shade", "shutter", "window"}
 HARMLESS_KINDS = {"light", "fan", "climate", "media_player"}
+_CLOTH = {"blind", "curtain", "shade"}
 _ACTIVATE = {"action": "activate"}
 _ANYTHING = {"state": "open"}  # the worst that a scene might do to a member, if it does not say
 
@@ -17,6 +18,14 @@ _ANYTHING = {"state": "open"}  # the worst that a scene might do to a member, if
 def risks(home: Home, change: Change) -> list[Change]:
     """The parts of a change that might let someone in, those inside a scene included."""
     return _risks(home, change, [])
+
+
+def is_harmless(home: Home, change: Change) -> bool:
+    """Whether making a change and at once reversing it would leave no mark. A switch may start a coffee maker."""
+    device = home.devices.get(change.device)
+    if device is None or risks(home, change):
+        return False
+    return device.kind in (*HARMLESS_KINDS, "todo") or (device.kind == "cover" and device.device_class in _CLOTH)
 
 
 def is_denied(home: Home, change: Change) -> bool:

@@ -1,0 +1,75 @@
+"""Words that come just after a quickly ended turn belong to its sentence: "heater off" ... "in ten minutes"."""
+
+from dataclasses import dataclass, replace
+
+from voiceagent.turn import CallRecord, ToolCall
+from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.tagger import Tag
+
+UNDO = ToolCall("undo")
+_LIMITING = {"later", "span", "except"}
+_GOING_ON = {*_LIMITING, "and", "instead", "cancel"}
+_OWN_SENTENCE = {"do", "verb", "change", "also", "phrase", "question", "be", "subject"}
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A request that has been carried out, and that the next words may still go on with."""
+
+    text: str
+    context: Context  # in which it began
+    calls: tuple[ToolCall, ...]
+    steps: int = 0  # how many times "undo" takes to reverse it
+    reply: str = ""
+
+
+def amend(earlier: Sentence, whole: Understanding, alone: Understanding, tags: list[Tag]) -> Understanding | None:
+    """What is left to do, given the `whole` sentence. None if the new words, read as `tags`, are better taken alone."""
+    roles = [tag.role for tag in tags if tag.role not in ("filler", "polite")]
+    if not roles or (roles[0] not in _GOING_ON and not _OWN_SENTENCE.isdisjoint(roles)):
+        return None
+    whole = replace(whole, reason=f"goes on with “{earlier.text}”; {whole.reason}")
+    undo = (UNDO,) * earlier.steps
+    if whole.fit == Fit.SURE:
+        done, wanted = _one_by_one(earlier.calls), _one_by_one(whole.calls)
+        if not all(call in wanted for call in done):
+            return replace(whole, calls=undo + whole.calls)
+        for call in done:
+            wanted.remove(call)
+        if not wanted and alone.is_small_talk:
+            return None
+        return replace(whole, calls=_together(wanted), say=whole.say or ("" if wanted else earlier.reply))
+    if roles[0] == "and" or alone.fit == Fit.SURE:
+        return None
+    if whole.fit not in (Fit.NONE, Fit.GUESS):
+        return replace(whole, calls=undo)
+    # Whatever was meant, it was not to be done as it has been.
+    return Understanding(Fit.NONE, whole.reason, undo) if roles[0] in _LIMITING else None
+
+
+def steps_after(earlier: Sentence | None, records: list[CallRecord]) -> int:
+    standing = earlier.steps if earlier and not any(record.call == UNDO for record in records) else 0
+    return standing + any(record.outcomes and record.call != UNDO for record in records)
+
+
+def _one_by_one(calls: tuple[ToolCall, ...]) -> list[ToolCall]:
+    return [
+        ToolCall(call.tool, call.args | {"devices": [device]}) if device else call
+        for call in calls
+        for device in call.args.get("devices") or [None]
+    ]
+
+
+def _together(calls: list[ToolCall]) -> tuple[ToolCall, ...]:
+    merged: list[ToolCall] = []
+    for call in calls:
+        last = merged[-1] if merged else None
+        if last and "devices" in call.args and _but_for_devices(last) == _but_for_devices(call):
+            merged[-1] = ToolCall(call.tool, call.args | {"devices": last.args["devices"] + call.args["devices"]})
+        else:
+            merged.append(call)
+    return tuple(merged)
+
+
+def _but_for_devices(call: ToolCall) -> ToolCall:
+    return ToolCall(call.tool, call.args | {"devices": []})

@@ -1,0 +1,33 @@
+"""Whether the speaker is likely to go on, and what it would cost to be wrong. This decides how long a pause must be."""
+
+from voiceagent.tools.executor import Executor
+from voiceagent.tools.risk import is_harmless
+from voiceagent.tools.tool import BadInput, Caller
+from voiceagent.turn import Completeness, ToolCall
+from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.mood import Mood
+
+
+async def judge(understood: Understanding, mood: Mood, executor: Executor, caller: Caller) -> Completeness:
+    context = understood.context
+    if understood.ending:
+        return understood.ending
+    if context.asked and (context.asked.missing != "target" or not context.options):
+        return "unfinished"
+    if understood.fit == Fit.SURE and understood.calls and not understood.say:
+        harmless = [await _can_be_taken_back(call, executor, caller) for call in understood.calls]
+        return "harmless" if all(harmless) else "complete"
+    return "complete" if understood.fit != Fit.NONE or understood.unknown or mood.talk else "unknown"
+
+
+async def _can_be_taken_back(call: ToolCall, executor: Executor, caller: Caller) -> bool:
+    tool = executor.tools.get(call.tool)
+    if tool is None or tool.outside or tool.name in ("undo", "put_back"):
+        return False
+    if tool.effect == "read":
+        return True
+    try:
+        plan = await executor.preview(call, caller)
+    except BadInput:
+        return False
+    return bool(plan) and all(is_harmless(caller.home, change) for change in plan)
