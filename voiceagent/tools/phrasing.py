@@ -94,6 +94,8 @@ def deed(wanted: Values, devices: Sequence[Device], language: Language, table: s
 def spoken_time(when: float, language: Language) -> str:
     moment = datetime.fromtimestamp(when)
     half = language.say("clock.am" if moment.hour < 12 else "clock.pm")
+    for first_hour, part in language.table("clock").get("parts_of_day", {}).items():
+        half = part if int(first_hour) <= moment.hour else half
     key = "clock.time" if moment.minute else "clock.on_the_hour"
     return language.say(key, hour=moment.hour % 12 or 12, minute=moment.minute, half=half)
 

@@ -70,7 +70,7 @@ def _with_direction(request: Request, clause: Clause) -> Request:
 
 
 def _with_number(request: Request, clause: Clause, tag: Tag) -> Request:
-    amount, at = float(tag.meaning), clause.tags.index(tag)
+    amount, at = float(tag.meaning) + 0.5 * clause.has("half"), clause.tags.index(tag)
     before = (other.role for other in reversed(clause.tags[:at]))
     link = next((role for role in before if role not in ("unit", "the", "setting", "plain")), "")
     unlinked = tag.role == "number" and link not in ("to", "at")

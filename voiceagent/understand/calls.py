@@ -47,6 +47,7 @@ _LOOSELY = {
     "scene": {"open": "on", "resume": "on"},
     "script": {"open": "on", "resume": "on"},
 }
+_STATES_LOOSELY = dict.fromkeys(("light", "switch", "fan", "climate", "media_player"), {"open": "on", "closed": "off"})  # noqa: RUF024
 _SETTERS = {
     "light": "set_light",
     "fan": "set_fan",
@@ -78,7 +79,8 @@ def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolC
             return ToolCall("get_state", {"setting": setting} if setting else {})
         case "check":
             has_states = device.abilities.states or device.kind == "binary_sensor"
-            return ToolCall("check_state", request.values) if has_states else None
+            state = _STATES_LOOSELY.get(device.kind, {}).get(request.values["state"], request.values["state"])
+            return ToolCall("check_state", request.values | {"state": state}) if has_states else None
         case "explain" | "forget_nickname":
             return ToolCall(action)
         case "restore":

@@ -42,7 +42,8 @@ def read_command(clause: Clause) -> Request:
         ):
             raise Misread
         return replace(request, action="restore" if request.has_target else cast(Action, phrase))
-    return _with_action(with_amounts(request, clause), clause)
+    request = _with_action(with_amounts(request, clause), clause)
+    return replace(request, unsure=True) if clause.has("doubt") else request
 
 
 def _without_what_is_past(clause: Clause) -> Clause:

@@ -20,6 +20,9 @@ def with_answer(requests: Sequence[Request], context: Context) -> tuple[Request,
         return None
     answer = replace(answer, unknown="") if answer.implied else answer  # "I'm in the kitchen"
     waiting = asked.requests[asked.index]
+    only_points = all(t.same_kind or t.ordinal or (t.pronoun and t.plural) for t in answer.targets)
+    if asked.missing == "target" and only_points and answer.action == waiting.action not in ("set", "adjust"):
+        answer = replace(answer, action=None)  # "turn on the second one"
     if asked.missing == "target" and answer.action is None and answer.has_target:
         unclear = waiting.targets[asked.target]
         chosen = replace(waiting, targets=(unclear,)).amended(answer).targets
@@ -97,6 +100,8 @@ def _without_a_focus(request: Request, something_plays: bool) -> Request:
 
 
 def _pointed(target: Target, context: Context, focus: list[Device], devices: Mapping[str, Device]) -> Target:
+    if target.same_kind and target.areas and not target.names_a_thing and context.last:
+        return replace(target, nouns=context.last.targets[0].nouns)
     if target.place == "there":
         rooms = tuple(dict.fromkeys(device.area for device in focus if device.area))
         return replace(target, place=None, near=target.near or rooms)

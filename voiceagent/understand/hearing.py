@@ -19,6 +19,8 @@ MAX_WINDOW = 4
 NEAR = 0.6  # likeness worth asking about
 SURE = 0.7  # enough to act on, for a word that begins right and stands within a name
 SURE_ALONE = 0.8
+NEAR_A_TOPIC = 0.74
+MAX_TOPIC_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,23 @@ class Hearing:
         self._sayable = list((commands | self._phrases).values())
         self._letters = ["".join(phrase) for phrase in self._sayable]
         self._sounds = list(map(self._sound, self._letters))
+        self._topic_words = [lexicon.splitter.phrase(text) for text in language.table("orders").get("misheard", ())]
+
+    def topic_words(self, words: Sequence[Word]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
+        """Like `substitutes`, but known words are doubted too: "time" is often what is left of "timer"."""
+        said = "".join(word.text for word in words)
+        meant = {"".join(phrase): phrase for phrase in self._topic_words}
+        sounds = {key: self._sound(key) for key in meant if key not in said}
+        found = []
+        for start in range(len(words)):
+            for span in (words[start:end] for end in range(start + 1, min(start + 3, len(words)) + 1)):
+                heard = "".join(word.text for word in span)
+                heard_sound = self._sound(heard)
+                for key, sound in sounds.items():
+                    likeness = max(JaroWinkler.similarity(heard, key), OSA.normalized_similarity(heard_sound, sound))
+                    if likeness >= NEAR_A_TOPIC and abs(len(heard) - len(key)) <= len(key) // 2:
+                        found.append((likeness, meant[key], span))
+        yield from ((phrase, span) for _, phrase, span in sorted(found, key=lambda entry: -entry[0])[:MAX_TOPIC_WORDS])
 
     def substitutes(self, tags: Sequence[Tag]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
         """Far looser than `mends`, for a recogniser to judge: what may have been said in place of which words."""
@@ -71,7 +90,7 @@ class Hearing:
         found = []
         for start, end in sorted(spans):
             words = [word for tag in tags[start:end] for word in tag.words]
-            if any(tag.role in ("verb", "change", "number") for tag in tags[start:end]):
+            if any(tag.role in ("verb", "change", "number", "particle") for tag in tags[start:end]):
                 continue  # the scores are too close to turn a clear "on" into "off"
             heard = "".join(word.stem for word in words)
             for said, known in ((heard, self._letters), (self._sound(heard), self._sounds)):

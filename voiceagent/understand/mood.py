@@ -7,7 +7,8 @@ from typing import Literal
 from voiceagent.language import Language
 from voiceagent.understand.words import Splitter
 
-_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "question", "question_anywhere", "talk", "needs_tools")
+_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "talk", "needs_tools")
+_KEYS += ("question", "question_end", "question_anywhere")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Moods:
     def of(self, text: str) -> Mood:
         said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
         asks = text.rstrip().endswith(("?", "？")) or re.match(self._pattern("question"), said)
+        asks = asks or self._contains(said, "question_end", "$")
         question = (bool(asks) and not re.match(self._pattern("lead_in"), said)) or self._contains(
             said, "question_anywhere"
         )
@@ -59,4 +61,5 @@ class Moods:
         return Mood(question, talk, self._contains(said, "needs_tools"))
 
     def is_unfinished(self, text: str) -> bool:
-        return self._contains(self._words(text), "unfinished", "$")
+        trails_off = text.rstrip().endswith(("...", "…", ",", "，", "-", "—"))
+        return trails_off or self._contains(self._words(text), "unfinished", "$")

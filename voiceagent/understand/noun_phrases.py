@@ -109,6 +109,7 @@ def _target(clause: Clause) -> Target:
         pronoun=clause.has("pronoun"),
         ordinal=next((int(meaning) for meaning in clause.meanings("ordinal")), None),
         other=clause.has("other"),
+        same_kind=clause.has("one"),
         strange=sum(tag.role == "unknown" for tag in naming),
         said=clause.quote(naming),
     )

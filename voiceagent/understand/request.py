@@ -37,6 +37,7 @@ class Target:
     pronoun: bool = False
     ordinal: int | None = None  # among the options just offered; -1 is the last
     other: bool = False
+    same_kind: bool = False  # "the bedroom one"
     strange: int = 0  # how many of its words are unknown altogether
     said: str = field(default="", compare=False)
 

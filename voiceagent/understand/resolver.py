@@ -59,6 +59,8 @@ class Resolver:
         self._notes += [say("dialogue.left_over", words=words) for words in unknown]
         notes = say("general.space").join(dict.fromkeys(self._notes))
         if not self._calls:
+            if not notes:
+                raise Misread  # the exceptions left nothing
             return Understanding(Fit.ABSENT, f"{reason}; the home has no such thing", say=notes)
         calls = tuple(call for index, call in enumerate(self._calls) if self._calls[index - 1 : index] != [call])
         if unknown or (self._unsure and not all(request.action in QUESTIONS for request in self._requests)):

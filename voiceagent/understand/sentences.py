@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from voiceagent.understand.boundaries import OPENERS, VERBS, clauses_of, is_a_motive, is_foreign
 from voiceagent.understand.clause import ACTING, POINTING, Clause
 from voiceagent.understand.commands import read_command
+from voiceagent.understand.constructions import Constructions
 from voiceagent.understand.questions import read_question
 from voiceagent.understand.remarks import read_remark
 from voiceagent.understand.request import Misread, NotNow, Request
@@ -19,11 +20,12 @@ class Sentence:
     left_over: str = ""  # a last clause that was not understood
 
 
-def read_sentence(text: str, tags: list[Tag]) -> Sentence:
+def read_sentence(text: str, tags: list[Tag], constructions: Constructions) -> Sentence:
     """Raises Misread or NotNow."""
     if all(tag.role in ("filler", "hail") for tag in tags) and tags[-1].role == "filler":
         return Sentence((Request("thanks"),))
-    whole = Clause(text, _without_padding(tags))
+    question_mark = text.rstrip().endswith(("?", "？"))
+    whole = Clause(text, constructions.apply(_without_padding(tags), question_mark=question_mark))
     if not whole.has(*OPENERS, *ACTING, *POINTING, "cancel", "instead", "question", "all", "other", "setting"):
         raise Misread
     if whole.has("report"):
@@ -34,7 +36,7 @@ def read_sentence(text: str, tags: list[Tag]) -> Sentence:
         "also",
         "instead",
     )
-    if text.rstrip().endswith(("?", "？")) and not is_imperative:
+    if question_mark and not is_imperative:
         whole.tags.append(Tag("question", "tag", ()))  # "Hall light on?"
     requests: list[Request] = []
     left_over = ""

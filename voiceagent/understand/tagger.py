@@ -79,7 +79,8 @@ class Tagger:
         if all(word.stem in self._names.with_word or word.stem in self._names.by_room_word for word in span):
             known = [choice for choice in choices if choice[0].role != "foreign"]
             whole_name = frozenset(word.stem for word in span) in self._names.exactly
-            if whole_name or not any(choice[0].role in (*GUARDS, "kind", "area", "the", "in") for choice in known):
+            settled = any(choice[0].role in (*GUARDS, "kind", "area", "the", "in") for choice in known)
+            if whole_name or not (settled or (size == 1 and word.is_a_character)):
                 choices = [*known, (Tag("name", "", span, word.pause),)]
         return size, choices or [(Tag("unknown", "", span, word.pause),)]
 
@@ -93,9 +94,18 @@ class Tagger:
         for size in range(min(MAX_NAME_WORDS, len(words) - at), 0, -1):
             said = words[at : at + size]
             for key in sorted(spellings(said)):
-                if phrase := self._names.phrases.get(key):
+                if (phrase := self._names.phrases.get(key)) and not self._cuts_a_word(words, at, size):
                     return size, self.respell(said, phrase)
         return 0, []
+
+    def _cuts_a_word(self, words: Sequence[Word], at: int, size: int) -> bool:
+        """Without spaces, part of a name may end inside another word: 卧室电 of 卧室电暖器, in 卧室电视."""
+        end = at + size
+        if not words[end - 1].is_a_character or frozenset(w.stem for w in words[at:end]) in self._names.exactly:
+            return False
+        while at < end:
+            at += self._lexicon.look_up(words, at)[0] or 1
+        return at > end
 
     def respell(self, said: Sequence[Word], phrase: Sequence[str]) -> list[Word]:
         stems = [self._lexicon.splitter.stem(text) for text in phrase]

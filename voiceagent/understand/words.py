@@ -17,6 +17,7 @@ _LETTER = rf"(?:[^\W\d_{_HAN}]|[\u0300-\u036f])"
 _WORD = re.compile(
     rf"\d{{1,2}}[:：]\d\d|(?:(?<!\w)-)?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|[{_HAN}%％°℃℉&+]|{_LETTER}+(?:['’]{_LETTER}+)*"
 )
+_CHARACTER = re.compile(f"[{_HAN}]")
 _PLAIN_WORDS = re.compile(r"(?:[a-z]+(?:'[a-z]+)?(?: +|$))+")
 _PAUSE = re.compile(r"[,.;:!?，。；：！？、…—]")
 
@@ -34,6 +35,11 @@ class Word:
     @property
     def plural(self) -> bool:
         return self.stem != self.text and "'" not in self.text
+
+    @property
+    def is_a_character(self) -> bool:
+        """Of a script without spaces, and so perhaps only part of a word."""
+        return bool(_CHARACTER.fullmatch(self.text))
 
 
 class Splitter:
