@@ -31,6 +31,7 @@ RUN = {
     "good night": ("other", {}),
     "turn on the zeppelin": ("other", {"thing": "the zeppelin"}),
     "sauna extra hot": ("sauna", {"mode": "extra_hot"}),
+    "sauna minus three degrees": ("sauna", {"degrees": -3}),
     "sauna steam off": ("sauna", {"steam": False}),
     "um sauna 72.5° now": ("sauna", {"degrees": 72.5}),
     "What is the tide at St. Ives?": ("ask", {"place": "St. Ives"}),

@@ -41,7 +41,8 @@ class ToolsProcess:
         return self._loading
 
     async def prepare(self) -> None:
-        self.start()  # it loads while the user is asked to confirm
+        if not self._busy.locked():
+            self.start()  # it loads while the user is asked to confirm
 
     def check(self) -> None:
         pass  # a file that failed to load is tried again by each call

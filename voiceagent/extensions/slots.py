@@ -33,12 +33,15 @@ class Slots:
         self.splitter = Splitter(language)
         table = language.table("extensions").get("slots", {})
         self._ones = {self.splitter.phrase(text) for text in table.get("one", ())}
+        self._minus = set(table.get("minus", ()))
         self._truth = {self.splitter.phrase(text): key == "yes" for key in ("yes", "no") for text in table.get(key, ())}
 
     def value(self, words: Sequence[Word], schema: Schema) -> Any:
         """The number, choice or truth value that the words are; None if they are none."""
         texts = tuple(word.text for word in words)
         number = 1 if texts in self._ones else words[0].number if len(words) == 1 else None
+        if len(words) == 2 and texts[0] in self._minus and words[1].number is not None:
+            number = -words[1].number
         for one in alternatives(schema):
             kind = one.get("type")
             if isinstance(choices := one.get("enum"), list):
