@@ -77,7 +77,7 @@ class Report:
             parts.append(
                 self._say("snow.chance" if _is_wintry(sky) else "rain.chance", number=self._number(sky.chance))
             )
-        what = self._language.say("general.comma").join(parts)
+        what = self._say("comma").join(parts)
         return self._say("day", when=when, what=what) if parts else self._say("no_forecast", when=self._name(day))
 
     def _summary(self, days: list[date], about: About) -> list[str]:
@@ -105,9 +105,8 @@ class Report:
         return self._say(f"{about}.{tense}", number=self._number(value), unit=unit, when=when)
 
     def _condition(self, sky: Sky, tense: str) -> str:
-        lookup = self._language.lookup
-        words = lookup(f"everyday.weather.skies.{tense}.{sky.condition}")
-        return str(words or lookup(f"everyday.weather.skies.day.{sky.condition}") or sky.condition)
+        skies = self._language.lookup("everyday.weather.skies")
+        return str(skies.get(tense, skies["day"]).get(sky.condition, sky.condition))
 
     def _name(self, day: date) -> str:
         ahead, language = (day - self._forecast.today).days, self._language

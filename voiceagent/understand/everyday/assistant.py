@@ -31,8 +31,8 @@ class AboutItself:
         last = topic if isinstance(topic, LastVolume) else None
         for trimmed in trimmings(utterance):
             for name, slots in self._sentences.matches(trimmed.words):
-                plain, _, action = name.rpartition(":")
-                if plain and not last and _may_be_for_a_player(utterance):
+                when, _, action = name.rpartition(":")
+                if not last and (when == "after" or (when == "plain" and _may_be_for_a_player(utterance))):
                     continue
                 if understood := self._act(action, slots.get("level", ()), last):
                     return understood

@@ -11,7 +11,7 @@ from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.everyday.phrases import Vocabulary, trimmings
 from voiceagent.understand.request import Request
-from voiceagent.understand.templates import Templates
+from voiceagent.understand.templates import Templates, expand
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, Word, quote
 
@@ -36,7 +36,8 @@ class Lists:
         self._names = Vocabulary({"list": table["names"]}, splitter)
         self._word = splitter.phrase(table["word"])
         self._joins = [splitter.phrase(text) for text in table["joins"]]
-        self._everything = {splitter.phrase(text) for text in table["everything"]}
+        self._everything = {splitter.phrase(text) for form in table["everything"] for text in expand(form)}
+        self._last = {splitter.phrase(text) for text in expand(table["last"])}
         self._vague = {splitter.phrase(text) for text in language.table("sentences").get("vague", ())}
         self._task_verbs = [splitter.phrase(text) for text in table["task_verbs"]]
         self._counts = {text for phrase in table["counts"] for text in splitter.phrase(phrase)}
@@ -62,6 +63,8 @@ class Lists:
         for at, size in ((at, len(join)) for join in self._joins for at in _find(texts, join)):
             halves = words[:at], words[at + size :]
             own = [self._one(half, utterance) if half else None for half in halves]
+            if own[0] and halves[1] and not own[1]:  # "add tea to this list and jam to that one"
+                own[1] = self._one([words[0], *halves[1]], utterance)
             if any(own):
                 first, second = (
                     mine or utterance.about_the_home(quote(utterance.text, half))
@@ -154,6 +157,9 @@ class Lists:
         return said.action == "offer" or bool(focus) or roles <= {"unknown", "detail", "and"}
 
     def _remove(self, said: _Said, focus: list[Device], utterance: Utterance) -> Understanding | None:
+        if tuple(word.text for word in said.words) in self._last:
+            lists = [device for device in focus or said.lists if _entries(device)]
+            return _do("remove_from_list", lists, items=_entries(lists[0])[-1:]) if len(lists) == 1 else None
         found = {device.id: self._look_for(said.words, device, utterance) for device in said.lists}
         having = [device for device in said.lists if any(entry for _, entry, _ in found[device.id])]
         lists = [device for device in focus if device in having] or having
@@ -176,7 +182,7 @@ class Lists:
             if missing := [text for text, entry, _ in found[device.id] if not entry]:
                 parts.append(sentence("everyday.lists.lacks", [device], language, what=language.join(missing, "or")))
         if not having or all(entry and sure for _, entry, sure in found[having[0].id]):
-            parts.insert(0, language.say("home.answers.yes" if having else "home.answers.no"))
+            parts.insert(0, language.say("everyday.lists.yes" if having else "everyday.lists.no"))
         return _answer(language.say("general.space").join(parts), lists)
 
     def _clear(self, lists: Sequence[Device], *, ask: bool) -> Understanding:

@@ -1,23 +1,23 @@
 """Questions about the weather. Every word must be known or part of a place, so that no day or place is overlooked."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from voiceagent.language import Language
-from voiceagent.tools.everyday.forecast import WEEKDAYS, days_meant
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.everyday.days import NoForecast, read_day
 from voiceagent.understand.everyday.phrases import Phrase, Vocabulary, trimmings
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, quote
 
 MAX_PLACE_WORDS = 7
 _SUBJECTS = ("gear", "sky", "feel", "noun")
-_TIMES = ("day", "weekday", "month", "part", "other_time", "count", "number")
-_IN_THE_HOME = ("area", "kind", "place", "setting")
-_NO_PLACE = ("pronoun", "subject", "not", "question", "report", "span", "cancel", "phrase", "later")
+_TIMES = ("day", "weekday", "next_weekday", "month", "part", "other_time", "count", "number")
+_IN_THE_HOME = ("area", "kind", "place", "setting", "name", "foreign")
+_ENDS_A_PLACE = ("noun", "gear", "ask", "day", "weekday")
+_NO_PLACE = ("pronoun", "subject", "not", "question", "report", "span", "cancel", "phrase", "later", "polite", "hail")
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,12 @@ class LastWeather:
     about: str = "all"
 
 
-class NoForecast(Exception):
-    def __init__(self, why: str) -> None:
-        self.why = why
-
-
 class WeatherQuestions:
     def __init__(self, language: Language, splitter: Splitter) -> None:
         table = language.table("everyday_requests")["weather"]
         self._language = language
         self._bare_places: bool = table["bare_places"]
+        self._articles: list[str] = table.get("in_place_names", [])
         calendar = {
             role: {str(at): [name.lower()] for at, name in enumerate(language.lookup(f"clock.{role}s"))}
             for role in ("weekday", "month")
@@ -44,13 +40,8 @@ class WeatherQuestions:
         self._vocabulary = Vocabulary(calendar | table["words"], splitter)
 
     def understand(self, utterance: Utterance) -> Understanding | None:
-        for trimmed in reversed([*trimmings(utterance)]):  # the most at the end, and the least at the start, first
-            phrases = [
-                p._replace(role="number")
-                if not p.role and (p.words[0].number is not None or ":" in p.words[0].text)
-                else p
-                for p in self._vocabulary.read(trimmed.words)
-            ]
+        for trimmed in trimmings(utterance):
+            phrases = [_as_a_number(phrase) for phrase in self._vocabulary.read(trimmed.words)]
             if understood := self._read(phrases, utterance):
                 return understood
         return None
@@ -61,12 +52,12 @@ class WeatherQuestions:
         if not (last or any(phrase.role in (*_SUBJECTS, "place") for phrase in phrases)):
             return None
         start, end = self._find_place(phrases)
+        if end and not self._may_be_a_place(phrases, start, end, utterance):
+            return None
         named, phrases = phrases[start:end], phrases[:start] + phrases[end:]
         senses = {(phrase.role, phrase.meaning) for phrase in phrases}
         roles = {role for role, _ in senses}
         place = quote(utterance.text, [word for phrase in named for word in phrase.words])
-        if "" in roles or (named and not self._may_be_a_place(named, roles, utterance)):
-            return None
         if ("place", "there") in senses and not place and not (last and (place := last.place)):
             return None
         when, where = bool(roles & {*_TIMES}), bool(place) or "place" in roles
@@ -74,7 +65,7 @@ class WeatherQuestions:
         if not (_is_a_question(senses, when, bool(place)) or (follows and (when or where or roles & {*_SUBJECTS}))):
             return None
         try:
-            day = _day(phrases, date.today())
+            day = "week" if ("ask", "when") in senses and "day" not in roles else read_day(phrases, date.today())
         except NoForecast as refusal:
             say = self._language.say(f"everyday.weather.{refusal.why}")
             return Understanding(Fit.REFUSED, "the weather, at a time with no forecast", say=say)
@@ -83,7 +74,9 @@ class WeatherQuestions:
         ahead = senses & {("ask", "ahead"), ("noun", "forecast")} or "gear" in roles
         about = _about(phrases) or (follows.about if follows else "all")
         day = day or (follows.day if follows else "today" if ahead else "now")
-        asked = LastWeather(day, place if where or not follows else follows.place, about)
+        if last and not where and (follows or not roles & {"noun", "gear"}):
+            place = last.place  # the answer names it, whereas one about home might be taken for it
+        asked = LastWeather(day, place, about)
         if asked in (LastWeather(about="temperature"), LastWeather(about="humidity")):
             own = utterance.about_the_home(utterance.text)  # a sensor in the garden knows better
             read = [str(device) for call in own.calls for device in call.args.get("devices", ())]
@@ -95,51 +88,52 @@ class WeatherQuestions:
         return Understanding(Fit.SURE, "the weather", (ToolCall("get_weather", args),), note, Context(topic=asked))
 
     def _find_place(self, phrases: list[Phrase]) -> tuple[int, int]:
-        """Where a place would stand. After "in", even a known word is one: Nice, Sun Valley."""
-        unknown = [at for at, phrase in enumerate(phrases) if not phrase.role]
-        for at, phrase in enumerate(phrases[:-1], 1):
-            if phrase.role == "in" and phrases[at].role in ("feel", "sky") and phrase.meaning == "in":
-                unknown = sorted({*unknown, at})
-        if not unknown:
+        """The stretch that holds every unknown word. After "in", known words join it: Nice, St Louis."""
+        strange = {at for at, phrase in enumerate(phrases) if not phrase.role}
+        for at, phrase in enumerate(phrases[1:], 1):
+            leads = at + 1 in strange and phrase.role in ("count", "other_time", "month", "place")
+            if phrases[at - 1].meaning == "in" and (phrase.role in ("feel", "sky") or leads):
+                strange.add(at)
+        if not strange:
             return 0, 0
-        start, end = unknown[0], unknown[-1] + 1
-        if self._bare_places:
-            while start and phrases[start - 1].role == "number" and phrases[start - 1].words[0].spelled:
-                start -= 1  # 三亚
-            return start, end
-        before = [phrase for phrase in phrases[:start] if phrase.role != "filler"][-1:]
-        beside = {phrase.role for phrase in (*phrases[start - 1 : start], *phrases[end : end + 1])}
-        if before and before[0].role in ("in", "follow"):
-            return start, end
-        return (start, end) if "noun" in beside else (0, 0)
+        start = min(strange)
+        while self._bare_places and start and phrases[start - 1].role == "number":
+            start -= 1  # 三亚
+        return start, max(strange) + 1
 
-    def _may_be_a_place(self, named: Sequence[Phrase], others: set[str], utterance: Utterance) -> bool:
-        words = [word for phrase in named for word in phrase.words]
-        if len(words) > MAX_PLACE_WORDS or any(p.role in ("noun", "gear", "ask", "day", "weekday") for p in named):
+    def _may_be_a_place(self, phrases: list[Phrase], start: int, end: int, utterance: Utterance) -> bool:
+        words = [word for phrase in phrases[start:end] for word in phrase.words]
+        if len(words) > MAX_PLACE_WORDS or {phrase.role for phrase in phrases[start:end]} & {*_ENDS_A_PLACE}:
             return False
         tags = [tag for tag in utterance.tags if any(word in words for word in tag.words)]
-        roles, sure = {tag.role for tag in tags}, bool(others & {"noun", "sky", "gear"})
-        scene, text = utterance.scene, quote(utterance.text, words).casefold()
-        if any(device.kind == "weather" and text in device.name.casefold() for device in scene.devices.values()):
-            return True
-        if self._bare_places:  # a character of a name may have any role
-            whole = [tag.role for tag in tags if len(tag.words) > 1]
-            return (
-                len(words) > 1
-                and not {*whole} & {*_IN_THE_HOME, *_NO_PLACE, "name", "foreign"}
-                and tags[0].role not in _NO_PLACE
-            )
-        if roles & {*_NO_PLACE, "area"}:
+        if self._bare_places:  # there it comes first, and one character of it may have any role
+            roles = {tag.role for tag in tags if len(tag.words) > 1} | {tags[0].role} - {"span", "kind", "place"}
+            is_first = not any(phrase.role in _SUBJECTS for phrase in phrases[:start])
+            return len(words) > 1 and is_first and not roles & {*_IN_THE_HOME, *_NO_PLACE}
+        roles = {tag.role for tag in tags}
+        article = phrases[start - 1].words[0].text if start and phrases[start - 1].role == "filler" else ""
+        before = phrases[: start - bool(article)][-1:]
+        if not before or before[0].role not in ("in", "follow"):  # "London weather", but not "play the weather"
+            beside = {phrase.role for phrase in (*before, *phrases[end : end + 1])}
+            return "noun" in beside and roles <= {"unknown", "plain", "name"}
+        if roles & {*_NO_PLACE, "area"} or (article and (before[0].meaning != "in" or article not in self._articles)):
             return False
-        if "in" not in others:  # "London weather", but not "play the weather" or "lovely weather"
-            return roles <= {"unknown", "plain", "name"}
-        has_article = any(tag.role == "the" and tag.words[-1].end + 1 == words[0].start for tag in utterance.tags)
-        return sure or not (has_article or roles & {*_IN_THE_HOME, "name", "foreign"})
+        text = quote(utterance.text, words).casefold()
+        if any(d.kind == "weather" and text in d.name.casefold() for d in utterance.scene.devices.values()):
+            return True
+        # "The weather in Bath" is about a city, and "the temperature in the bath" is not.
+        is_outdoors = any(phrase.role in ("noun", "sky", "gear") for phrase in phrases)
+        return is_outdoors or not (article or roles & {*_IN_THE_HOME})
+
+
+def _as_a_number(phrase: Phrase) -> Phrase:
+    is_one = not phrase.role and (phrase.words[0].number is not None or ":" in phrase.words[0].text)
+    return phrase._replace(role="number") if is_one else phrase
 
 
 def _is_a_question(senses: set[tuple[str, str]], when: bool, elsewhere: bool) -> bool:
     roles = {role for role, _ in senses}
-    ahead, outside = ("ask", "ahead") in senses, ("place", "outside") in senses
+    ahead, outside = bool(senses & {("ask", "ahead"), ("ask", "when")}), ("place", "outside") in senses
     if "noun" in roles:
         return bool(roles & {"ask", "follow"}) or not roles & {"feel", "sky"} or ("noun", "forecast") in senses
     if "gear" in roles:
@@ -148,9 +142,9 @@ def _is_a_question(senses: set[tuple[str, str]], when: bool, elsewhere: bool) ->
         return (
             ahead or ("ask", "it") in senses or ((when or elsewhere or outside) and bool(roles & {"ask", "in", "day"}))
         )
-    later = any(role in ("day", "weekday") and meaning != "now" for role, meaning in senses)
+    later = any(role in ("day", "weekday", "next_weekday", "month") and meaning != "now" for role, meaning in senses)
     if "feel" in roles:
-        return elsewhere or (bool(roles & {"ask", "day"}) and (outside or later))
+        return elsewhere or outside or later or (ahead and ("ask", "it") in senses)
     return ("ask", "like") in senses and outside
 
 
@@ -159,49 +153,3 @@ def _about(phrases: Sequence[Phrase]) -> str | None:
     if len(asked) == 1:
         return asked.pop()
     return "all" if asked or any(phrase.role == "noun" for phrase in phrases) else None
-
-
-def _day(phrases: Sequence[Phrase], today: date) -> str | None:
-    """Raises NoForecast, or ValueError for a time that is not understood."""
-
-    def meanings(role: str) -> list[str]:
-        return list(dict.fromkeys(phrase.meaning for phrase in phrases if phrase.role == role))
-
-    days, weekdays, months, counts = meanings("day"), meanings("weekday"), meanings("month"), meanings("count")
-    numbers = [phrase.words[0].number or 0 for phrase in phrases if phrase.role == "number"]
-    if other := meanings("other_time"):
-        raise NoForecast(other[0])
-    if months or "ordinal" in counts:
-        if not numbers:
-            raise NoForecast("too_far")
-        return _date(int(months[0]) + 1 if months else None, int(numbers[0]), today)
-    if "days" in counts:
-        (ahead,) = numbers
-        return "week" if "next" in counts else f"+{min(int(ahead), 999)}"
-    if weekdays:
-        if set(weekdays) == {"5", "6"} and not counts:
-            return "weekend"
-        (weekday,) = map(int, weekdays)
-        if "next week" in days:
-            return days_meant("next week", today)[weekday].isoformat()
-        if set(days) - {"week", "weekend"}:
-            raise ValueError
-        if "next" in counts:  # people differ on which that is, so the answer gives the date
-            return (today + timedelta((weekday - today.weekday() - 1) % 7 + 1)).isoformat()
-        return WEEKDAYS[weekday]
-    if counts:
-        raise ValueError
-    days = [day for day in days if day != "now"] or days
-    if set(days) == {"today", "tomorrow"}:
-        return "today and tomorrow"
-    (day,) = days or ["today" if numbers or meanings("part") else None]
-    return day
-
-
-def _date(month: int | None, day: int, today: date) -> str:
-    for ahead in range(13):
-        year, index = divmod(today.year * 12 + today.month - 1 + ahead, 12)
-        with suppress(ValueError, OverflowError):
-            if month in (None, index + 1) and date(year, index + 1, day) >= today:
-                return date(year, index + 1, day).isoformat()
-    raise ValueError
