@@ -31,4 +31,6 @@ STEPS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE list_items (id INTEGER PRIMARY KEY, home TEXT NOT NULL, list TEXT NOT NULL, item TEXT NOT NULL)",
         "CREATE TABLE volumes (room TEXT PRIMARY KEY, level INTEGER NOT NULL)",
     ),
+    # AUTOINCREMENT, or a new entry could take the ID of one that another process is still ringing for.
+    ("CREATE TABLE schedule (id INTEGER PRIMARY KEY AUTOINCREMENT, home TEXT NOT NULL, entry TEXT NOT NULL)",),
 )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
-from voiceagent.turn import ToolCall
+from voiceagent.turn import CallRecord, ToolCall
 from voiceagent.understand.request import QUESTIONS, Request
 
 
@@ -29,6 +29,7 @@ class Context:
     offered: tuple[ToolCall, ...] = ()  # a guess, which a yes carries out
     acted: bool = False  # whether the last turn changed anything, so that a correction has something to undo
     reply: str = ""
+    records: tuple[CallRecord, ...] = ()  # of the last turn's calls, by whichever route
     topic: object = None  # what a topic such as timers keeps of the conversation,
     topic_question: object = None  # and of a question that it has just asked
 
@@ -62,6 +63,7 @@ class Understanding:
     is_small_talk: bool = False
     forbids: bool = False  # the sentence begins with "don't", so no route may act on it
     unknown: str = ""  # the one stretch of a likely command that was not understood
+    ending: Literal["unknown", "unfinished"] | None = None  # where a topic knows that more words may follow
 
     def as_a_guess(self) -> "Understanding | None":
         """None where there is nothing to offer: an answer to a question that was not asked would mislead."""

@@ -21,6 +21,7 @@ SURE = 0.7  # enough to act on, for a word that begins right and stands within a
 SURE_ALONE = 0.8
 NEAR_A_TOPIC = 0.74
 MAX_TOPIC_WORDS = 8
+MAX_TOPIC_SENTENCE = 20
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ class Hearing:
         self._sayable = list((commands | self._phrases).values())
         self._letters = ["".join(phrase) for phrase in self._sayable]
         self._sounds = list(map(self._sound, self._letters))
-        self._topic_words = [lexicon.splitter.phrase(text) for text in language.table("orders").get("misheard", ())]
+        orders = language.table("orders")
+        self._topic_words = [lexicon.splitter.phrase(text) for text in orders.get("misheard", ())]
+        self._topic_openers = [tuple(text.split()) for text in orders.get("openers", ())]
 
     def topic_words(self, words: Sequence[Word]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
         """Like `substitutes`, but known words are doubted too: "time" is often what is left of "timer"."""
@@ -68,7 +71,7 @@ class Hearing:
         meant = {"".join(phrase): phrase for phrase in self._topic_words}
         sounds = {key: self._sound(key) for key in meant if key not in said}
         found = []
-        for start in range(len(words)):
+        for start in range(len(words) if len(words) <= MAX_TOPIC_SENTENCE else 0):
             for span in (words[start:end] for end in range(start + 1, min(start + 3, len(words)) + 1)):
                 heard = "".join(word.text for word in span)
                 heard_sound = self._sound(heard)
@@ -76,7 +79,11 @@ class Hearing:
                     likeness = max(JaroWinkler.similarity(heard, key), OSA.normalized_similarity(heard_sound, sound))
                     if likeness >= NEAR_A_TOPIC and abs(len(heard) - len(key)) <= len(key) // 2:
                         found.append((likeness, meant[key], span))
-        yield from ((phrase, span) for _, phrase, span in sorted(found, key=lambda entry: -entry[0])[:MAX_TOPIC_WORDS])
+        for _, phrase, span in sorted(found, key=lambda entry: -entry[0])[:MAX_TOPIC_WORDS]:
+            yield phrase, span
+            before = words[: words.index(span[0])]
+            if phrase == self._topic_words[0] and len(before) <= 3:  # the first words are those most often lost
+                yield from ((opener, [*before, *span]) for opener in self._topic_openers)
 
     def substitutes(self, tags: Sequence[Tag]) -> Iterator[tuple[Phrase, Sequence[Word]]]:
         """Far looser than `mends`, for a recogniser to judge: what may have been said in place of which words."""

@@ -15,6 +15,7 @@ MAX_WORDS = 14
 BEHIND_TO_ACT = 3.0  # how far a command may fall behind the words that were heard
 BEHIND_TO_ASK = 7.0
 LEAD = 2.0  # how far it must be ahead of any other command
+RIVAL_LEAD = 0.7  # twice as likely
 
 Rescore = Callable[[Sequence[str]], Awaitable[list[float]]]
 
@@ -28,18 +29,48 @@ async def choose_by_sound(text: str, scene: Scene, understander: Understander, s
     if heard - best > BEHIND_TO_ASK:
         return None
     chosen = near[sentence]
+    rivals = [score for score, other in others if near[other].calls != chosen.calls]
     chosen = replace(chosen, reason=f"it sounds like “{sentence}” ({best - heard:+.1f}); {chosen.reason}")
-    if heard - best <= BEHIND_TO_ACT and all(best - other >= LEAD for other, _ in others):
+    if heard - best <= BEHIND_TO_ACT and all(best - score >= LEAD for score in rivals):
         return chosen
     return chosen.as_a_guess()
 
 
+async def weigh_rivals(
+    text: str,
+    understood: Understanding,
+    rivals: Sequence[str],
+    scene: Scene,
+    understander: Understander,
+    score: Rescore,
+) -> Understanding:
+    """A clear command is still only a guess if it was nearly heard as another: "off" for "on", or 15 for 50."""
+
+    def read_all() -> dict[str, Understanding]:
+        read = {rival: understander.understand(rival, scene, quickly=True) for rival in rivals[:MAX_SCORED]}
+        return {rival: it for rival, it in read.items() if it.fit == Fit.SURE and _contradicts(it, understood)}
+
+    if not (others := await asyncio.to_thread(read_all)):
+        return understood
+    readings = {text: understood} | others
+    (best, sentence), (second, rival), *_ = sorted(zip(await score([*readings]), readings, strict=True), reverse=True)
+    chosen = readings[sentence]
+    chosen = replace(chosen, reason=f"it also sounds like “{rival}” ({second - best:+.1f}); {chosen.reason}")
+    return chosen if best - second >= RIVAL_LEAD else chosen.as_a_guess() or understood
+
+
+def _contradicts(one: Understanding, other: Understanding) -> bool:
+    return bool(one.calls) and not one.say and repr(one.calls).lower() != repr(other.calls).lower()
+
+
 def _near_commands(text: str, scene: Scene, understander: Understander) -> dict[str, Understanding]:
     found: dict[str, Understanding] = {}
-    for sentence in list(dict.fromkeys(_respellings(text, scene, understander)))[:MAX_TRIED]:
+    topical = [text[:start] + words + text[end:] for start, end, words in understander.topic_substitutes(text, scene)]
+    for sentence in list(dict.fromkeys([*topical, *_respellings(text, scene, understander)]))[:MAX_TRIED]:
         understood = understander.understand(sentence, scene, quickly=True)
         is_new = all(understood.calls != other.calls for other in found.values())
-        if understood.fit == Fit.SURE and understood.calls and not understood.say and is_new:
+        # Only the wording that was really said scores well, and a topic's near misses have several.
+        if understood.fit == Fit.SURE and understood.calls and not understood.say and (is_new or sentence in topical):
             found[sentence] = understood
         if len(found) == MAX_SCORED:
             break

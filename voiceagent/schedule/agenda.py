@@ -1,0 +1,155 @@
+"""What is scheduled, as this process last saw it, and the one way to change it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+from zoneinfo import ZoneInfoNotFoundError
+
+from voiceagent.language import Language
+from voiceagent.schedule.arguments import WEEKDAYS, When, Which, date_of, hour_and_minute
+from voiceagent.schedule.clock import Clock
+from voiceagent.schedule.ringer import MISSED_AFTER_S
+from voiceagent.schedule.wording import Wording
+from voiceagent.store.schedule import Entry, Schedule
+from voiceagent.tools.tool import BadInput
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+T = TypeVar("T")
+MAX_OF_A_KIND = 50
+MAX_DAYS_AHEAD = 366
+KEPT_AFTER_S = 660  # how long what has rung can be snoozed
+
+
+class Agenda:
+    def __init__(self, schedule: Schedule, folder: Path, language: Language, clock: Clock) -> None:
+        self.clock = clock
+        self.wording = Wording(language, clock)
+        self.entries: Sequence[Entry] = ()  # replaced, never changed, so that a thread may read it
+        self.on_change: Callable[[], None] = lambda: None
+        self.is_watched_here = False
+        self._schedule = schedule
+        self._lock_file = folder / f"schedule-{schedule.home}.lock"
+
+    async def refresh(self) -> None:
+        self.clock.follow_the_zone()
+        self.entries = await self._schedule.all()
+        self.on_change()
+
+    async def change(self, edit: Callable[[list[Entry]], T]) -> T:
+        result, self.entries = await self._schedule.change(edit)
+        self.on_change()
+        return result
+
+    def take_the_watch(self) -> BaseFileLock | None:
+        """The lock that shows other processes that something will ring, unless one of them has it."""
+        from filelock import FileLock  # slow to import
+
+        lock = FileLock(self._lock_file, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except OSError:  # which its Timeout is too
+            return None
+        return lock
+
+    async def is_watched(self) -> bool:
+        def by_another() -> bool:
+            if not self._lock_file.exists():
+                return False
+            if lock := self.take_the_watch():
+                lock.release()
+            return lock is None
+
+        return self.is_watched_here or await asyncio.to_thread(by_another)
+
+    def ringing(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [e for e in self.rang(entries) if e.state == "due" or -self.clock.left(e) < e.rings_for]
+
+    def rang(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Those that ring, or did so lately enough to be snoozed."""
+        rung = (e for e in entries if not e.is_ahead and e.kind != "action" and e.late <= MISSED_AFTER_S)
+        return [entry for entry in rung if -self.clock.left(entry) < KEPT_AFTER_S]
+
+    def refusal(self, key: str, **values: object) -> BadInput:
+        said = self.wording.say(key, **values)
+        return BadInput(said, said)
+
+    def check_length(self, seconds: float) -> None:
+        if not 0 < seconds <= MAX_DAYS_AHEAD * 86400:
+            raise self.refusal("refused.length")
+
+    def place(self, entry: Entry, when: When) -> None:
+        if (when.seconds and when.at) or (when.weekdays and when.monthday):
+            raise BadInput("give either seconds or at, and not both weekdays and monthday")
+        if not when.at:
+            if when.day or when.weekdays or when.monthday:
+                raise BadInput("a day or a repeat needs at: ask the user for the time", self.wording.say("ask.time"))
+            self.check_length(when.seconds)
+            entry.length = when.seconds
+            self.clock.count_down(entry, when.seconds)
+            return
+        try:
+            now = self.clock.now(when.zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise self.refusal("refused.zone") from None
+        day, (hour, minute) = date_of(when.day, now.date()), hour_and_minute(when.at)
+        if day == now.date() and when.day.strip().lower()[:3] in WEEKDAYS and (hour, minute) <= (now.hour, now.minute):
+            day = now.date() + timedelta(weeks=1)
+        if day and (day - now.date()).days > MAX_DAYS_AHEAD:
+            raise self.refusal("refused.length")
+        entry.weekdays, entry.monthday = sorted({*map(WEEKDAYS.index, when.weekdays)}), when.monthday
+        entry.zone, entry.length = when.zone, 0
+        self.clock.set_next(entry, hour, minute, day)
+        if day and not entry.repeats and self.clock.moment(entry).date() != day:
+            raise self.refusal("refused.past")
+
+    async def add(self, entry: Entry, when: When) -> str:
+        """Keep it, and give the sentence that says so."""
+        self.place(entry, when)
+
+        def edit(entries: list[Entry]) -> None:
+            entries[:] = [other for other in entries if not _replaces(entry, other)]
+            if sum(other.kind == entry.kind and other.is_ahead for other in entries) >= MAX_OF_A_KIND:
+                raise self.refusal("refused.too_many", limit=MAX_OF_A_KIND)
+            entries.append(entry)
+
+        words = self.wording
+        length = words.length(entry.length)
+        time = words.when(entry) if entry.local else words.phrase("when.after", length=length)
+        await self.change(edit)
+        said = words.say(f"set.{entry.kind}{'_named' * bool(entry.name)}", name=entry.name, length=length, when=time)
+        return await self.with_warning(said)
+
+    async def with_warning(self, promise: str) -> str:
+        watched = await self.is_watched()
+        return promise if watched else self.wording.together([promise, self.wording.say("set.not_running")])
+
+    def choose(self, entries: Sequence[Entry], which: Which) -> list[Entry]:
+        """The one entry that is meant, or all of them if that was asked for."""
+        found = which.among(entries, self.clock)
+        if not found:
+            said = self.nothing_fits(entries, which)
+            raise BadInput(said, said)
+        if len(found) > 1 and not which.all:
+            said = self.wording.which_one(found)
+            raise BadInput(f"several fit, so ask the user: {said}", said)
+        return found
+
+    def nothing_fits(self, entries: Sequence[Entry], which: Which) -> str:
+        any_at_all = Which(which.kind).among(entries, self.clock)
+        return self.wording.say(f"{'none_such' if any_at_all else 'none'}.{which.kind}")
+
+
+def _replaces(new: Entry, old: Entry) -> bool:
+    """The same alarm is not kept twice, and "fan off in an hour" overrules "fan off in ten minutes"."""
+
+    def gist(entry: Entry) -> tuple[object, ...]:
+        where = entry.calls or entry.room
+        return entry.kind, where, entry.name, entry.local, entry.zone, entry.weekdays, entry.monthday
+
+    return old.is_ahead and bool(new.local or new.calls) and gist(new) == gist(old)

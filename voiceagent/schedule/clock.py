@@ -1,0 +1,91 @@
+"""When an entry falls due. A length of time runs on a steady clock, and a time of day follows the one on the wall."""
+
+import secrets
+import sys
+import time
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from voiceagent.store.schedule import Entry
+
+
+class Clock:
+    def wall(self) -> float:
+        return time.time()
+
+    def ticks(self) -> float:
+        """Nobody can set this clock. On Linux it also counts while the machine sleeps."""
+        if sys.platform == "linux":
+            return time.clock_gettime(time.CLOCK_BOOTTIME)
+        return time.monotonic()
+
+    @cached_property
+    def boot(self) -> str:
+        """Equal for all processes whose `ticks` can be compared."""
+        try:
+            return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        except OSError:
+            return secrets.token_hex(8)
+
+    def follow_the_zone(self) -> None:
+        """Or a process would keep the time zone that it started in."""
+        if sys.platform != "win32":
+            time.tzset()
+
+    def now(self, zone: str = "") -> datetime:
+        """What the clock on the wall shows, here or in `zone`."""
+        return datetime.fromtimestamp(self.wall(), ZoneInfo(zone) if zone else None).replace(tzinfo=None, fold=0)
+
+    def left(self, entry: Entry) -> float:
+        """Seconds until it is due. Once it has been taken, minus the seconds since then."""
+        if entry.state == "paused":
+            return entry.left
+        if entry.local:
+            return self._until(datetime.fromisoformat(entry.local), entry.zone)
+        return entry.ticks - self.ticks() if entry.boot == self.boot else entry.ends - self.wall()
+
+    def moment(self, entry: Entry) -> datetime:
+        """On the wall, in the entry's zone."""
+        if entry.local:
+            return datetime.fromisoformat(entry.local)
+        return datetime.fromtimestamp(self.wall() + self.left(entry))
+
+    def time_of_day(self, entry: Entry) -> tuple[int, int]:
+        moment = self.moment(entry)
+        return moment.hour, moment.minute
+
+    def count_down(self, entry: Entry, seconds: float) -> None:
+        entry.state, entry.local, entry.zone, entry.weekdays, entry.monthday = "waiting", "", "", [], 0
+        entry.ends, entry.boot, entry.ticks = self.wall() + seconds, self.boot, self.ticks() + seconds
+
+    def set_next(self, entry: Entry, hour: int, minute: int, first: date | None = None) -> None:
+        """Set it for the next such time on one of its days, no earlier than `first`."""
+        today = self.now(entry.zone).date()
+        start = max(first or today, today)
+        moment = datetime(start.year, start.month, start.day, hour, minute)
+        while self._until(moment, entry.zone) <= 0 or not is_one_of_its_days(entry, moment.date()):
+            moment += timedelta(days=1)
+        entry.local, entry.since = moment.isoformat(timespec="minutes"), self.wall()
+        entry.skipped = [day for day in entry.skipped if day >= today.isoformat()]
+
+    def set_latest(self, entry: Entry) -> None:
+        """Move an overdue series on to the last of its times that has passed."""
+        first = self.moment(entry)
+        moment = max(first, datetime.combine(self.now(entry.zone).date(), first.time()))
+        while moment > first and (self._until(moment, entry.zone) > 0 or not is_one_of_its_days(entry, moment.date())):
+            moment -= timedelta(days=1)
+        entry.local = moment.isoformat(timespec="minutes")
+
+    def _until(self, moment: datetime, zone: str) -> float:
+        """A time that the clocks skip comes an hour later on the wall. Of one that comes twice, this is the first."""
+        return moment.replace(tzinfo=ZoneInfo(zone) if zone else None).timestamp() - self.wall()
+
+
+def is_one_of_its_days(entry: Entry, day: date) -> bool:
+    if day.isoformat() in entry.skipped:
+        return False
+    if entry.monthday:  # the 31st falls on the last day of a shorter month
+        return day.day == entry.monthday or (day.day < entry.monthday and (day + timedelta(days=1)).day == 1)
+    return not entry.weekdays or day.weekday() in entry.weekdays

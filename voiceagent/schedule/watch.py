@@ -1,0 +1,180 @@
+"""Takes what has fallen due, so that of all the processes on a data folder exactly one rings or acts."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from copy import deepcopy
+
+from voiceagent.schedule.actions import Actions
+from voiceagent.schedule.agenda import KEPT_AFTER_S, Agenda
+from voiceagent.schedule.ringer import MISSED_AFTER_S, Ringer, Room
+from voiceagent.store.schedule import Entry
+from voiceagent.store.store import StoreError
+
+log = logging.getLogger(__name__)
+CHECK_EVERY_S = 1.0  # for other processes' entries, and for a clock that has been set
+LEFT_TO_OTHERS_S = 2.0  # how long a process that is better placed gets to take an entry
+ABANDONED_AFTER_S = 60.0  # taken, but never told: that process has died
+STOP_COUNTS_FOR_S = 20  # after the last ring
+DAY_S = 86400
+
+
+class Watch:
+    def __init__(self, agenda: Agenda, actions: Actions) -> None:
+        self._agenda = agenda
+        self._clock = agenda.clock
+        self._actions = actions
+        self._ringers: list[tuple[str | None, Ringer]] = []
+        self._acting: dict[int, asyncio.Task[None]] = {}
+        self._checking = asyncio.Lock()
+        self._is_first = False  # among the processes on this data folder
+        self._running: asyncio.Task[None] | None = None
+        agenda.on_change = self._silence_what_was_stopped
+
+    def add_room(self, area: str | None, room: Room) -> None:
+        self._ringers.append((area, Ringer(room, self._agenda.wording, self._told)))
+
+    def remove_room(self, room: Room) -> None:
+        for _, ringer in self._ringers:
+            if ringer.room is room:
+                ringer.close()
+        self._ringers = [pair for pair in self._ringers if pair[1].room is not room]
+
+    def start(self) -> None:
+        self._agenda.is_watched_here = True
+        self._running = self._running or asyncio.create_task(self._run())
+
+    async def finish(self) -> None:
+        """Before the program ends: see to what is due, unless another process will, and wait until it has been told."""
+        agenda = self._agenda
+        if agenda.is_watched_here or (any(map(self._needs_care, agenda.entries)) and not await agenda.is_watched()):
+            self._is_first |= not agenda.is_watched_here
+            with suppress(StoreError):  # it stays for the next start
+                await self.check()
+        await asyncio.gather(*self._acting.values(), *(ringer.finish() for _, ringer in self._ringers))
+        if agenda.is_watched_here and self._is_first and any(entry.state == "waiting" for entry in agenda.entries):
+            log.warning(
+                "Timers, alarms and scheduled actions are kept, but nothing happens until voiceagent runs again."
+            )
+
+    async def close(self) -> None:
+        if self._running:
+            self._running.cancel()
+            await asyncio.wait([self._running])
+        for _, ringer in self._ringers:
+            ringer.close()
+        await asyncio.gather(*self._acting.values())  # each is bounded by the deadline for tools
+
+    async def check(self) -> None:
+        async with self._checking:
+            await self._agenda.refresh()
+            if not (self._ringers and any(map(self._needs_care, self._agenda.entries))):
+                return
+            for entry, was_abandoned in await self._agenda.change(self._take):
+                if entry.kind == "action":
+                    self._acting[entry.id] = asyncio.create_task(self._act(entry, was_abandoned))
+                else:
+                    self._place(entry)[1].start(entry)
+
+    async def _run(self) -> None:
+        lock, failing = None, False
+        try:
+            while True:
+                lock = lock or await asyncio.to_thread(self._agenda.take_the_watch)
+                self._is_first = lock is not None
+                try:
+                    await self.check()
+                    failing = False
+                except Exception as error:  # or one bad moment would silence every later alarm
+                    if not failing:
+                        log.error("Timers cannot ring. %s", error, exc_info=not isinstance(error, StoreError))
+                        self._tell_everywhere(self._agenda.wording.say("cannot_ring"))
+                    failing = True
+                ahead = [self._clock.left(entry) for entry in self._agenda.entries if entry.state == "waiting"]
+                await asyncio.sleep(min([CHECK_EVERY_S, *(left + 0.005 for left in ahead if left > 0)]))
+        finally:
+            if lock:
+                lock.release()
+
+    def _tell_everywhere(self, text: str) -> None:
+        for _, ringer in self._ringers if self._agenda.entries else ():
+            ringer.room.announce(text)
+
+    def _place(self, entry: Entry) -> tuple[str | None, Ringer]:
+        """Its own room if that is here, and one with a speaker if there is a choice."""
+        return max(self._ringers, key=lambda pair: (pair[0] == entry.room, pair[1].room.is_audible))
+
+    def _needs_care(self, entry: Entry) -> bool:
+        left = self._clock.left(entry)
+        if entry.state == "told":
+            return -left > KEPT_AFTER_S
+        if entry.state == "due":
+            in_hand = entry.id in self._acting or any(ringer.has(entry) for _, ringer in self._ringers)
+            return -left > ABANDONED_AFTER_S and not in_hand
+        is_here = any(
+            area == entry.room and (self._is_first or ringer.room.is_audible) for area, ringer in self._ringers
+        )
+        is_due = left <= (0 if is_here else -LEFT_TO_OTHERS_S)
+        return entry.state == "waiting" and (is_due or self._was_thrown(entry))
+
+    def _was_thrown(self, entry: Entry) -> bool:
+        """Whether the clock has been set so that what is stored has gone wrong."""
+        if entry.local:
+            return entry.repeats and entry.since > self._clock.wall() + DAY_S
+        return abs(self._clock.wall() + self._clock.left(entry) - entry.ends) > 5  # it would show after a reboot
+
+    def _take(self, entries: list[Entry]) -> list[tuple[Entry, bool]]:
+        clock, taken = self._clock, []
+        for entry in list(filter(self._needs_care, entries)):
+            left, moment = clock.left(entry), clock.moment(entry)
+            if entry.state == "told":
+                entries.remove(entry)
+            elif left > 0 and entry.local:
+                clock.set_next(entry, moment.hour, moment.minute)
+            elif left > 0:
+                clock.count_down(entry, left)
+            else:
+                if entry.repeats:
+                    entries.append(self._next_time(entry))
+                    left = clock.left(entry)
+                taken.append((entry, entry.state == "due"))
+                entry.late = (entry.late if entry.state == "due" else 0) - left
+                clock.count_down(entry, 0)
+                entry.state, entry.room = "due", self._place(entry)[0]
+        return taken
+
+    def _next_time(self, entry: Entry) -> Entry:
+        """The rest of a series. Where several of its times have passed, `entry` becomes the last of them."""
+        clock, rest, moment = self._clock, deepcopy(entry), self._clock.moment(entry)
+        rest.id = 0
+        clock.set_latest(entry)
+        clock.set_next(rest, moment.hour, moment.minute)
+        return rest
+
+    async def _act(self, entry: Entry, was_abandoned: bool) -> None:
+        room, wording = self._place(entry)[1].room, self._agenda.wording
+        try:
+            if was_abandoned:  # it may have been sent, and nothing is sent twice
+                room.announce(wording.say("action.interrupted", name=entry.name))
+            elif entry.late > MISSED_AFTER_S:
+                room.announce(wording.missed(entry))
+            else:
+                await self._actions.run(entry, room.announce)
+            await self._told(entry)
+        finally:
+            del self._acting[entry.id]
+
+    async def _told(self, told: Entry, rings_for: float = 0) -> None:
+        def edit(entries: list[Entry]) -> None:
+            for entry in entries:
+                if entry.id == told.id and entry.state == "due":
+                    entry.state, entry.rings_for = "told", rings_for + STOP_COUNTS_FOR_S - self._clock.left(entry)
+
+        try:
+            await self._agenda.change(edit)
+        except StoreError as error:
+            log.error("%s", error)
+
+    def _silence_what_was_stopped(self) -> None:
+        for _, ringer in self._ringers:
+            ringer.keep_only({entry.id for entry in self._agenda.entries if not entry.is_ahead})

@@ -1,0 +1,1 @@
+"""Understands what is said about timers, alarms, reminders, and actions for later."""

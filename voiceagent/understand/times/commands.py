@@ -1,0 +1,213 @@
+"""Understands commands for the home that have a time in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from voiceagent.schedule.actions import CAN_WAIT
+from voiceagent.schedule.arguments import When, Which
+from voiceagent.schedule.scheduler import Scheduler
+from voiceagent.turn import ToolCall
+from voiceagent.understand.boundaries import VERBS
+from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.times.delays import Timing, reversal, timing
+from voiceagent.understand.times.finder import Finder, Span, blanked
+from voiceagent.understand.times.orders import Order, Orders
+from voiceagent.understand.times.planner import Asked, Planner, call, schedule, sure
+from voiceagent.understand.times.time import Time, Unusable, first_moment, later
+from voiceagent.understand.topic import Utterance
+
+MAX_CLAUSES = 6
+
+
+@dataclass(frozen=True)
+class _Clause:
+    text: str  # the whole sentence, with all but this command's own words blank
+    spans: list[Span]
+    opens_at: int
+    is_anchored: bool  # it has "now", or "then" follows it, so it does not share a later clause's time
+
+
+class Commands:
+    def __init__(self, scheduler: Scheduler, finder: Finder, orders: Orders, planner: Planner) -> None:
+        self._agenda = scheduler.agenda
+        self._actions = scheduler.actions
+        self._finder = finder
+        self._orders = orders
+        self._planner = planner
+
+    def understand(self, text: str, said: Utterance) -> Understanding | None:
+        """Raises Unusable."""
+        spans = [span for span in self._finder.find(text) if not _is_in_a_name(span, said)]
+        if called_off := self._called_off(blanked(text, spans), said):
+            return called_off
+        if not spans:
+            return None
+        whole = said.about_the_home(text)
+        may_be_an_hour = all(span.time.plain and (span.time.hour or 0) <= 12 for span in spans)
+        if whole.fit == Fit.SURE and not whole.say and not may_be_an_hour:
+            return None
+        pieces = self._orders.pieces(blanked(text, spans), said.tags)
+        cues = [Span(piece.start, piece.end, Time()) for piece in pieces if piece.has("schedule")]
+        for clauses in (self._clauses(blanked(text, cues), spans, said, split=split) for split in (True, False)):
+            if understood := self._read(clauses, said):
+                return understood if whole.fit != Fit.SURE or whole.say or understood.calls else None
+        return None
+
+    def named_by(self, words: str, said: Utterance) -> tuple[ToolCall, ...]:
+        """The calls, if the words are an outright command: "to turn off the fan", but not "to clean the kitchen"."""
+        start = said.text.find(words)
+        roles = {tag.role for tag in said.tags if tag.words and start <= tag.words[0].start < start + len(words)}
+        home = said.about_the_home(words)
+        return home.calls if "verb" in roles and roles & {"kind", "name"} and _can_wait(home) else ()
+
+    def answer(self, asked: Asked, said: Utterance) -> Understanding | None:
+        """The home's own question is kept out of the context, where its answer would be carried out at once."""
+        if asked.home is None or any(tag.role in ("do", "verb", "question") for tag in said.tags):
+            return None
+        home = said.about_the_home(said.text, scene=replace(said.scene, context=asked.home))
+        if home.fit == Fit.QUESTION:
+            return self._planner.ask(replace(asked, home=home.context), home.say)
+        return self.plan(replace(asked.order, calls=home.calls), said) if _can_wait(home) else None
+
+    def plan(self, order: Order, said: Utterance) -> Understanding:
+        return self._timed(order.calls, timing([Span(0, 0, time) for time in order.times], -1), said)
+
+    def _read(self, clauses: list[_Clause], said: Utterance) -> Understanding | None:
+        scene, read = said.scene, []
+        for clause in clauses:
+            home = said.about_the_home(clause.text, scene=scene)
+            if not _can_wait(home):
+                return self._unsettled(clause, home) if len(clauses) == 1 else None
+            scene = replace(scene, context=home.context)
+            read.append((clause, home.calls))
+        calls: list[ToolCall] = []
+        for at, (clause, own) in enumerate(read):
+            when = timing(clause.spans, clause.opens_at) if clause.spans else _shared(read, at)
+            understood = self._timed(own, when, said)
+            if understood.fit != Fit.SURE:
+                return understood if len(clauses) == 1 else None
+            calls += understood.calls
+        # With no `last`, "the hall too" cannot do at once what was meant for later.
+        return Understanding(Fit.SURE, "a command with a time", tuple(calls), context=Context(scene.context.focus))
+
+    def _unsettled(self, clause: _Clause, home: Understanding) -> Understanding | None:
+        if all(span.time.plain for span in clause.spans) and not home.context.options:
+            return None
+        if home.fit == Fit.QUESTION and home.context.asked and home.context.asked.missing != "action":
+            when = timing(clause.spans, clause.opens_at)
+            return self._planner.ask(Asked(_as_order((), when), "device", home=home.context), home.say)
+        if home.fit == Fit.GUESS or (home.calls and home.say):
+            return Understanding(Fit.NONE, "a command for later that is only half understood")
+        return home if home.fit == Fit.ABSENT else None
+
+    def _timed(self, calls: Sequence[ToolCall], when: Timing, said: Utterance) -> Understanding:
+        if any(time and time.repeat == "other" for time in (when.start, when.end)):
+            raise Unusable("repeat")
+        if when.start and not when.start.is_complete:
+            return self._planner.ask(Asked(_as_order(calls, when), "time" if when.start.hour is None else "day"))
+        start = self._planner.when(when.start) if when.start else None
+        made = [schedule(calls, start)] if start else list(calls)
+        if when.end:
+            if not when.end.is_complete or when.end.repeat:
+                raise Unusable("unclear")
+            end = self._end(start, when.end)
+            if back := reversal(calls, said.scene.devices, from_now=start is None):
+                if self._actions.is_risky(back):
+                    raise Unusable("timed_risky")
+                made.append(schedule(back, end))
+        return sure(*made)
+
+    def _end(self, start: When | None, end: Time) -> When:
+        now = self._agenda.clock.now()
+        if start is None:
+            return self._planner.when(end)
+        if end.hour is None:
+            return later(start, self._planner.when(end).seconds, now)
+        if not start.at or end.has_day or not end.hours():
+            raise Unusable("unclear")
+        begins = first_moment(start, now)
+        minutes = [(hour * 60 + (end.minute or 0) - begins.hour * 60 - begins.minute) % 1440 for hour in end.hours()]
+        return later(start, 60 * min(minute or 1440 for minute in minutes), now)
+
+    def _clauses(self, text: str, spans: list[Span], said: Utterance, *, split: bool) -> list[_Clause]:
+        """Cut before each further verb, or the time that leads it, where "and" or a pause comes first."""
+        rest = blanked(text, spans)
+        tags = [tag for tag in said.tags if tag.words and rest[tag.words[0].start : tag.words[0].end].strip()]
+        cuts, seen_a_verb = [0], False
+        for before, tag in zip([None, *tags], tags, strict=False):
+            if split and before and seen_a_verb and tag.role in VERBS:
+                gap = text[before.words[-1].end : tag.words[0].start]
+                if before.role == "and":
+                    cuts.append(before.words[0].start)
+                elif pauses := [at for at, sign in enumerate(gap) if sign in ",，;；"]:
+                    cuts.append(before.words[-1].end + pauses[-1])
+            seen_a_verb = seen_a_verb or tag.role in VERBS
+        clauses = []
+        for start, end in zip(cuts[:MAX_CLAUSES], [*cuts[1:MAX_CLAUSES], len(text)], strict=True):
+            own = [tag for tag in tags if start <= tag.words[0].start < end]
+            joint = own[0].words[-1].end if start and own and own[0].role == "and" else start
+            marks = self._orders.pieces(" " * joint + rest[joint:end], ())
+            following = self._orders.pieces(rest[end:], ())[:1]
+            anchored = any(piece.has("now") for piece in marks) or any(piece.has("then") for piece in following)
+            opens_at = next((tag.words[0].start for tag in own if tag.role in VERBS), start)
+            inside = [span for span in spans if start <= span.start < end]
+            clauses.append(_Clause(rest[joint:end], inside, opens_at, anchored))
+        return clauses
+
+    def _called_off(self, text: str, said: Utterance) -> Understanding | None:
+        """ "Don't turn off the fan" must not be answered "I won't" while that is scheduled."""
+        actions = Which("action").among(self._agenda.entries, self._agenda.clock)
+        refusal = next((tag for tag in said.tags if tag.role == "not" and tag.meaning == "not"), None)
+        if not (actions and refusal):
+            return None
+        rest = blanked(text, [Span(refusal.words[0].start, refusal.words[-1].end, Time())])
+        home = said.about_the_home(rest)
+        if not _can_wait(home) and (last := self._orders.pieces(rest, ())[-1:]) and last[0].has("glue"):
+            home = said.about_the_home(rest[: last[0].start])  # "after all"
+        steps = [asdict(step) for step in home.calls] if _can_wait(home) else None
+        meant = [entry for entry in actions if entry.calls == steps and not entry.repeats]
+        if len(meant) != 1:
+            return None
+        which = Which("action", meant[0].name)
+        found = which.among(actions, self._agenda.clock)
+        return sure(call("change_scheduled", replace(which, position=found.index(meant[0]) + 1), action="cancel"))
+
+
+def _can_wait(home: Understanding) -> bool:
+    return home.fit == Fit.SURE and not home.say and bool(home.calls) and all(c.tool in CAN_WAIT for c in home.calls)
+
+
+def _is_in_a_name(span: Span, said: Utterance) -> bool:
+    """As "night" is in "the night light"."""
+    tags = [tag for tag in said.tags if tag.words and tag.words[0].start < span.end and tag.words[-1].end > span.start]
+    return all(tag.role in ("name", "kind", "area", "remark", "the", "degree") for tag in tags)
+
+
+def _as_order(calls: Sequence[ToolCall], when: Timing) -> Order:
+    start = when.start and replace(when.start, lead="in")
+    end = when.end and replace(when.end, lead="until" if when.end.seconds is None else "for")
+    return Order("set", "action", times=tuple(filter(None, (start, end))), calls=tuple(calls))
+
+
+def _shared(read: Sequence[tuple[_Clause, tuple[ToolCall, ...]]], at: int) -> Timing:
+    """A time that opens a clause holds for those after it. One that closes a clause holds for those before it too,
+    unless they are about the same devices: "turn on the fan and turn it off at six"."""
+    clause, calls = read[at]
+    if clause.is_anchored and at == 0:
+        return Timing()
+    for earlier, _ in reversed(read[:at]):
+        if earlier.spans and earlier.spans[0].start < earlier.opens_at and not clause.is_anchored:
+            return Timing(timing(earlier.spans, earlier.opens_at).start)
+    for following, theirs in read[at + 1 :]:
+        if following.spans:
+            when = timing(following.spans, following.opens_at)
+            apart = _devices(calls).isdisjoint(_devices(theirs))
+            shares = apart and following.spans[0].start > following.opens_at and not clause.is_anchored
+            return when if shares and not when.end else Timing()
+    return Timing()
+
+
+def _devices(calls: Sequence[ToolCall]) -> set[str]:
+    return {device for made in calls for device in made.args.get("devices", ())}

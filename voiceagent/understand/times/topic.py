@@ -1,0 +1,195 @@
+"""Decides whether a sentence is about timers, alarms, reminders or something for later, and which."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from voiceagent.language import Language
+from voiceagent.schedule.arguments import Which
+from voiceagent.schedule.scheduler import Scheduler
+from voiceagent.turn import ToolCall
+from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.times.commands import Commands
+from voiceagent.understand.times.existing import Existing, calls_before, focus_of, has_just_set
+from voiceagent.understand.times.finder import Finder, blanked
+from voiceagent.understand.times.orders import KINDS, Order, Orders
+from voiceagent.understand.times.planner import Asked, Planner, call, length_of, sure
+from voiceagent.understand.times.reminders import Reminders
+from voiceagent.understand.times.time import Unusable
+from voiceagent.understand.topic import Utterance
+from voiceagent.understand.words import Splitter
+
+MAX_PARTS = 4
+
+
+class Times:
+    def __init__(self, scheduler: Scheduler, language: Language) -> None:
+        self._scheduler = scheduler
+        self._language = language
+
+    @cached_property
+    def _reader(self) -> _Reader:
+        return _Reader(self._scheduler, self._language)  # on first use, which is on a thread
+
+    def understand(self, utterance: Utterance) -> Understanding | None:
+        return self._reader.understand(utterance) if self._language.table("orders") else None
+
+
+class _Reader:
+    def __init__(self, scheduler: Scheduler, language: Language) -> None:
+        splitter = Splitter(language)
+        self._agenda = agenda = scheduler.agenda
+        self._finder = Finder(language, splitter)
+        self._orders = Orders(language, splitter, self._finder)
+        self._reminders = Reminders(self._orders, self._finder)
+        self._planner = Planner(agenda)
+        self._existing = Existing(agenda, self._planner, language)
+        self._commands = Commands(scheduler, self._finder, self._orders, self._planner)
+
+    def understand(self, said: Utterance) -> Understanding | None:
+        try:
+            asked = said.scene.context.topic_question
+            if isinstance(asked, Asked) and (answered := self._answer(asked, said)):
+                return answered
+            return self._whole(said.text, said) or self._in_parts(said.text, said, MAX_PARTS)
+        except Unusable as unusable:
+            return self._planner.refuse(str(unusable))
+
+    def _whole(self, text: str, said: Utterance, like: Order | None = None) -> Understanding | None:
+        if reminder := self._reminders.read(text, said.tags):
+            return self._planner.set(reminder)
+        order = self._orders.read(text, said.tags)
+        if order and like and not order.verb:  # "and an egg timer for five"
+            order = replace(order, verb=like.verb, kind=order.kind or like.kind)
+        for_a_list = (
+            order and order.verb in ("add", "set", "remove") and any(t.meaning.startswith("todo") for t in said.tags)
+        )
+        if order and "foreign" not in order.roles and not for_a_list:
+            if silenced := self._existing.silence(order, said.scene.room):
+                return silenced
+            home = said.about_the_home(text) if order.kind or order.name else None
+            if not (home and home.fit == Fit.SURE and home.calls and not home.say):
+                if understood := self._about_entries(order, said):
+                    return understood
+        return self._commands.understand(text, said)
+
+    def _about_entries(self, order: Order, said: Utterance) -> Understanding | None:
+        if not order.kind:
+            return self._without_a_noun(order, said)
+        if order.verb in ("", "dismiss"):
+            is_known = order.roles & {"the", "plural", "all"} or order.position
+            has_a_time = order.times or order.label
+            if order.name and not (has_a_time or "new" in order.roles):
+                if not self._existing.knows(order.name, order.kind):
+                    return None
+                is_known = True
+            order = replace(order, verb="ask" if is_known or order.kind == "action" else "set")
+        if order.verb == "restart" and order.times:  # "reset the timer to ten minutes"
+            order = replace(order, verb="move")
+        if order.verb == "set" and order.roles & {"earlier", "later"} and order.times and "the" in order.roles:
+            order = replace(order, verb="move")
+        if order.verb == "undo":
+            order = replace(order, verb="cancel")
+        if order.verb != "set":
+            return self._existing.act(order, ())
+        if order.purpose and (calls := self._commands.named_by(order.purpose, said)) and order.kind != "alarm":
+            return self._planner.set(replace(order, kind="action", name="", calls=calls))
+        return None if order.kind == "action" else self._planner.set(order)
+
+    def _without_a_noun(self, order: Order, said: Utterance) -> Understanding | None:
+        """Ours only by the name of an entry, by what went just before, or by asking for the time left."""
+        before = calls_before(said.scene.context)
+        focus, verb, roles = focus_of(before), order.verb, order.roles
+        timers = bool(Which("timer").among(self._agenda.entries, self._agenda.clock))
+        has_an_amount = bool(order.times and length_of(order.times[-1]) and not order.times[-1].plain)
+        if verb == "" and has_an_amount and (roles & {"more"} or (roles & {"and"} and focus and not order.name)):
+            order = replace(order, verb=(verb := "add"))
+        if order.name or order.label or order.position:
+            if verb == "" and before and before[-1].tool == "list_scheduled" and not order.times:
+                order = replace(order, verb=(verb := "ask"))  # "and the eggs?"
+            kind = "any" if verb in ("left", "ask", "cancel", "remove", "stop") else "timer"
+            allowed = verb in ("left", "cancel", "pause", "resume", "restart") or (verb == "ask" and bool(focus))
+            allowed |= verb in ("add", "shorten", "move") and bool(order.times)
+            allowed |= verb in ("remove", "stop") and "one" in roles and bool(focus or order.label)
+            known = self._existing.knows(order.name, kind) if order.name else bool(focus or order.label)
+            if not (allowed and known):
+                return None
+            if focus and not order.name and focus.kind != "any":
+                order = replace(order, kind=focus.kind)
+            return self._existing.act(order, ())
+        if verb == "left" and not order.times and (timers or focus or "surely" in roles):
+            return self._existing.act(order, [focus] if focus else ())
+        if focus is None:
+            fits = verb in ("add", "shorten") and has_an_amount and timers
+            return self._existing.act(replace(order, kind="timer"), ()) if fits else None
+        return self._about_the_focus(order, focus, before)
+
+    def _about_the_focus(self, order: Order, focus: Which, before: tuple[ToolCall, ...]) -> Understanding | None:
+        verb, roles, count = order.verb, order.roles, has_just_set(before)
+        if count and (verb == "undo" or (verb == "cancel" and not order.times)):
+            kinds = [focus_of([made]) for made in before if has_just_set([made])]
+            cancels = [call("change_scheduled", which, action="cancel") for which in kinds if which]
+            return sure(*[ToolCall("undo")] * (verb == "undo" and count < len(before)), *cancels)
+        if order.times and (
+            (verb in ("", "set", "dismiss") and roles & {"instead"}) or (verb == "set" and "it" in roles)
+        ):
+            order = replace(order, verb=(verb := "move"))
+        if focus.kind == "action" and verb in ("stop", "pause", "resume", "restart"):
+            return None  # "turn it off" is about the device
+        if verb in ("cancel", "remove", "stop", "pause", "resume", "restart", "skip") and not order.times:
+            if roles & {"it", "all"} or verb in ("pause", "resume", "restart"):
+                return self._existing.act(order, [replace(focus, all=focus.all or bool(roles & {"all", "them"}))])
+        if verb in ("add", "shorten", "move") and order.times:
+            if not (order.times[-1].plain and focus.kind == "action"):  # "make it 20" may be about a level
+                return self._existing.act(order, [focus])
+        return None
+
+    def _answer(self, asked: Asked, said: Utterance) -> Understanding | None:
+        order, text = asked.order, said.text
+        if asked.missing == "device":
+            return self._commands.answer(asked, said)
+        pieces = self._orders.pieces(text, said.tags)
+        if asked.missing == "text":
+            home = said.about_the_home(text)
+            is_another_request = home.is_small_talk or any(piece.has(*KINDS) for piece in pieces)
+            if is_another_request or any(tag.role == "question" for tag in said.tags[:1]):
+                return None
+            answer = self._reminders.answer(text, said.tags)
+            times = order.times if order.times and order.times[0].is_complete else (*order.times, *answer.times)
+            name = answer.name if times != order.times or not answer.times else text.strip().rstrip(".。")
+            return self._planner.set(replace(order, name=name, times=times))
+        if asked.missing == "which":
+            picked = self._orders.read(text, said.tags)
+            if picked is None or picked.verb not in ("", order.verb):
+                return None
+            chosen = self._existing.choose(asked, picked)
+            return self._existing.act(order, chosen) if chosen else None
+        spans = self._finder.find(text, bare=True)
+        rest = self._orders.pieces(blanked(text, spans), said.tags)
+        if not spans or not all(piece.roles and not piece.has(*KINDS, "ask", "cancel", "stop") for piece in rest):
+            return None
+        order = replace(order, times=(*order.times, *(span.time for span in spans)))
+        if order.verb != "set":
+            return self._existing.act(order, asked.options)
+        return self._commands.plan(order, said) if order.kind == "action" else self._planner.set(order)
+
+    def _in_parts(self, text: str, said: Utterance, most: int, like: Order | None = None) -> Understanding | None:
+        """Several requests, of which at least one is about a timer, an alarm or a reminder. All are done, or none."""
+        pieces = self._orders.pieces(blanked(text, self._finder.find(text)), said.tags) if most > 1 else []
+        if not any(piece.has(*KINDS) for piece in pieces) and like is None:
+            return None
+        for joint in [piece for piece in pieces[1:-1] if piece.has("and")][:MAX_PARTS]:
+            head, tail = text[: joint.start], " " * joint.end + text[joint.end :]
+            first = self._whole(head, said, like) or said.about_the_home(head)
+            if first.fit != Fit.SURE or not first.calls:
+                continue
+            model = self._orders.read(head, said.tags) or like
+            model = replace(model, verb=model.verb or like.verb) if model and like else model
+            model = model if model and model.kind else None
+            rest = self._whole(tail, said, model) or self._in_parts(tail, said, most - 1, model)
+            rest = rest or said.about_the_home(tail)
+            if rest.fit == Fit.SURE and rest.calls and not (first.say or rest.say):
+                context = first.context if first.context.focus else rest.context
+                return replace(rest, calls=first.calls + rest.calls, context=context)
+        return None
