@@ -100,6 +100,8 @@ class Turn:
     timings_ms: dict[str, float] = field(default_factory=dict)
     # Each candidate sentence's log probability, given the sound: higher is likelier. None for typed words.
     rescore: Callable[[Sequence[str]], Awaitable[list[float]]] | None = None
+    rivals: tuple[str, ...] = ()  # what the recogniser very nearly heard instead
+    runs_on: bool = False  # the pause after `follows` was shorter than one that ends any other turn
     follows: str = ""  # words that were answered at the first pause, only a moment before these began
     foresee: Callable[[str], None] = lambda _: None  # takes the likely reply, so that its sound is ready in time
     id: str = field(default_factory=lambda: secrets.token_hex(8))

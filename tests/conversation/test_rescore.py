@@ -10,6 +10,7 @@ from tests.support.speech import recogniser, spoken
 from tests.support.stage import Stage, conversation
 from voiceagent.audio import RATE
 from voiceagent.speech.spelling import written_like
+from voiceagent.turn import Turn
 
 
 async def test_the_words_that_were_said_beat_near_misses_and_fragments():
@@ -61,3 +62,22 @@ async def test_two_turns_answered_as_one_keep_both_sounds():
 )
 def test_a_candidate_is_written_like_the_transcript(transcript, candidate, written):
     assert written_like(transcript, candidate) == written
+
+
+@pytest.mark.parametrize(
+    ("rival", "behind", "brightness", "awaiting"),
+    [
+        ("Set the desk lamp to 15%.", 0.1, 60, "confirmation"),
+        ("Set the desk lamp to 15%.", 2, 50, None),
+        ("Set the desk lamp to 15%.", -2, 15, None),
+        ("Set the desk light to 50%.", 0.1, 50, None),
+        ("Sit the desk lamb to 50%.", 0.1, 50, None),
+    ],
+)
+async def test_a_command_that_was_nearly_heard_as_another_is_asked_about(talk, rival, behind, brightness, awaiting):
+    async def rescore(sentences):
+        return [-behind if sentence == rival else 0 for sentence in sentences]
+
+    turn = Turn("Set the desk lamp to 50%.", rescore=rescore, rivals=(rival,))
+    assert [piece async for piece in talk.session._responder.respond(turn)]
+    assert (talk.home.devices["light.desk"].attributes["brightness"], turn.awaiting) == (brightness, awaiting)

@@ -12,6 +12,7 @@ from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
 from voiceagent.speech.recogniser import Recogniser, before_repeat
+from voiceagent.speech.whisper import Guess
 from voiceagent.speech.whisper_cpu import CpuWhisper
 from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 
@@ -138,7 +139,7 @@ def test_a_guess_changes_nothing_and_saves_steps():
     plain = whisper.decode(encoding, 20, lambda: None)
     for guess in (plain.tokens, plain.tokens[:2], plain.tokens * 2, whisper.decode(other, 20, lambda: None).tokens):
         steps.append(0)
-        guessed = whisper.decode(encoding, 20, lambda: steps.append(steps.pop() + 1), guess)
+        guessed = whisper.decode(encoding, 20, lambda: steps.append(steps.pop() + 1), Guess(guess))
         assert guessed.text == plain.text
         assert guessed.confidence == pytest.approx(plain.confidence, abs=0.03)
     assert steps == [0, len(plain.tokens) - 2, 0, len(plain.tokens) - 3]

@@ -77,3 +77,22 @@ class Endpoint:
 
     def _ms(self, samples: int) -> float:
         return samples * 1000 / self._rate
+
+
+class Sequel:
+    """Whether the speech now being heard may be the rest of a sentence that was answered at a quick ending."""
+
+    def __init__(self, config: ListeningConfig) -> None:
+        self._pause_s = config.pause_ms / 1000
+        self._ended: tuple[str, float] | None = None
+        self.follows = ""  # the words of that sentence
+        self.runs_on = False  # had the ending not been quick, this would still be the same turn
+
+    def turn_ended(self, text: str, quickly_at: float | None) -> None:
+        self._ended = None if quickly_at is None else (text, quickly_at)
+
+    def speech_started(self, now: float) -> None:
+        text, quiet_since = self._ended or ("", now)
+        pauses = (now - START_MS / 1000 - quiet_since) / self._pause_s
+        self.follows = text if pauses < PAUSE_FACTORS["unfinished"] else ""
+        self.runs_on = bool(self.follows) and pauses < PAUSE_FACTORS["complete"]

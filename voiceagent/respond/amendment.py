@@ -23,10 +23,13 @@ class Sentence:
     reply: str = ""
 
 
-def amend(earlier: Sentence, whole: Understanding, alone: Understanding, tags: list[Tag]) -> Understanding | None:
+def amend(
+    earlier: Sentence, whole: Understanding, alone: Understanding, tags: list[Tag], *, runs_on: bool
+) -> Understanding | None:
     """What is left to do, given the `whole` sentence. None if the new words, read as `tags`, are better taken alone."""
     roles = [tag.role for tag in tags if tag.role not in ("filler", "polite")]
-    if not roles or (roles[0] not in _GOING_ON and not _OWN_SENTENCE.isdisjoint(roles)):
+    runs_on = runs_on and alone.fit == Fit.NONE and "question" not in roles
+    if not roles or not (runs_on or roles[0] in _GOING_ON or _OWN_SENTENCE.isdisjoint(roles)):
         return None
     whole = replace(whole, reason=f"goes on with “{earlier.text}”; {whole.reason}")
     undo = (UNDO,) * earlier.steps
@@ -44,7 +47,7 @@ def amend(earlier: Sentence, whole: Understanding, alone: Understanding, tags: l
     if whole.fit not in (Fit.NONE, Fit.GUESS):
         return replace(whole, calls=undo)
     # Whatever was meant, it was not to be done as it has been.
-    return Understanding(Fit.NONE, whole.reason, undo) if roles[0] in _LIMITING else None
+    return Understanding(Fit.NONE, whole.reason, undo) if runs_on or roles[0] in _LIMITING else None
 
 
 def steps_after(earlier: Sentence | None, records: list[CallRecord]) -> int:

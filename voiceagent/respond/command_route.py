@@ -11,7 +11,7 @@ from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import Completeness, ToolCall, Turn, join
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.near_commands import choose_by_sound
+from voiceagent.understand.near_commands import choose_by_sound, weigh_rivals
 from voiceagent.understand.topic import Scene
 from voiceagent.understand.understander import Understander
 
@@ -71,6 +71,9 @@ class CommandRoute:
         if turn.rescore and understood.fit < Fit.REFUSED:
             async with turn.stage("recognition"):
                 understood = await choose_by_sound(text, scene, self._understander, turn.rescore) or understood
+        elif turn.rescore and turn.rivals and understood.fit == Fit.SURE and understood.calls:
+            async with turn.stage("recognition"):
+                understood = await weigh_rivals(text, understood, turn.rivals, scene, self._understander, turn.rescore)
         if understood.fit == Fit.SURE:
             turn.when_kept(lambda: self._keep(Sentence(text, scene.context, understood.calls), turn, None))
         return understood
@@ -82,7 +85,8 @@ class CommandRoute:
             return None
         joined, scene = join(earlier.text, text), replace(self.scene(), context=earlier.context)
         whole = await asyncio.to_thread(self._understander.understand, joined, scene)
-        amended = amend(earlier, whole, alone, await asyncio.to_thread(self._understander.tags, text, scene))
+        tags = await asyncio.to_thread(self._understander.tags, text, scene)
+        amended = amend(earlier, whole, alone, tags, runs_on=turn.runs_on)
         if amended and amended.fit == Fit.NONE:
             say = self._caller.language.say("dialogue.not_understood", words=joined.rstrip(".!?。！？"))
             return replace(amended, fit=Fit.REFUSED, say=say)

@@ -16,7 +16,7 @@ from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_whisper
 from voiceagent.speech.spelling import written_like
 from voiceagent.speech.vad import FRAME, speech_probabilities
-from voiceagent.speech.whisper import WINDOW, Decoded, Encoding, Whisper
+from voiceagent.speech.whisper import NO_GUESS, WINDOW, Decoded, Encoding, Guess, Whisper
 from voiceagent.speech.whisper_cpu import CpuWhisper
 from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 from voiceagent.speech.worker import Checkpoint, Worker
@@ -24,6 +24,7 @@ from voiceagent.speech.worker import Checkpoint, Worker
 LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
+TRUSTED = 0.5
 
 _LEAD_IN = RATE  # kept before the speech: in a noisy room, the detector can miss a soft first word
 _TAIL = 3 * RATE // 10  # kept after it
@@ -37,13 +38,14 @@ class Sound:
     """The speech that some words were read from, kept so that other words can be scored against it."""
 
     audio: Samples
+    rivals: tuple[str, ...] = field(default=(), repr=False)  # what it was very nearly read as
 
 
 @dataclass(frozen=True)
 class _Reading:
     sound: Sound
     encoding: Encoding
-    tokens: tuple[int, ...]
+    guess: Guess
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Recogniser:
         surely_speech = np.sum(speech > 0.9) >= 8 or np.sum(speech > 0.5) >= 40
 
         if len(audio) <= LONG:
-            decoded, sound = self._decode(audio, checkpoint, full=False)
+            decoded, sound = self._decode(audio, checkpoint, full=False, partial=partial)
             loops = decoded.cut_off or bool(_REPEATED.search(decoded.text))
             if not surely_speech:  # then Whisper has to be sure
                 sure = not loops and decoded.confidence > max(DOUBTFUL, decoded.no_speech)
@@ -126,20 +128,24 @@ class Recogniser:
             log.debug("Taking the full window: %s", decoded)
         return _believed(*self._decode(audio, checkpoint, full=True))
 
-    def _decode(self, audio: Samples, checkpoint: Checkpoint, *, full: bool) -> tuple[Decoded, Sound]:
+    def _decode(
+        self, audio: Samples, checkpoint: Checkpoint, *, full: bool, partial: bool = False
+    ) -> tuple[Decoded, Sound]:
         checkpoint()
         encoding = self._whisper.encode_full(audio) if full else self._whisper.encode_short(audio)
         checkpoint()
         cap = (8 + self._tokens_a_second * len(audio) // RATE) * (2 if full else 1)
-        decoded = self._whisper.decode(encoding, cap, checkpoint, self._guess(audio))
-        self._last = _Reading(Sound(audio), encoding, () if decoded.cut_off else decoded.tokens)
+        guess = self._last.guess if self._last and _start_alike(self._last.sound.audio, audio) else NO_GUESS
+        decoded = self._whisper.decode(encoding, cap, checkpoint, NO_GUESS if full else guess)
+        # Words before a hesitation are heard best before it. The last of them may have been cut short.
+        trusted = guess.trusted if partial or decoded.confidence < TRUSTED else len(decoded.tokens) - 2
+        guess = NO_GUESS if decoded.cut_off else Guess(decoded.tokens, trusted)
+        self._last = _Reading(Sound(audio, decoded.rivals), encoding, guess)
         return decoded, self._last.sound
 
-    def _guess(self, audio: Samples) -> tuple[int, ...]:
-        """What the same speech was read as a moment ago, when there was less of it."""
-        if self._last and np.array_equal(self._last.sound.audio[: RATE // 4], audio[: RATE // 4]):
-            return self._last.tokens
-        return ()
+
+def _start_alike(shorter: Samples, longer: Samples) -> bool:
+    return len(shorter) < len(longer) and np.array_equal(shorter[: RATE // 2], longer[: RATE // 2])
 
 
 def before_repeat(text: str) -> str:

@@ -1,6 +1,5 @@
 """What Whisper needs on any device: its spectrogram, its tokens, and the form of its results."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -36,6 +35,18 @@ class Decoded:
     no_speech: float  # Whisper's own estimate that nobody spoke
     cut_off: bool  # it reached the cap on tokens
     tokens: tuple[int, ...] = field(repr=False)
+    rivals: tuple[str, ...] = field(default=(), repr=False)  # texts that differ by one token, and are nearly as likely
+
+
+@dataclass(frozen=True)
+class Guess:
+    """What the same speech was read as when there was less of it. It saves time where it is right."""
+
+    tokens: tuple[int, ...] = field(repr=False)
+    trusted: int = 0  # how many of them win a close call. The rest change nothing.
+
+
+NO_GUESS = Guess(())
 
 
 class Whisper(Protocol):
@@ -43,8 +54,8 @@ class Whisper(Protocol):
 
     def encode_full(self, audio: Samples) -> Encoding: ...
 
-    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Sequence[int] = ()) -> Decoded:
-        """A `guess` at how it starts may save time where it is right, and changes nothing where it is wrong."""
+    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Guess = NO_GUESS) -> Decoded:
+        """The likeliest words."""
 
     def score(self, encoding: Encoding, text: str) -> float:
         """The log probability that `text` is all that was said."""

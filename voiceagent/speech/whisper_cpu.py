@@ -8,7 +8,7 @@ import hashlib
 import math
 import platform
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,13 +18,26 @@ from voiceagent import models
 from voiceagent.audio import RATE, Samples, read_recording
 from voiceagent.language import Language
 from voiceagent.speech.onnx import load_session
-from voiceagent.speech.whisper import MAX_TOKENS, WINDOW, Decoded, Floats, load_tokenizer, log_mel, mel_filters
+from voiceagent.speech.whisper import (
+    MAX_TOKENS,
+    NO_GUESS,
+    WINDOW,
+    Decoded,
+    Floats,
+    Guess,
+    load_tokenizer,
+    log_mel,
+    mel_filters,
+)
 from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint
 
 PADDING = 17 * RATE // 10
 FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it is made
 # Every token reads every position, and those of the fill are much alike. So one stands for this many.
 FILL_STRIDE = 6
+# In natural logarithms of probability: how far behind the best token another may be.
+TRUST = 1.5
+RIVAL_WITHIN = 1.0
 
 _MULTILINGUAL_TOKENS = 51865
 _GRAPHS_VERSION = 1  # raise it when what _prepare writes changes
@@ -54,29 +67,36 @@ class CpuWhisper:
     def encode_full(self, audio: Samples) -> Encoding:
         return self._encode(audio, WINDOW)
 
-    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Sequence[int] = ()) -> Decoded:
+    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Guess = NO_GUESS) -> Decoded:
         """Greedy. The whole `guess` is read in one pass, and kept as far as it is what would have been chosen."""
         max_tokens = min(max_tokens, MAX_TOKENS)
-        rows, past = self._read(encoding, [*self._prompt, *guess], _first(self._fill, 0))
+        rows, past = self._read(encoding, [*self._prompt, *guess.tokens], _first(self._fill, 0))
         no_speech = math.exp(_log_softmax(rows[0])[self._tokenizer.no_speech])
         rows = rows[len(self._prompt) - 1 :]
         tokens: list[int] = []
         log_probabilities = []
+        close_calls: dict[int, int] = {}
         while len(tokens) < max_tokens:
             choices = self._choices(rows[0], is_first=not tokens)
-            best = int(choices.argmax())
+            best, second = _best_two(choices)
+            guessed = guess.tokens[len(tokens)] if len(rows) > 1 else None
+            if len(tokens) < guess.trusted and guessed not in (None, best) and choices[guessed] > choices[best] - TRUST:
+                best = guess.tokens[len(tokens)]
+            elif choices[second] > choices[best] - RIVAL_WITHIN and self._tokenizer.eot not in (best, second):
+                close_calls[len(tokens)] = second
             log_probabilities.append(float(choices[best]))
             if best == self._tokenizer.eot:
                 break
-            if len(rows) > 1 and best == guess[len(tokens)]:
+            if best == guessed:
                 rows = rows[1:]
             else:
                 checkpoint()
                 rows, past = self._read(encoding, [best], _first(past, len(self._prompt) + len(tokens)))
             tokens.append(best)
         confidence = math.exp(sum(log_probabilities) / len(log_probabilities))
-        text = self._tokenizer.decode(tokens).strip()
-        return Decoded(text, confidence, no_speech, len(tokens) >= max_tokens, tuple(tokens))
+        rivals = [[*tokens[:at], token, *tokens[at + 1 :]] for at, token in close_calls.items()]
+        text, *others = (self._tokenizer.decode(reading).strip() for reading in (tokens, *rivals))
+        return Decoded(text, confidence, no_speech, len(tokens) >= max_tokens, tuple(tokens), tuple(others))
 
     def score(self, encoding: Encoding, text: str) -> float:
         tokens = self._tokenizer.encode(" " + text)
@@ -157,6 +177,13 @@ def _sliced(arrays: list[Floats], positions: slice) -> list[Floats]:
 
 def _first(arrays: list[Floats], count: int) -> list[Floats]:
     return _sliced(arrays, slice(count))
+
+
+def _best_two(row: Floats) -> tuple[int, int]:
+    best = int(row.argmax())
+    others = row.copy()
+    others[best] = -np.inf
+    return best, int(others.argmax())
 
 
 def _log_softmax(row: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Whisper on CTranslate2, for a GPU. There the full window is quick, so it is always used."""
 
 import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import ctranslate2
@@ -9,7 +8,17 @@ import numpy as np
 
 from voiceagent.audio import RATE, Samples
 from voiceagent.language import Language
-from voiceagent.speech.whisper import MAX_TOKENS, WINDOW, Decoded, Encoding, load_tokenizer, log_mel, mel_filters
+from voiceagent.speech.whisper import (
+    MAX_TOKENS,
+    NO_GUESS,
+    WINDOW,
+    Decoded,
+    Encoding,
+    Guess,
+    load_tokenizer,
+    log_mel,
+    mel_filters,
+)
 from voiceagent.speech.worker import Checkpoint
 
 BEAMS = 5
@@ -33,7 +42,7 @@ class CudaWhisper:
 
     encode_short = encode_full
 
-    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Sequence[int] = ()) -> Decoded:
+    def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Guess = NO_GUESS) -> Decoded:
         max_tokens = min(max_tokens, MAX_TOKENS)
         (result,) = self._model.generate(
             encoding,
