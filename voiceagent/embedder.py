@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ class Embedder:
     def __init__(self, model: str) -> None:
         self._path = fetch(model)
         self._session = load_session(self._path, threads=1)
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(str(self._path.with_name("tokenizer.json")))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.no_padding()
@@ -43,4 +46,14 @@ class Embedder:
     def _mean_of_tokens(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(self._session.run(None, inputs)[0][0].mean(axis=0))
+        return np.asarray(self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0].mean(axis=0))
+
+
+def shared_embedder(model: str) -> Embedder:
+    """One copy for the router, documents and memory. Blocks while it loads."""
+    with _loading.setdefault(model, threading.Lock()):
+        return _load(model)
+
+
+_loading: dict[str, threading.Lock] = {}
+_load = cache(Embedder)

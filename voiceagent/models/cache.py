@@ -108,6 +108,10 @@ def _convert(model: Model, originals: Path, target: Path) -> None:
         from voiceagent.models.convert_whisper import convert_whisper
 
         convert_whisper(originals, target)
+    elif model.convert == "bert":
+        from voiceagent.models.convert_bert import convert_bert
+
+        convert_bert(originals, target / model.load)
     else:
         from voiceagent.models.convert_smollm import convert_smollm
 

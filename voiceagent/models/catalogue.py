@@ -28,14 +28,14 @@ class Model:
     """One entry of models/manifest.toml, which describes the fields."""
 
     name: str
-    role: Literal["recognition", "voice", "llm", "embedding"]
+    role: Literal["recognition", "voice", "llm", "embedding", "reranking"]
     repo: str
     files: list[str]
     optional_files: list[str] = field(default_factory=list)
     sha256: dict[str, str] = field(default_factory=dict)
     size: int = 0  # 0: not known
     licence: str = "see its model card"
-    convert: Literal["whisper", "smollm"] | None = None
+    convert: Literal["whisper", "smollm", "bert"] | None = None
     load: str = ""
     tools: bool = False
 

@@ -3,6 +3,22 @@
 Never edit a step: users' files have already been through it. Add one.
 """
 
+
+def _search_tables(collection: str) -> tuple[str, ...]:
+    """Part of a step, so never edited. search/index.py uses them."""
+    return (
+        # AUTOINCREMENT, or a vector that was being made for a removed item could go to a new one.
+        f"""CREATE TABLE {collection}_items (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, grouping TEXT NOT NULL,
+            text TEXT NOT NULL, data TEXT NOT NULL, vector BLOB
+        )""",
+        f"CREATE INDEX {collection}_by_group ON {collection}_items (grouping)",
+        f"CREATE TABLE {collection}_signs (id INTEGER PRIMARY KEY, model TEXT NOT NULL DEFAULT '', signs BLOB)",
+        f"CREATE VIRTUAL TABLE {collection}_words USING fts5(words, tokenize = 'porter unicode61 remove_diacritics 2')",
+        f"INSERT INTO {collection}_words ({collection}_words, rank) VALUES ('secure-delete', 1)",
+    )
+
+
 STEPS: tuple[tuple[str, ...], ...] = (
     (
         """CREATE TABLE journal (
@@ -33,4 +49,5 @@ STEPS: tuple[tuple[str, ...], ...] = (
     ),
     # AUTOINCREMENT, or a new entry could take the ID of one that another process is still ringing for.
     ("CREATE TABLE schedule (id INTEGER PRIMARY KEY AUTOINCREMENT, home TEXT NOT NULL, entry TEXT NOT NULL)",),
+    (*_search_tables("documents"), *_search_tables("memories")),
 )

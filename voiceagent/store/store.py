@@ -35,6 +35,14 @@ class Store:
         """The rows, whose columns can be had by name."""
         return await self._run(lambda database: list(database.execute(query, parameters)), "BEGIN")
 
+    async def inspect(self, work: Callable[[Database], T]) -> T:
+        """Do `work`, which only reads, on one snapshot."""
+        return await self._run(work, "BEGIN")
+
+    async def empty_log(self) -> None:
+        """Deleted rows are overwritten in the file, but their old pages stay in the write-ahead log until this."""
+        await self._run(lambda database: database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall(), "")
+
     async def write(self, work: Callable[[Database], T]) -> T:
         """Do `work` in one transaction. Once this returns it survives a crash."""
         return await self._run(work, "BEGIN IMMEDIATE")

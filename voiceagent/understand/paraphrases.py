@@ -76,8 +76,8 @@ class Paraphrases:
         """A turn never waits for a download."""
         with self._loading:
             if self._loaded is None and self._examples and is_cached(self._table["model"]):
-                from voiceagent.embedder import Embedder
+                from voiceagent.embedder import shared_embedder
 
-                embedder = Embedder(self._table["model"])
+                embedder = shared_embedder(self._table["model"])
                 self._loaded = embedder, embedder.embed_lasting([text for _, text in self._examples])
             return self._loaded
