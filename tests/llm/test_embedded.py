@@ -12,24 +12,17 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.llama import llama_with_tools
 from voiceagent import models
 from voiceagent.config import LlmConfig
-from voiceagent.history import History
-from voiceagent.language import Language
 from voiceagent.llm.embedded import find_model
 from voiceagent.llm.service import Llm, LlmUnavailable
-from voiceagent.respond.llm_loop import ask_llm, warm
-from voiceagent.turn import Turn
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 TINY = LlmConfig(model=models.FALLBACK_LLM)
+END_OF_TURN = 2  # SmolLM2's token
 ENDLESS = [{"role": "user", "content": "Write a very long story about a dragon, in twenty chapters."}]
-
-
-async def ask(llm, question, history=None):
-    answer = ask_llm(llm, Turn(question), history or History(), Language(), tools=[], situation="", run_calls=None)
-    return "".join([piece async for piece in answer])
 
 
 def stat(pid):
@@ -43,14 +36,14 @@ def is_gone(pid):
     return (fields := stat(pid)) is None or fields[0] == "Z"
 
 
-async def test_it_chats_with_history_and_keeps_to_itself(monkeypatch, capfd):
+async def test_it_chats_with_history_and_keeps_to_itself(start, monkeypatch, capfd):
     monkeypatch.setenv("OPENAI_API_KEY", "the-users-key")
-    async with Llm(TINY) as llm:
+    talk = await start(llm="embedded", config=f'[llm]\nmodel = "{TINY.model}"\nextra_body.timings_per_token = true')
+    async with talk.app.llm as llm:
         assert not await llm.can_use_tools() and llm._server is None
-        await warm(llm, Language(), [])
-        history = History()
-        history.record(Turn("What is the capital of Italy?", route="llm", reply="The capital of Italy is Rome."))
-        assert "Madrid" in await ask(llm, "And of Spain?", history)
+        await talk.app.warm()
+        assert "Madrid" in (await talk("What is the capital of Italy?", "What about the one of Spain?")).reply
+        assert llm.usage[-1].cached_tokens > 0.7 * llm.usage[-1].prompt_tokens
 
         pid, client = llm._server._process.pid, llm._client._openai
         assert client.base_url.host == "127.0.0.1" and client.api_key == llm._server.key != "the-users-key"
@@ -83,7 +76,32 @@ async def test_a_crash_fails_one_answer_and_the_next_starts_afresh():
             async for _ in llm.stream(ENDLESS, []):
                 llm._server._process.kill()
                 llm._server._process.wait()
-        assert "Rome" in await ask(llm, "What is the capital of Italy?")
+        question = [{"role": "user", "content": "What is the capital of Italy?"}]
+        assert "Rome" in "".join([delta async for delta in llm.stream(question, [], max_tokens=20)])
+
+
+async def test_a_cancelled_request_leaves_its_prompt_in_the_cache():
+    async with Llm(LlmConfig(model=TINY.model, extra_body={"timings_per_token": True})) as llm:
+        await llm.read_ahead(ENDLESS, [])
+        await llm.read_ahead([{"role": "user", "content": ENDLESS[0]["content"] + " Please."}], [])
+        draft, final = llm.usage
+        assert final.cached_tokens > draft.prompt_tokens - 8
+
+
+async def test_a_forced_call_of_a_real_model_reaches_the_home(start, monkeypatch):
+    """SmolLM2 cannot choose a tool, so it is left one, and llama.cpp's grammar does the rest."""
+    devices = {"type": "array", "items": {"enum": ["light.hall"]}, "minItems": 1, "maxItems": 1}
+    parameters = {"type": "object", "properties": {"devices": devices}, "required": ["devices"]}
+    tools = [{"type": "function", "function": {"name": "turn_on", "description": "Turn on.", "parameters": parameters}}]
+    async with llama_with_tools(4096) as (url, key):
+        monkeypatch.setenv("OPENAI_API_KEY", key)
+        forced = {"tools": tools, "tool_choice": "required", "temperature": 0}
+        # The grammar lets it chat before a call and go on after one. These make it begin, and end, as soon as it may.
+        forced["logit_bias"] = [["@", 100], [END_OF_TURN, 200]]
+        talk = await start(llm=url, **{"llm.extra_body": forced, "deadlines_ms.first_token": 120_000})
+        turn = await talk("guests are due, do the usual")
+    assert (turn.route, turn.changes) == ("llm", {"light.hall": {"state": "on"}})
+    assert turn.reply.strip() == "The Hall Light is on."
 
 
 async def test_a_cancelled_turn_leaves_the_start_running():

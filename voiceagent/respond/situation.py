@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 from voiceagent.home.device import Device
 from voiceagent.language import in_every_language
@@ -11,10 +10,11 @@ from voiceagent.respond.prompt_text import as_json
 from voiceagent.respond.relevance import scores, terms
 from voiceagent.tools.tool import Caller
 
-DEVICES_FOR_A_REQUEST = 30
+DEVICES_FOR_A_REQUEST = 25
 DEVICES_FOR_TALK = 12
 MAX_NAME_CHARS = 80
-_UNSHOWN = ("sets", "items", "speeds", "min_kelvin", "max_kelvin")
+_UNSHOWN = ("sets", "items", "speeds", "min_kelvin", "max_kelvin", "track")
+_UNLABELLED = ("state", "device_class", "unit", "color")
 
 
 def describe_situation(caller: Caller, text: str, recent: Collection[str], *, is_request: bool) -> str:
@@ -28,7 +28,7 @@ def describe_situation(caller: Caller, text: str, recent: Collection[str], *, is
     shown = shown[: DEVICES_FOR_A_REQUEST if is_request else DEVICES_FOR_TALK]
     now = datetime.now().astimezone()
     header = {"time": f"{now:%A %Y-%m-%d %H:%M %Z}", "this_room": caller.area, "devices_in_home": len(home.devices)}
-    return "\n".join(map(as_json, [header, *map(describe_device, shown)]))
+    return "\n".join([as_json(header), *map(describe_device, shown)])
 
 
 def matching_devices(caller: Caller, text: str) -> list[Device]:
@@ -47,15 +47,16 @@ def matching_devices(caller: Caller, text: str) -> list[Device]:
     return sorted(map(home.devices.__getitem__, score), key=lambda d: (-score[d.id], d.area != caller.area))
 
 
-def describe_device(device: Device) -> dict[str, Any]:
-    """Free text, such as a song's title, is left for get_state to read."""
-    values = {
-        key: value
+def describe_device(device: Device) -> str:
+    """Briefly, as no cache holds it. Free text, such as a song's title, is left for get_state to read."""
+    names = " or ".join(as_json(name[:MAX_NAME_CHARS]) for name in (device.name, *device.aliases[:3]))
+    place = f" in {as_json(device.area[:MAX_NAME_CHARS])}" if device.area and device.area not in device.name else ""
+    values = [
+        str(value) if key in _UNLABELLED else f"{key} {value}"
         for key, value in device.values.items()
         if key not in _UNSHOWN and (isinstance(value, int | float) or (isinstance(value, str) and is_plain(value)))
-    }
-    names = {"name": device.name[:MAX_NAME_CHARS], "aliases": device.aliases[:3], "area": device.area}
-    return {"id": device.id, **{key: value for key, value in names.items() if value}, **values}
+    ]
+    return f"{as_json(device.id)[1:-1]} {names}{place}: {', '.join(values)}"
 
 
 def _can_act(device: Device) -> bool:
