@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING
 from voiceagent.config import Config
 from voiceagent.conversation import turns
 from voiceagent.conversation.attention import Attention
-from voiceagent.conversation.endpoint import PAUSE_FACTORS
+from voiceagent.conversation.endpoint import Sequel
+from voiceagent.conversation.pace import Pace
 from voiceagent.conversation.phrases import Phrases
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
@@ -61,14 +62,14 @@ class Session:
         self._config = config
         self._language = language
         self.at_volume: Callable[[Samples, Purpose], Samples] = lambda samples, _: samples
+        self.pace = Pace(config.budgets_ms)
         self._turns = turns.Turns()
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
         self._asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
         self._lately_said: deque[str] = deque(maxlen=2)
-        self._quick_ending: turns.TurnEnded | None = None  # if that is how the last words ended
-        self._follows = ""  # those words, if the present ones began so soon that they may be the same sentence
+        self._sequel = Sequel(config.listening)
         self._output: Output | None = None
         self._current: _Running | None = None
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
@@ -137,9 +138,10 @@ class Session:
     def is_audible(self) -> bool:
         return self._output is not None
 
-    async def ring(self, text: str, *, again: bool = False) -> bool:
+    async def ring(self, text: str, *, again: bool = False, on_start: Callable[[], None] | None = None) -> bool:
         """Announce with a bell, and wait until that is over. False if the conversation ended before it was said."""
-        turn = await self._request(turns.Request(text, announcement=True, ring="again" if again else "first"))
+        request = turns.Request(text, announcement=True, ring="again" if again else "first", on_start=on_start)
+        turn = await self._request(request)
         return bool(turn.reply) or self.is_audible
 
     def toggle_mute(self) -> bool:
@@ -173,8 +175,8 @@ class Session:
             words = ear.words(text)
             if not words or (self._turns.replying and Phrases(self._language).kind(words) == "go_on"):
                 return "complete"
-            judged = await self._responder.completeness(join(self._follows, words))
-            if self._follows and judged == "unknown":
+            judged = await self._responder.completeness(join(self._sequel.follows, words))
+            if self._sequel.follows and judged == "unknown":
                 judged = await self._responder.completeness(words)
             # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
             return "complete" if hears_itself and judged == "harmless" else judged
@@ -190,6 +192,7 @@ class Session:
                 ear.take,
                 completeness=completeness,
                 show_partial=lambda text: self._show(ear.words(text), final=False),
+                works_ahead=lambda: not self.pace.saves("drafts"),
             ),
             emit=partial(self._hear, speaker),
             on_wake=lambda: self._events.publish(Woke()),
@@ -237,13 +240,11 @@ class Session:
             self._turns.step(turns.TookEffect(current.id, current.reply.heard))
         match event:
             case turns.SpeechStarted():
-                ended = self._quick_ending
-                within_s = self._config.listening.pause_ms * PAUSE_FACTORS["unfinished"] / 1000
-                self._follows = ended.text if ended and _now() - (ended.quiet_since or 0) < within_s else ""
+                self._sequel.speech_started(_now())
             case turns.SpeechPaused(text):
                 self._show(text, final=False)
             case turns.TurnEnded(text) if text:
-                self._quick_ending = event if event.is_quick else None
+                self._sequel.turn_ended(text, event.quiet_since if event.is_quick else None)
             case turns.Stopped():
                 for request in self._turns.waiting:
                     self._hand_back(request, Turn(self._responder.redact(request.text)))
@@ -286,6 +287,8 @@ class Session:
                 self._events.publish(Said(text))
             elif not announced:
                 announced = True
+                if start.request and start.request.on_start:
+                    start.request.on_start()
                 self._events.publish(Announced(start.text))
 
         async def run() -> None:
@@ -298,10 +301,11 @@ class Session:
         turn = Turn(words, Gate(), self._config.deadlines_ms)
         if start.sounds and self._recogniser:
             turn.rescore = partial(self._recogniser.score, start.sounds, start.text)
+            turn.rivals = start.sounds[0].rivals if len(start.sounds) == 1 else ()
         respond = _read_out if announcement else self._responder.respond
         screening = None
         if start.request is None:
-            turn.follows = self._follows
+            turn.follows, turn.runs_on = self._sequel.follows, self._sequel.runs_on
             screening = Screening(self._responder, self._attention, self._history, self._language, self._hushing)
             respond = screening.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
@@ -330,6 +334,8 @@ class Session:
             except Exception:
                 log.exception("The turn could not be kept")
             self._events.publish(TurnFinished(turn))
+            if request is None:  # only in live speech is anyone waiting on the budgets
+                self.pace.note(turn.timings_ms)
             asked = bool(turn.awaiting) or (reply.finished and turn.reply.endswith(("?", "？")))
             self._attention.answered(_now(), began_at=running.began_at, asked=asked)
         elif kept:

@@ -4,7 +4,7 @@ There is at most one reply at a time. An event that is late or out of place chan
 """
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -61,6 +61,7 @@ class Request:
     announcement: bool = False
     sounds: Sounds = field(default=(), compare=False, repr=False)
     ring: Literal["first", "again"] | None = None  # an announcement that a bell comes before
+    on_start: Callable[[], None] | None = None  # called when it begins to sound
     warning: bool = False  # an announcement of danger, which is never softened
 
 

@@ -33,6 +33,7 @@ class Agenda:
         self.entries: Sequence[Entry] = ()  # replaced, never changed, so that a thread may read it
         self.on_change: Callable[[], None] = lambda: None
         self.is_watched_here = False
+        self.sounding: set[int] = set()  # the IDs of those whose first ring has begun
         self._schedule = schedule
         self._lock_file = folder / f"schedule-{schedule.home}.lock"
 
@@ -71,9 +72,12 @@ class Agenda:
         return [e for e in self.rang(entries) if e.state == "due" or -self.clock.left(e) < e.rings_for]
 
     def rang(self, entries: Sequence[Entry]) -> list[Entry]:
-        """Those that ring, or did so lately enough to be snoozed."""
-        rung = (e for e in entries if not e.is_ahead and e.kind != "action" and e.late <= MISSED_AFTER_S)
-        return [entry for entry in rung if -self.clock.left(entry) < KEPT_AFTER_S]
+        """Those that ring, or did so lately enough to be snoozed. One that still waits for a reply to end does not
+        count, or the "stop" that ends the reply would lose it."""
+        rung = (e for e in entries if e.state == "told" or (e.state == "due" and e.id in self.sounding))
+        return [
+            e for e in rung if e.kind != "action" and e.late <= MISSED_AFTER_S and -self.clock.left(e) < KEPT_AFTER_S
+        ]
 
     def refusal(self, key: str, **values: object) -> BadInput:
         said = self.wording.say(key, **values)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Protocol
 
 from voiceagent.schedule.wording import Wording
@@ -18,14 +19,17 @@ class Room(Protocol):
 
     def announce(self, text: str) -> None: ...
 
-    async def ring(self, text: str, *, again: bool = False) -> bool:
+    async def ring(self, text: str, *, again: bool = False, on_start: Callable[[], None] | None = None) -> bool:
         """Sound the bell and say `text`, once nobody else is speaking. False if the room closed first."""
 
 
 class Ringer:
-    def __init__(self, room: Room, wording: Wording, on_told: Callable[[Entry, float], Awaitable[None]]) -> None:
+    def __init__(
+        self, room: Room, wording: Wording, sounding: set[int], on_told: Callable[[Entry, float], Awaitable[None]]
+    ) -> None:
         self.room = room
         self._wording = wording
+        self._sounding = sounding
         self._on_told = on_told
         self._untold: dict[int, Entry] = {}
         self._ringing: dict[int, tuple[Entry, float]] = {}  # each with the time at which it gives up
@@ -48,10 +52,6 @@ class Ringer:
             self._ringing = {key: value for key, value in self._ringing.items() if key in ids}
             self._repeat_afresh()
 
-    @property
-    def is_ringing(self) -> bool:
-        return bool(self._untold or self._ringing)
-
     async def finish(self) -> None:
         """Wait until everything has been said once."""
         if self._telling:
@@ -65,12 +65,14 @@ class Ringer:
         while self._untold:
             entry = next(iter(self._untold.values()))
             missed = entry.late > MISSED_AFTER_S
-            said = await self.room.ring(self._wording.missed(entry) if missed else self._wording.ringing(entry))
+            text = self._wording.missed(entry) if missed else self._wording.ringing(entry)
+            said = await self.room.ring(text, on_start=partial(self._sounding.add, entry.id))
             rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not missed else 0
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for
             if said:  # or it stays due, and is taken again
                 await self._on_told(entry, rings_for)
+            self._sounding.discard(entry.id)
         self._repeat_afresh()
 
     def _repeat_afresh(self) -> None:

@@ -32,9 +32,10 @@ class Watch:
         agenda.on_change = self._silence_what_was_stopped
 
     def add_room(self, area: str | None, room: Room) -> None:
-        self._ringers.append((area, Ringer(room, self._agenda.wording, self._told)))
+        self._ringers.append((area, Ringer(room, self._agenda.wording, self._agenda.sounding, self._told)))
 
     def remove_room(self, room: Room) -> None:
+        """What it had not yet said is taken again, for another room."""
         for _, ringer in self._ringers:
             if ringer.room is room:
                 ringer.close()
@@ -111,10 +112,9 @@ class Watch:
         if entry.state == "due":
             in_hand = entry.id in self._acting or any(ringer.has(entry) for _, ringer in self._ringers)
             return -left > ABANDONED_AFTER_S and not in_hand
-        is_here = any(
-            area == entry.room and (self._is_first or ringer.room.is_audible) for area, ringer in self._ringers
-        )
-        is_due = left <= (0 if is_here else -LEFT_TO_OTHERS_S)
+        here = [ringer for area, ringer in self._ringers if area == entry.room]
+        is_best = any(self._is_first or ringer.room.is_audible for ringer in here)
+        is_due = -left >= (0 if is_best else LEFT_TO_OTHERS_S / 4 if here else LEFT_TO_OTHERS_S)
         return entry.state == "waiting" and (is_due or self._was_thrown(entry))
 
     def _was_thrown(self, entry: Entry) -> bool:

@@ -17,7 +17,8 @@ from voiceagent.understand.times.planner import Asked, Planner, call, length_of,
 from voiceagent.understand.times.time import Time, Unusable, day_name
 
 SNOOZE_S = 9 * 60
-_SETTERS = {"set_timer": "timer", "set_alarm": "alarm", "set_reminder": "reminder", "schedule_action": "action"}
+ALIKE = 0.75
+SETTERS = {"set_timer": "timer", "set_alarm": "alarm", "set_reminder": "reminder", "schedule_action": "action"}
 _ENDING = ("cancel", "remove", "stop", "skip")
 
 
@@ -34,8 +35,9 @@ def focus_of(calls: Sequence[ToolCall]) -> Which | None:
     """The entry that "it" means after these calls, by whichever route they came."""
     for made in reversed(calls):
         args = made.args
-        if made.tool in _SETTERS:
-            return Which(cast(Any, _SETTERS[made.tool]), position=-1)
+        if made.tool in SETTERS:
+            length = int(args.get("seconds", 0))  # so that "it" is no other once this one has rung
+            return Which(cast(Any, SETTERS[made.tool]), length=length, position=-1)
         if made.tool == "list_scheduled" or (made.tool == "change_scheduled" and args["action"] != "cancel"):
             which = Which(**{key: type(value)(args.get(key, value)) for key, value in asdict(Which()).items()})
             if args.get("action") == "move" or (args.get("action") == "add" and which.at):  # its time has changed
@@ -45,10 +47,6 @@ def focus_of(calls: Sequence[ToolCall]) -> Which | None:
     return None
 
 
-def has_just_set(calls: Sequence[ToolCall]) -> int:
-    return sum(made.tool in _SETTERS for made in calls)
-
-
 class Existing:
     def __init__(self, agenda: Agenda, planner: Planner, language: Language) -> None:
         self._agenda = agenda
@@ -56,7 +54,7 @@ class Existing:
         self._language = language
 
     def knows(self, name: str, kind: str = "any") -> bool:
-        return bool(self._among(self._by_name(Which(cast(Any, kind), name))))
+        return bool(self._among(Which(cast(Any, kind), name)))
 
     def silence(self, order: Order, room: str | None) -> Understanding | None:
         """If the order is about something that rings. Without a noun, only what rings in this room counts."""
@@ -120,10 +118,10 @@ class Existing:
             clock = self._agenda.clock
             whiches = [replace(whiches[0], day=day_name(clock.moment(found[0]).date(), clock.now().date()))]
         calls = tuple(call("change_scheduled", which, action="cancel") for which in whiches)
-        if order.verb == "stop" and not was_chosen and len(found) == 1 and found[0].repeats:
-            if whiches == [Which(found[0].kind)]:  # a second "stop the alarm" must not end the whole series
-                say = self._agenda.wording.say("ask.cancel", title=self._agenda.wording.title(found[0]))
-                return Understanding(Fit.QUESTION, "nothing rings", say=say, context=Context(offered=calls))
+        is_a_series = len(found) == 1 and found[0].repeats and whiches == [Which(found[0].kind)]
+        if order.verb == "stop" and is_a_series and not was_chosen:  # a second "stop the alarm" must not end it
+            say = self._agenda.wording.say("ask.cancel", title=self._agenda.wording.title(found[0]))
+            return Understanding(Fit.QUESTION, "nothing rings", say=say, context=Context(offered=calls))
         return sure(*calls)
 
     def _change(self, verb: str, which: Which, new: Time) -> ToolCall:
@@ -151,7 +149,8 @@ class Existing:
             ]
         everything = "all" in order.roles or ("plural" in order.roles and not order.position)
         kind = order.kind or ("timer" if order.verb in ("left", "pause", "resume", "restart") else "any")
-        which = self._by_name(Which(cast(Any, kind), order.name, position=order.position, all=everything))
+        which = Which(cast(Any, kind), order.name, position=order.position, all=everything)
+        which = which if order.verb in _ENDING else self._by_name(which)  # "buns" must not cancel "beans"
         if kind == "timer" and not self._among(which) and order.verb not in ("pause", "resume", "restart"):
             # To many people, "the heater timer" is the plan to turn the heater off.
             other = replace(which, kind="action" if order.kind else "any")
@@ -190,14 +189,17 @@ class Existing:
         return replace(which, position=found.index(entry) + 1) if len(found) > 1 and entry in found else which
 
     def _by_name(self, which: Which) -> Which:
-        """With the name of an entry that sounds the same, if none has this one."""
+        """With the name of an entry that sounds much the same, if none has this one."""
         others = self._among(Which(which.kind))
         if not which.name or not others or named(others, which.name):
             return which
+        from rapidfuzz.distance import OSA
+
         from voiceagent.understand.hearing import sound_of
 
         sound = sound_of(self._language.lookup("words.sound"))
-        alike = {entry.name for entry in others if entry.name and sound(entry.name) == sound(which.name)}
+        heard = sound(which.name)
+        alike = {e.name for e in others if e.name and OSA.normalized_similarity(sound(e.name), heard) >= ALIKE}
         return replace(which, name=alike.pop()) if len(alike) == 1 else which
 
     def _among(self, which: Which) -> list[Entry]:
@@ -207,14 +209,6 @@ class Existing:
 def _with_its_amount(order: Order) -> tuple[Order, Time | None]:
     """Sets apart the time that says how much or where to from those that say which."""
     last = order.times[-1] if order.times else None
-    if (
-        last
-        and last.seconds is not None
-        and order.verb in ("remove", "stop")
-        and not last.lead
-        and "from" in order.roles
-    ):
-        order = replace(order, verb="shorten")  # "knock a minute off the timer"
     if order.verb not in ("add", "shorten", "move"):
         return order, None
     if order.verb == "move" and last and last.seconds is not None and order.roles & {"earlier", "later"}:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from voiceagent.language import Language
 from voiceagent.turn import ToolCall
@@ -125,6 +126,9 @@ def _read(text: str, pieces: list[Piece], tags: Sequence[Tag]) -> Order | None:
         roles,
         purpose,
     )
+    takes_away = order.verb == "remove" or (order.verb == "stop" and order.kind)
+    if takes_away and "from" in roles and any(time.seconds and not time.lead for time in order.times):
+        return replace(order, verb="shorten")  # "knock a minute off"
     return replace(order, verb="set") if order.verb == "add" and _adds_a_new_one(order, pieces[:noun]) else order
 
 
@@ -164,11 +168,7 @@ def _marked_name(text: str, pieces: list[Piece]) -> tuple[str, str, list[Piece]]
             run.pop(0)
         while run and run[-1].has("padding", "the", "of", "and"):
             run.pop()
-        if (
-            run
-            and len(run) <= 2 * MAX_NAME_WORDS
-            and not any(p.has("and") and q.has(*VERBS) for p, q in zip(run, run[1:], strict=False))
-        ):
+        if run and len(run) <= 2 * MAX_NAME_WORDS and not any(p.has("and") and q.has(*VERBS) for p, q in pairwise(run)):
             name = text[run[0].start : run[-1].end]
             return name, name if marker.has("to") else "", pieces[:at] + pieces[end:]
     return "", "", pieces

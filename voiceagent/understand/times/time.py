@@ -70,11 +70,10 @@ class Time:
                 return None
             both[name] = theirs if mine is None else mine
         time = Time(**both, lead="other" if other.lead == "other" else self.lead or other.lead)
-        if time.seconds is not None and (time.hour is not None or time.has_day or time.part):
-            # "In two days at five" is one time. "At five for an hour" is two.
-            if time.seconds % DAY_S or (self if self.seconds else other).lead == "for":
-                return None
-        return time
+        if time.seconds is None or not (time.hour is not None or time.has_day or time.part):
+            return time
+        # "In two days at five" is one time. "At five for an hour" is two.
+        return None if time.seconds % DAY_S or (self if self.seconds else other).lead == "for" else time
 
     def corrected(self, other: Time) -> Time:
         """After "no, ...": what `other` leaves unsaid stays."""

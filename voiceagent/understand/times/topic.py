@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from voiceagent.language import Language
+from voiceagent.schedule.actions import CAN_WAIT
 from voiceagent.schedule.arguments import Which
 from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.times.commands import Commands
-from voiceagent.understand.times.existing import Existing, calls_before, focus_of, has_just_set
+from voiceagent.understand.times.existing import SETTERS, Existing, calls_before, focus_of
 from voiceagent.understand.times.finder import Finder, blanked
 from voiceagent.understand.times.orders import KINDS, Order, Orders
 from voiceagent.understand.times.planner import Asked, Planner, call, length_of, sure
@@ -69,9 +70,9 @@ class _Reader:
             if silenced := self._existing.silence(order, said.scene.room):
                 return silenced
             home = said.about_the_home(text) if order.kind or order.name else None
-            if not (home and home.fit == Fit.SURE and home.calls and not home.say):
-                if understood := self._about_entries(order, said):
-                    return understood
+            is_for_the_home = home and home.fit == Fit.SURE and home.calls and not home.say
+            if not is_for_the_home and (understood := self._about_entries(order, said)):
+                return understood
         return self._commands.understand(text, said)
 
     def _about_entries(self, order: Order, said: Utterance) -> Understanding | None:
@@ -126,24 +127,25 @@ class _Reader:
         return self._about_the_focus(order, focus, before)
 
     def _about_the_focus(self, order: Order, focus: Which, before: tuple[ToolCall, ...]) -> Understanding | None:
-        verb, roles, count = order.verb, order.roles, has_just_set(before)
-        if count and (verb == "undo" or (verb == "cancel" and not order.times)):
-            kinds = [focus_of([made]) for made in before if has_just_set([made])]
-            cancels = [call("change_scheduled", which, action="cancel") for which in kinds if which]
-            return sure(*[ToolCall("undo")] * (verb == "undo" and count < len(before)), *cancels)
+        verb, roles = order.verb, order.roles
+        just_set = [which for made in before if made.tool in SETTERS and (which := focus_of([made]))]
+        if just_set and verb in ("undo", "cancel") and not (order.times or "all" in roles):
+            cancels = [call("change_scheduled", which, action="cancel") for which in just_set]
+            return sure(*[ToolCall("undo")] * any(made.tool in CAN_WAIT for made in before), *cancels)
         if order.times and (
             (verb in ("", "set", "dismiss") and roles & {"instead"}) or (verb == "set" and "it" in roles)
         ):
             order = replace(order, verb=(verb := "move"))
         if focus.kind == "action" and verb in ("stop", "pause", "resume", "restart"):
             return None  # "turn it off" is about the device
-        if verb in ("cancel", "remove", "stop", "pause", "resume", "restart", "skip") and not order.times:
-            if roles & {"it", "all"} or verb in ("pause", "resume", "restart"):
-                return self._existing.act(order, [replace(focus, all=focus.all or bool(roles & {"all", "them"}))])
-        if verb in ("add", "shorten", "move") and order.times:
-            if not (order.times[-1].plain and focus.kind == "action"):  # "make it 20" may be about a level
-                return self._existing.act(order, [focus])
-        return None
+        if not order.times:
+            ends_it = verb in ("cancel", "remove", "stop", "skip") and roles & {"it", "all"}
+            if not (ends_it or (verb in ("pause", "resume", "restart") and focus.kind in ("timer", "any"))):
+                return None
+            every = Which(focus.kind, all=True) if "all" in roles and focus.position else focus
+            return self._existing.act(order, [replace(every, all=every.all or bool(roles & {"all", "them"}))])
+        may_be_a_level = order.times[-1].plain and focus.kind == "action"  # "make it 20"
+        return self._existing.act(order, [focus]) if verb in ("add", "shorten", "move") and not may_be_a_level else None
 
     def _answer(self, asked: Asked, said: Utterance) -> Understanding | None:
         order, text = asked.order, said.text
