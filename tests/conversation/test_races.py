@@ -118,9 +118,9 @@ async def test_a_cough_pauses_the_answer_and_does_not_kill_it():
 async def test_an_interruption_keeps_only_what_was_heard_and_no_old_sound_or_hold_reaches_the_next_reply():
     async with conversation(hears_itself=False) as stage:
         await stage.say("story", then=2.4)
-        await stage.say("no", seconds=0.2, then=5)
-    assert stage.exchanges == [("story", "Once there was a fox. It lived in"), ("no", "Done no.")]
-    assert stage.sounded == ["Once there was a fox.", "It lived in a wood.", "Done no."]
+        await stage.say("why", seconds=0.2, then=5)
+    assert stage.exchanges == [("story", "Once there was a fox. It lived in"), ("why", "Done why.")]
+    assert stage.sounded == ["Once there was a fox.", "It lived in a wood.", "Done why."]
 
 
 @on_virtual_clock

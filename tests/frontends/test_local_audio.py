@@ -1,23 +1,44 @@
 import asyncio
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from tests.support.room import open_room
+from tests.support.room import open_room, running, wait_for
 from voiceagent.audio import RATE
-from voiceagent.frontends.local_audio import BLOCK_S, MICROPHONE_BACKLOG_S, LocalSpeaker, Microphone
+from voiceagent.config import AudioConfig
+from voiceagent.frontends.local_audio import MICROPHONE_BACKLOG_S, YIELD_S, LocalAudio, LocalSpeaker, Microphone
+from voiceagent.frontends.portaudio import BLOCK_S
 
 OPEN = """
 import sys
 from voiceagent.config import AudioConfig
-from voiceagent.frontends import local_audio
+from voiceagent.errors import UserError
+from voiceagent.frontends.local_audio import LocalAudio
 try:
-    with getattr(local_audio, sys.argv[1])(AudioConfig(input_device="gramophone", output_device=9999)):
-        pass
-except local_audio.NoAudioDevice as error:
+    getattr(LocalAudio(AudioConfig(input_device="gramophone", output_device=9999)), sys.argv[1])()
+except UserError as error:
     print(error)
+"""
+
+
+LISTEN = """
+import asyncio, logging, sys
+import numpy as np
+from voiceagent.config import AudioConfig
+from voiceagent.frontends.local_audio import LocalAudio
+logging.basicConfig(level=logging.INFO, stream=sys.stdout)
+async def repeat_what_is_heard():
+    audio = LocalAudio(AudioConfig(echo_cancellation=False))
+    audio.open_microphone(), audio.open_speaker()
+    print("ready")
+    async for samples in audio.sound():
+        audio.speaker.write(samples, 16000)
+asyncio.run(repeat_what_is_heard())
 """
 
 
@@ -25,7 +46,7 @@ def test_the_speaker_joins_chunks_pauses_and_clears():
     speaker, block = LocalSpeaker(RATE), np.ones((4, 2), np.float32)
 
     def next_block():
-        speaker.fill(block)
+        speaker.exchange(block)
         assert (block[:, 0] == block[:, 1]).all()
         return block[:, 0].tolist()
 
@@ -43,12 +64,50 @@ def test_the_speaker_joins_chunks_pauses_and_clears():
     assert next_block() == [1, 0, 0, 0]
 
 
+def test_giving_way_is_brief_and_a_cue_is_not_speech(monkeypatch):
+    speaker, block, clock = LocalSpeaker(RATE), np.ones((4, 1), np.float32), [100.0]
+    monkeypatch.setattr("voiceagent.frontends.local_audio.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    speaker.cue(np.full(4, 0.5, np.float32), RATE)
+    speaker.exchange(block)
+    assert block.any() and speaker.silent_for_s == np.inf and not speaker.take_played()[0].any()
+    speaker.write(np.ones(100, np.float32), RATE)
+    speaker.exchange(block)
+    speaker.give_way()
+    speaker.exchange(block)
+    assert not block.any()
+    clock[0] += YIELD_S
+    speaker.exchange(block)
+    assert block.all()
+
+
+def test_without_webrtc_it_is_deaf_while_it_speaks(monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "pywebrtc_audio", None)
+    with closing(LocalAudio(AudioConfig())) as audio:
+        audio.microphone, audio.speaker = Microphone(), LocalSpeaker()
+        audio.load()
+    assert audio.hears_itself and "pywebrtc-audio" in caplog.text
+
+
+def test_devices_that_vanish_are_used_again_when_they_return(tmp_path):
+    log, tone = tmp_path / "log", np.sin(np.arange(RATE, dtype=np.float32) / 5) / 4
+    with ExitStack() as stack, tempfile.TemporaryDirectory() as folder:
+        with open_room(folder) as room:
+            output = stack.enter_context(log.open("w"))
+            program = stack.enter_context(running([sys.executable, "-uc", LISTEN], env=room.env, stdout=output))
+            wait_for(lambda: "ready" in log.read_text(), "start")
+        wait_for(lambda: "microphone has stopped" in log.read_text(), "warning")
+        with open_room(folder) as room:
+            wait_for(lambda: log.read_text().count("is back") == 2, "return")
+            wait_for(lambda: room.say(tone) or len(room.speaker_sound()), "sound")
+            assert program.poll() is None
+
+
 async def test_the_microphone_gives_16_khz_mono_and_keeps_a_bounded_backlog():
     microphone, samples = Microphone(48_000), []
     first = asyncio.ensure_future(anext(microphone))
     await asyncio.sleep(0)
     for _ in range(round(3 * MICROPHONE_BACKLOG_S / BLOCK_S)):
-        microphone.take(np.full((round(48_000 * BLOCK_S), 2), [0.0, 0.5], np.float32))
+        microphone.exchange(np.full((round(48_000 * BLOCK_S), 2), [0.0, 0.5], np.float32))
     samples.append(await first)
     with pytest.raises(TimeoutError):
         while True:

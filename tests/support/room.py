@@ -48,9 +48,10 @@ class Room:
 
 
 @contextmanager
-def open_room():
+def open_room(folder=None):
+    """Opened again in the same `folder`, it is a sound server that has come back."""
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())  # a socket's path must be short
+        folder = folder or stack.enter_context(tempfile.TemporaryDirectory())  # a socket's path must be short
         modules = [
             f"native-protocol-unix auth-anonymous=1 socket={folder}/socket",
             "null-sink sink_name=air rate=48000 channels=2 norewinds=1",

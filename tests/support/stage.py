@@ -30,6 +30,10 @@ class Detector:
         return float(frame.any())
 
 
+class Sound(str):
+    rivals = ()
+
+
 class Recogniser:
     def __init__(self, phrases):
         self.phrases = phrases
@@ -45,10 +49,24 @@ class Recogniser:
             raise self.error
         numbers = [int(number) for number, _ in itertools.groupby(audio[::FRAME]) if number]
         text = " ".join(filter(None, (self.phrases[number] for number in numbers)))
-        return Transcript(text, 1.0, (text,) if text else ())
+        return Transcript(text, 1.0, (Sound(text),) if text else ())
 
     async def score(self, sounds, transcript, candidates):
         return [0.0 if candidate == " ".join(sounds) else -9.0 for candidate in candidates]
+
+
+class WakeWord:
+    """Fires a moment after each phrase that was said with `Stage.call`."""
+
+    phrase = "Alexa"
+
+    def __init__(self, stage):
+        self._stage = stage
+        self._since = math.inf
+
+    def hears(self, samples):
+        self._since = 0 if int(samples[-1:].sum()) in self._stage.calls else self._since + 1
+        return self._since == 4
 
 
 class Voice:
@@ -75,6 +93,7 @@ class Speaker:
         self.queue = []
         self.played = []  # (time, number of the synthesised text), a hundred times a second
         self.paused = self.broken = False
+        self.cues = []
 
     @property
     def queued_s(self):
@@ -86,6 +105,9 @@ class Speaker:
 
     def write(self, samples, rate):
         self.queue += samples.tolist()
+
+    def cue(self, samples, rate):
+        self.cues.append(now())
 
     def pause(self):
         self.paused = True
@@ -112,6 +134,7 @@ class Responder:
         self.asked = []  # (words, exchanges in the history at the time)
         self.writes = []
         self.kept = []
+        self.actions = {"story", "unlock"}
         self.open_streams = 0
         self.thinks_s = 0.02
         self.write_s = 0.05
@@ -129,7 +152,7 @@ class Responder:
             async with turn.stage("route"):
                 await asyncio.sleep(self.thinks_s)
             turn.route = "command"
-            if words.startswith("switch"):
+            if words.startswith("switch") or words == "stop":
                 await turn.write(lambda: self._write(turn))
             if self.error:
                 raise self.error
@@ -149,7 +172,10 @@ class Responder:
     async def completeness(self, text):
         if text.endswith(("the", "and")):
             return "unfinished"
-        return "complete" if text.startswith("switch") else "unknown"
+        return "harmless" if text.startswith("switch quickly") else "complete"
+
+    async def use_for(self, text):
+        return "action" if text.startswith("switch") or text in self.actions else None
 
     def redact(self, text):
         return text.replace("1234", "****")
@@ -165,6 +191,7 @@ class Stage(Events):
         self.responder = Responder(self.history)
         self.session = Session(self.responder, self.history, self, Config(**settings), Language())
         self.echo = self.unplugged = False
+        self.calls = set()
         self._saying = 0
 
     def publish(self, event):
@@ -194,6 +221,11 @@ class Stage(Events):
         self._saying = 0
         await asyncio.sleep(then)
 
+    async def call(self, heard_as="Alexa,", then=0.0):
+        """Say the wake word."""
+        self.calls.add(len(self.phrases))
+        await self.say(heard_as, then=then)
+
     async def until(self, condition):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.001)
@@ -209,11 +241,12 @@ class Stage(Events):
 
 
 @asynccontextmanager
-async def conversation(*, hears_itself=True, microphone=True, **settings):
+async def conversation(*, hears_itself=True, microphone=True, wake_word=False, **settings):
     stage = Stage(**settings)
     sound = stage.microphone() if microphone else None
+    wake = WakeWord(stage) if wake_word else None
     talk = stage.session.converse(
-        sound, stage.speaker, stage.recogniser, stage.voice, detector=Detector(), hears_itself=hears_itself
+        sound, stage.speaker, stage.recogniser, stage.voice, detector=Detector(), wake=wake, hears_itself=hears_itself
     )
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(talk), group.create_task(stage.speaker.run())]

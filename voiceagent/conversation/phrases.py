@@ -37,14 +37,12 @@ class Phrases:
         return bool(re.fullmatch(asks, said)) and not re.search(edge + private + edge, request)
 
     def repeats(self, text: str, spoken: str) -> bool:
-        """Whether `text` is a stretch of what was `spoken`."""
-        from rapidfuzz.fuzz import partial_ratio
-
+        """Whether `text` is a stretch of what was `spoken`. Exactly so, since "on" is very like "off"."""
         part, whole = (f"{self._gap}{self._plain(words)}{self._gap}" for words in (text, spoken))
-        return len(part) <= len(whole) and partial_ratio(part, whole) >= 88
+        return part in whole
 
     def _is_made_of(self, said: str, kind: Kind) -> bool:
-        """Phrases of this kind, with padding. Positions are followed, because one nested pattern could take for ever."""
+        """Phrases of this kind, with padding. One nested pattern could take for ever to fail."""
         others = ["words.padding", *(["words.go_on"] if kind != "go_on" else [])]
         wanted, padding = (re.compile(self._any(*keys) + self._gap) for keys in ([f"words.{kind}"], others))
         reached = {(0, False)}

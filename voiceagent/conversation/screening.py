@@ -42,9 +42,16 @@ class Screening:
             turn.route, turn.reason = "command", "about the microphone"
             await turn.write(lambda: self._mute("by_voice" if kind == "mute" else None))
             yield self._say("muted" if kind == "mute" else "unmuted")
-        elif self._hushing and await self._responder.use_for(text) != "action":
-            turn.route, turn.reason = "command", "it stopped the reply"
-        elif self._hushing or await self._is_meant(text):
+        elif self._hushing:
+            # "Stop" may also be for a blind that moves, and "no" may take back what was done a moment ago.
+            if turn.follows or await self._responder.use_for(text) == "action":
+                async with aclosing(self._responder.respond(turn)) as pieces:
+                    answer = "".join([piece async for piece in pieces])
+                if turn.calls:
+                    yield answer
+                    return
+            turn.route, turn.reason, turn.awaiting = "command", "it stopped the reply", None
+        elif turn.follows or await self._is_meant(text):
             async with aclosing(self._responder.respond(turn)) as pieces:
                 async for piece in pieces:
                     yield piece

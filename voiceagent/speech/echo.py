@@ -104,14 +104,20 @@ class EchoControl:
         suppressed = self._webrtc(rest, played)
         self._latest.append(np.array([heard, rest]))
         excess = self._leak.excess(_bands(rest), _bands(played), self._path.delay, learn=not self._open_for)
-        # A small speaker distorts, so much is left after subtraction. Less will do if WebRTC takes it for the user too.
-        enough = _AUDIBLE if suppressed.std() > 0.6 * heard.std() else _STANDS_OUT
-        stands_out = excess > enough and _LEAST_SHARE < rest.std() / (heard.std() + 1e-9) < _MOST_SHARE
+        stands_out = self._stands_out(excess, *(float(sound.std()) for sound in (heard, rest, suppressed)))
         if excess > _AUDIBLE and self._is_a_copy():
             self._unexplained_for = -_WARY_FOR
             return _SILENCE
         self._unexplained_for = self._unexplained_for + 1 if stands_out else min(0, self._unexplained_for + 1)
         return rest if excess > _AUDIBLE or self._leak.is_negligible else suppressed
+
+    def _stands_out(self, excess: float, heard: float, rest: float, suppressed: float) -> bool:
+        if not _LEAST_SHARE * heard < rest < _MOST_SHARE * heard:
+            return False
+        if suppressed > 0.6 * heard:  # WebRTC takes it for the user too
+            return excess > _AUDIBLE
+        # A small speaker distorts, and subtraction then leaves bursts of up to half the echo.
+        return excess > (_STANDS_OUT if rest > 0.5 * heard else _STANDS_OUT**2)
 
     def _is_a_copy(self) -> bool:
         """Whether what is left is echo after all, because the path is not learnt yet or has just changed."""

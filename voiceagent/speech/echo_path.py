@@ -26,7 +26,7 @@ _FLATTEN = 1e-3
 
 
 class EchoPath:
-    """A frequency-domain Kalman filter behind a delay. When the delay jumps, what was learnt of the room still holds."""
+    """A frequency-domain Kalman filter behind a delay. What it has learnt outlasts a jump of the delay."""
 
     def __init__(self) -> None:
         self.delay: int | None = None  # in samples; None until an echo has been heard
