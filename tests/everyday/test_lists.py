@@ -25,7 +25,11 @@ async def stocked(start):
     ("lines", "shopping", "tasks"),
     [
         (["please stick light bulbs on the grocery list"], ["rice", "two limes", "oat milk", "light bulbs"], None),
-        (["add switch off the hall light at 9 to my to-do list"], None, ["mend the gate", "switch off the hall light at 9"]),
+        (
+            ["add switch off the hall light at 9 to my to-do list"],
+            None,
+            ["mend the gate", "switch off the hall light at 9"],
+        ),
         (["add figs to my list"], ["rice", "two limes", "oat milk", "figs"], None),
         (["add phone the vet to my list"], None, ["mend the gate", "phone the vet"]),
         (["cross off the lime"], ["rice", "oat milk"], None),
@@ -37,7 +41,11 @@ async def stocked(start):
         (["empty the shopping list", "undo"], None, None),
         (["delete my shopping list", "yes"], [], None),
         (["we've run out of soap", "yes"], ["rice", "two limes", "oat milk", "soap"], None),
-        (["add tea to the shopping list and dust to the to-do list"], ["rice", "two limes", "oat milk", "tea"], ["mend the gate", "dust"]),
+        (
+            ["add tea to the shopping list and dust to the to-do list"],
+            ["rice", "two limes", "oat milk", "tea"],
+            ["mend the gate", "dust"],
+        ),
         # None of these is sure enough to act on.
         (["delete my shopping list"], None, None),
         (["clear the list"], None, None),
@@ -47,7 +55,7 @@ async def stocked(start):
         (["add socks to the packing list"], None, None),
         (["clear the shopping list tomorrow", "no"], None, None),
     ],
-)  # fmt: skip
+)
 async def test_what_becomes_of_the_lists(stocked, lines, shopping, tasks):
     await stocked(*lines)
     assert items(stocked, SHOPPING) == (["rice", "two limes", "oat milk"] if shopping is None else shopping)

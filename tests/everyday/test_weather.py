@@ -35,16 +35,22 @@ def online(start, meteo):
         (["how's the weather"], "It's partly cloudy and 9 degrees."),
         (["will I need an umbrella"], "No rain is expected today."),
         (["is it going to rain tomorrow"], "Rain is likely tomorrow, with a chance of 80 percent."),
-        ([f"how warm will it be on {IN_THREE_DAYS}"], f"On {IN_THREE_DAYS}, expect clear skies, a high of 13 degrees, a low of 7."),
+        (
+            [f"how warm will it be on {IN_THREE_DAYS}"],
+            f"On {IN_THREE_DAYS}, expect clear skies, a high of 13 degrees, a low of 7.",
+        ),
         (["what's it like out in Nice"], "In Nice, France, it's partly cloudy and 24 degrees."),
         (["how cold is it in Salt Lake City"], "In Salt Lake City, Utah, it's partly cloudy and minus 6 degrees."),
         (["weather in Paris Texas please"], "In Paris, Texas, it's partly cloudy and 29 degrees."),
         (["how windy is it in Oslo"], "In Oslo, Norway, the wind is at 9 kilometres an hour."),
-        (["will it rain in Paris", "and tomorrow?"], "In Paris, France, rain is likely tomorrow, with a chance of 80 percent."),
+        (
+            ["will it rain in Paris", "and tomorrow?"],
+            "In Paris, France, rain is likely tomorrow, with a chance of 80 percent.",
+        ),
         (["will it snow tomorrow", "what about Oslo"], "In Oslo, Norway, no snow is expected tomorrow."),
         (["will it rain in Paris", "and here?"], "No rain is expected today."),
     ],
-)  # fmt: skip
+)
 async def test_open_meteo_answers_for_the_day_and_place(online, lines, reply):
     assert (await (await online())(*lines)).reply == reply + CREDIT
 
@@ -53,12 +59,18 @@ async def test_open_meteo_answers_for_the_day_and_place(online, lines, reply):
     ("words", "reply"),
     [
         ("what's the weather tomorrow", "I can't get a forecast, only the weather right now."),
-        ("will it rain today", "I have no forecast, only the weather right now. It isn't raining. It's sunny and 14 degrees."),
-        ("what's the weather in Nice", "I have no weather report for Nice. For other places, turn on Open-Meteo in my settings file."),
+        (
+            "will it rain today",
+            "I have no forecast, only the weather right now. It isn't raining. It's sunny and 14 degrees.",
+        ),
+        (
+            "what's the weather in Nice",
+            "I have no weather report for Nice. For other places, turn on Open-Meteo in my settings file.",
+        ),
         ("what was the weather like last week", "I have no record of past weather."),
         ("what's the weather in June", "I only have forecasts for the coming days."),
     ],
-)  # fmt: skip
+)
 async def test_the_present_at_home_stands_in_for_nothing_and_nothing_is_sent(start, meteo, words, reply):
     talk = await start(config=f'[weather]\nserver = "{meteo.url}"\nplace = "Leeds"')
     assert ((await talk(words)).reply, meteo.requests) == (reply, [])

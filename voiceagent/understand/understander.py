@@ -72,6 +72,8 @@ class Understander:
         self._paraphrases.fetch()
         self.understand(self._language.say("dialogue.warm_up"), scene)
         self._by_grammar(self._language.say("dialogue.warm_up"), scene)
+        for sentence in self._language.table("everyday").get("warm_up", ()):
+            self.understand(sentence, scene, quickly=True)
 
     def tags(self, text: str, scene: Scene) -> list[Tag]:
         """The likeliest reading of the words."""

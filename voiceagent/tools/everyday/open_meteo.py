@@ -96,11 +96,9 @@ class OpenMeteo:
 
     def _choose(self, results: list[dict[str, Any]], region: str) -> Place | None:
         def regions(result: dict[str, Any]) -> set[str]:
-            code = result.get("country_code", "")
-            known = (result.get("admin1", ""), result.get("admin2", ""), result.get("country", ""), code)
-            return {
-                _plain(text) for text in (*known, *self._language.lookup("everyday.weather.countries").get(code, ()))
-            }
+            known = [result.get(key, "") for key in ("admin1", "admin2", "country", "country_code")]
+            also = self._language.lookup("everyday.weather.regions")
+            return {_plain(text) for name in known for text in (name, *also.get(name, ()))}
 
         wanted = {_plain(part) for part in region.split(",") if part.strip()}
         fitting = [result for result in results if wanted <= regions(result)]

@@ -18,7 +18,7 @@ from voiceagent.tools.everyday.forecast import Forecast, Sky, days_meant
 from voiceagent.tools.everyday.open_meteo import OpenMeteo, Unreachable
 from voiceagent.tools.everyday.weather_report import About, Report
 from voiceagent.tools.phrasing import sentence
-from voiceagent.tools.tool import BadInput, Caller, Result, ToolFailed, Tool
+from voiceagent.tools.tool import BadInput, Caller, Result, Tool, ToolFailed
 
 log = logging.getLogger(__name__)
 FORECAST_TIMEOUT_S = 4.0

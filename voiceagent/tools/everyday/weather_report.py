@@ -50,7 +50,7 @@ class Report:
     def _now(self, about: About) -> list[str]:
         sky = self._forecast.now or Sky()
         parts = [self._condition(sky, "now")] if sky.condition else []
-        parts += [self._say("degrees", number=self._number(sky.temperature))] if sky.temperature is not None else []
+        parts += [self._degrees(sky.temperature)] if sky.temperature is not None else []
         said = [self._say("now", what=self._say("and").join(parts)) if parts else self._say("not_reported")]
         if about in ("wind", "humidity"):
             if (reading := self._reading(sky, about, "now")) is None:
@@ -70,7 +70,7 @@ class Report:
             return self._reading(sky, about, "day", when) or self._say(f"no_{about}_then", when=self._name(day))
         parts = [self._condition(sky, "day")] if sky.condition else []
         if sky.temperature is not None:
-            parts.append(self._say("high", number=self._number(sky.temperature)))
+            parts.append(self._say("high", degrees=self._degrees(sky.temperature)))
         if sky.low is not None:
             parts.append(self._say("low", number=self._number(sky.low)))
         if about != "temperature" and (sky.chance or 0) >= POSSIBLE:
@@ -119,6 +119,9 @@ class Report:
 
     def _when(self, day: date) -> str:
         return self._name(day) if 0 <= (day - self._forecast.today).days < 2 else self._say("on", day=self._name(day))
+
+    def _degrees(self, value: float) -> str:
+        return self._say("degrees", number=self._number(value), count=abs(round(value)))
 
     def _number(self, value: float | None) -> str:
         whole = round(value or 0)

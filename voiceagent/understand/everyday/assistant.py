@@ -1,7 +1,9 @@
 """Requests about the assistant itself: its volume, its quiet hours, and what it can do."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from voiceagent.language import Language
 from voiceagent.turn import ToolCall
@@ -23,14 +25,17 @@ class AboutItself:
     def __init__(self, language: Language, splitter: Splitter) -> None:
         table = language.table("everyday_requests")["assistant"]
         self._language = language
-        self._sentences = Templates(table["sentences"], table["rules"], splitter)
+        self._cue = re.compile(table["cue"])
+        self._sentences = cache(lambda: Templates(table["sentences"], table["rules"], splitter))  # slow to build
         self._levels = Vocabulary({"level": table["levels"], "beside": table["beside_a_number"]}, splitter)
 
     def understand(self, utterance: Utterance) -> Understanding | None:
         topic = utterance.scene.context.topic
         last = topic if isinstance(topic, LastVolume) else None
+        if not (last or self._cue.search(self._language.in_own_script(utterance.text).casefold())):
+            return None
         for trimmed in trimmings(utterance):
-            for name, slots in self._sentences.matches(trimmed.words):
+            for name, slots in self._sentences().matches(trimmed.words):
                 when, _, action = name.rpartition(":")
                 if not last and (when == "after" or (when == "plain" and _may_be_for_a_player(utterance))):
                     continue

@@ -27,6 +27,8 @@ def read_day(phrases: Sequence[Phrase], today: date) -> str | None:
         raise NoForecast(other[0])
     if next_week := meanings("next_weekday"):
         days, weekdays = [*days, "next week"], [*weekdays, *next_week]
+    if nth := meanings("nth"):
+        numbers, counts = [int(nth[0]) + sum(number for number in numbers[:1] if number in (20, 30))], ["ordinal"]
     if months or "ordinal" in counts:
         if not numbers:
             raise NoForecast("too_far")
@@ -50,7 +52,9 @@ def read_day(phrases: Sequence[Phrase], today: date) -> str | None:
     days = [day for day in days if day != "now"] or days
     if set(days) == {"today", "tomorrow"}:
         return "today and tomorrow"
-    (day,) = days or ["today" if numbers or meanings("part") else None]
+    if not days:
+        return "today" if numbers or meanings("part") else None
+    (day,) = days
     return day
 
 

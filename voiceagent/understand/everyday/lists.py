@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from voiceagent.home.device import OFFLINE, Device
 from voiceagent.language import Language
@@ -16,7 +17,17 @@ from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, Word, quote
 
 MAX_UNANNOUNCED = 6  # words in an item, where no list is named
-_UNNAMED = ("lists", "tick", "more", "less", "offer", "done", "clear_it", "read_it")  # sentences that name no list
+_UNNAMED = (
+    "lists",
+    "new",
+    "tick",
+    "more",
+    "less",
+    "offer",
+    "done",
+    "clear_it",
+    "read_it",
+)  # sentences that name no list
 _NOT_FOR_A_LIST = ("kind", "area", "span", "later", "setting", "unit", "pronoun", "not", "question", "to", "subject")
 
 
@@ -32,7 +43,9 @@ class Lists:
         table = language.table("everyday_requests")["lists"]
         self._language = language
         self._splitter = splitter
-        self._sentences = Templates(table["sentences"], table["rules"], splitter)
+        self._table = table
+        unnamed = {name: forms for name, forms in table["sentences"].items() if ":" in name or name in _UNNAMED}
+        self._without_a_name = Templates(unnamed, table["rules"], splitter)
         self._names = Vocabulary({"list": table["names"]}, splitter)
         self._word = splitter.phrase(table["word"])
         self._joins = [splitter.phrase(text) for text in table["joins"]]
@@ -41,6 +54,14 @@ class Lists:
         self._vague = {splitter.phrase(text) for text in language.table("sentences").get("vague", ())}
         self._task_verbs = [splitter.phrase(text) for text in table["task_verbs"]]
         self._counts = {text for phrase in table["counts"] for text in splitter.phrase(phrase)}
+
+    @cached_property
+    def _with_a_name(self) -> Templates:
+        """Slow to build, and most sentences name no list."""
+        named = {
+            name: forms for name, forms in self._table["sentences"].items() if not (":" in name or name in _UNNAMED)
+        }
+        return Templates(named, self._table["rules"], self._splitter)
 
     def understand(self, utterance: Utterance) -> Understanding | None:
         for trimmed in trimmings(utterance):
@@ -77,14 +98,14 @@ class Lists:
     def _readings(self, words: Sequence[Word], lists: list[Device]) -> Iterator[_Said]:
         for start, end, meant in self._mentions(words, lists):
             stand_in = [replace(words[start], text=text, stem=text) for text in self._word]
-            for name, slots in self._sentences.matches([*words[:start], *stand_in, *words[end:]]):
+            for name, slots in self._with_a_name.matches([*words[:start], *stand_in, *words[end:]]):
                 item = slots.get("item", ())
-                if ":" not in name and name not in _UNNAMED and not _find([word.text for word in item], self._word):
+                if not _find([word.text for word in item], self._word):
                     yield _Said(name, meant, item)
-        for name, slots in self._sentences.matches(words):
+        for name, slots in self._without_a_name.matches(words):
             purpose, _, action = name.rpartition(":")
             item = slots.get("item", ())
-            if (purpose or action in _UNNAMED) and not _find([word.text for word in item], self._word):
+            if not _find([word.text for word in item], self._word):
                 yield _Said(action, [device for device in lists if purpose in ("", purpose_of(device))], item)
 
     def _mentions(self, words: Sequence[Word], lists: list[Device]) -> list[tuple[int, int, list[Device]]]:
@@ -108,8 +129,13 @@ class Lists:
         language, action = self._language, said.action
         focus = [device for device in said.lists if device.id in utterance.scene.context.focus][:1]
         texts = tuple(word.text for word in said.words)
-        if action == "lists":
-            return _answer(language.say("everyday.lists.all", who=names_of(said.lists, language, most=10)), [])
+        if action in ("lists", "new"):
+            return _answer(
+                language.say(
+                    f"everyday.lists.{'new' if action == 'new' else 'all'}", who=names_of(said.lists, language, most=10)
+                ),
+                [],
+            )
         if action == "remove" and texts in self._everything:
             action = "clear"
         elif texts in self._vague or (action in ("clear_it", "read_it", "less") and not focus):

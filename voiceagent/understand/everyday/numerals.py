@@ -20,7 +20,8 @@ class Numerals:
 
     def in_digits(self, text: str) -> str:
         found = list(self._token.finditer(text))
-        tokens, pieces, at, done = [token[0] for token in found], [], 0, 0
+        tokens, at, done = [token[0] for token in found], 0, 0
+        pieces: list[str] = []
         while at < len(tokens):
             value, end = self._read(tokens, at)
             if end > at:

@@ -48,7 +48,8 @@ class Sums:
         self._pattern = cache(partial(_compile, rules))  # few sentences get far enough to need most of them
 
     def understand(self, utterance: Utterance) -> Understanding | None:
-        if len(utterance.text) > MAX_CHARACTERS:
+        names_a_device = any(tag.role in ("kind", "area") for tag in utterance.tags)
+        if names_a_device or len(utterance.text) > MAX_CHARACTERS:
             return None
         context = utterance.scene.context
         for trimmed in trimmings(utterance):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 from voiceagent.language import Language
 from voiceagent.turn import ToolCall
@@ -14,7 +15,7 @@ from voiceagent.understand.words import Splitter, quote
 
 MAX_PLACE_WORDS = 7
 _SUBJECTS = ("gear", "sky", "feel", "noun")
-_TIMES = ("day", "weekday", "next_weekday", "month", "part", "other_time", "count", "number")
+_TIMES = ("day", "weekday", "next_weekday", "month", "part", "other_time", "count", "nth", "number")
 _IN_THE_HOME = ("area", "kind", "place", "setting", "name", "foreign")
 _ENDS_A_PLACE = ("noun", "gear", "ask", "day", "weekday")
 _NO_PLACE = ("pronoun", "subject", "not", "question", "report", "span", "cancel", "phrase", "later", "polite", "hail")
@@ -83,7 +84,8 @@ class WeatherQuestions:
             if own.fit == Fit.SURE and read and all(device.startswith("sensor.") for device in read):
                 return own
         args = {key: value for key, value in vars(asked).items() if value != getattr(LastWeather(), key)}
-        of_a_part = "part" in roles or day == "tonight" or (roles & {"number"} and not roles & {"count", "month"})
+        at_an_hour = any((one.role, other.role) == ("in", "number") for one, other in pairwise(phrases))
+        of_a_part = "part" in roles or day == "tonight" or (at_an_hour and not roles & {"count", "month", "nth"})
         note = self._language.say("everyday.weather.whole_day") if of_a_part else ""
         return Understanding(Fit.SURE, "the weather", (ToolCall("get_weather", args),), note, Context(topic=asked))
 
@@ -114,8 +116,12 @@ class WeatherQuestions:
         article = phrases[start - 1].words[0].text if start and phrases[start - 1].role == "filler" else ""
         before = phrases[: start - bool(article)][-1:]
         if not before or before[0].role not in ("in", "follow"):  # "London weather", but not "play the weather"
-            beside = {phrase.role for phrase in (*before, *phrases[end : end + 1])}
-            return "noun" in beside and roles <= {"unknown", "plain", "name"}
+            terse = start == 1 and (phrases[0].role, phrases[0].meaning) == ("noun", "all")
+            return (terse or any(phrase.role == "noun" for phrase in phrases[end : end + 1])) and roles <= {
+                "unknown",
+                "plain",
+                "name",
+            }
         if roles & {*_NO_PLACE, "area"} or (article and (before[0].meaning != "in" or article not in self._articles)):
             return False
         text = quote(utterance.text, words).casefold()
@@ -123,7 +129,8 @@ class WeatherQuestions:
             return True
         # "The weather in Bath" is about a city, and "the temperature in the bath" is not.
         is_outdoors = any(phrase.role in ("noun", "sky", "gear") for phrase in phrases)
-        return is_outdoors or not (article or roles & {*_IN_THE_HOME})
+        is_asked = any(phrase.role in ("ask", "feel", "follow") for phrase in phrases[:start])
+        return is_outdoors or (is_asked and not (article or roles & {*_IN_THE_HOME}))
 
 
 def _as_a_number(phrase: Phrase) -> Phrase:
