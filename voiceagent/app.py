@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.background import in_background
 from voiceagent.config import Config
+from voiceagent.conversation.pace import Pace, Saving
 from voiceagent.conversation.session import Session
 from voiceagent.events import Events
 from voiceagent.history import History
@@ -71,6 +72,7 @@ class App:
         topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
         self._understander = Understander(self.language, [self._toolbox.examples, *topics] if self._toolbox else topics)
+        self.pace = Pace(config.budgets_ms, self._change_pace)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
 
@@ -95,6 +97,7 @@ class App:
         responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin)
         session: Session = Session(responder, history, events, self.config, self.language)
         session.at_volume = partial(self.everyday.loudness.apply, caller.area)
+        session.pace = self.pace
         self._sessions.append(session)
         self.scheduler.watch.add_room(caller.area, session)
         return session
@@ -157,6 +160,10 @@ class App:
                 await llm_loop.warm(self.llm, self.language, self._executor.tools, self.home)
             except LlmUnavailable as error:
                 log.warning("%s Commands work without it.", error)
+
+    def _change_pace(self, what: Saving, saves: bool) -> None:
+        if what == "model" and self._recogniser:
+            self._recogniser.use_smaller_model(saves)
 
     def _area_named(self, name: str | None) -> str | None:
         if name is None or not name.strip():

@@ -25,6 +25,7 @@ from pydantic import (
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
 from voiceagent.masking import keep_secrets_in, keep_secrets_of_the_environment
+from voiceagent.profiles import Profile, apply_profile
 
 Stage = Literal["end_of_turn", "recognition", "route", "retrieval", "tools", "first_token", "first_sound"]
 Millis = Annotated[int, Field(gt=0, le=600_000)]
@@ -272,6 +273,7 @@ class Deadlines(Section):
 
 
 class Config(Section):
+    profile: Profile = "laptop"
     language: str = "en"
     area: str | None = None
     data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("voiceagent"))
@@ -323,6 +325,7 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
         table = settings.setdefault(section, {}) if section else settings
         if isinstance(table, dict):  # otherwise validation names the fault
             table[name] = value
+    apply_profile(settings)
     keep_secrets_in(settings)
     keep_secrets_of_the_environment()
     try:

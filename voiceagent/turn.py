@@ -12,7 +12,7 @@ from voiceagent.config import Budgets, Deadlines, Stage
 Route = Literal["command", "knowledge", "memory", "llm", "none"]
 Awaiting = Literal["confirmation", "clarification"]
 # How a sentence sounds at a pause. "harmless" is complete, and asks for nothing that cannot be taken back.
-Completeness = Literal["harmless", "complete", "unknown", "unfinished"]
+Completeness = Literal["harmless", "question", "complete", "unknown", "unfinished"]
 Status = Literal["ok", "failed", "unconfirmed", "pending", "denied"]
 Values = dict[str, Any]  # `state` and attributes, flat
 T = TypeVar("T")

@@ -15,6 +15,7 @@ _SETTINGS = (
     ("--mqtt", "URL", "mqtt.url", "an MQTT broker, such as mqtt://host:1883"),
     ("--home-assistant", "URL", "home_assistant.url", "Home Assistant, with its token in HASS_TOKEN"),
     ("--area", "NAME", "area", "the room that this microphone is in"),
+    ("--profile", "NAME", "profile", "auto (the default), laptop, pi5 or pi4"),
     ("--language", "CODE", "language", "en (the default), zh-CN, ..."),
     ("--llm", "off|embedded|URL", "llm.server", "no LLM, the built-in one, or an OpenAI-compatible base URL"),
     ("--llm-model", "NAME", "llm.model", "the model to ask for"),
@@ -50,6 +51,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     command("devices", "list the devices, with area and state")
     journal = command("journal", "list the latest actions on devices")
     journal.add_argument("-n", type=int, default=20, dest="count", metavar="N", help="how many (default 20)")
+    bench = command("bench", "time this machine, beside a plain pipeline of the same models")
+    bench.add_argument("-n", type=int, default=10, dest="count", metavar="N", help="turns of each kind (default 10)")
     command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
 
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):

@@ -51,6 +51,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.models import show_models
 
         return lambda: in_background(lambda: show_models(config, arguments.names, arguments.json))
+    if arguments.command == "bench":
+        from voiceagent.cli.bench import bench
+
+        return lambda: bench(config, arguments.count, arguments.json)
     if arguments.command == "devices":
         from voiceagent.cli.devices import show_devices
 

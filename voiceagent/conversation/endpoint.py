@@ -15,7 +15,13 @@ FADING_BY = 0.03
 START_MS = 96  # shorter sounds are clicks
 RESUME_MS = 64
 FIRST_PAUSE_MS = 64  # long enough for a last consonant to be in the audio
-PAUSE_FACTORS: dict[Completeness, float] = {"harmless": 0.38, "complete": 1, "unknown": 1.8, "unfinished": 3}
+PAUSE_FACTORS: dict[Completeness, float] = {
+    "harmless": 0.38,
+    "question": 0.7,
+    "complete": 1,
+    "unknown": 1.8,
+    "unfinished": 3,
+}
 
 
 class Endpoint:

@@ -54,6 +54,7 @@ class Listener:
         *,
         completeness: Callable[[str], Awaitable[Completeness]] | None = None,
         show_partial: Callable[[str], None] | None = None,
+        works_ahead: Callable[[], bool] = lambda: True,
     ) -> None:
         self._detector = detector
         self._recogniser = recogniser
@@ -61,6 +62,7 @@ class Listener:
         self._emit = emit
         self._completeness = completeness
         self._show_partial = show_partial
+        self._works_ahead = works_ahead
         self._loop = asyncio.get_running_loop()
         self._endpoint = Endpoint(config.listening, RATE, FRAME)
         self._rest: Samples = np.zeros(0, np.float32)
@@ -132,7 +134,7 @@ class Listener:
             self._stop_decoding()  # this may be the end: free the recogniser before it is needed
         elif probability >= FIRM_SPEECH and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
             self._next_partial_ms = self._endpoint.length_ms + PARTIAL_EVERY_MS
-            if self._show_partial and self._last_decode_ms < SLOW_PARTIAL_MS:
+            if self._show_partial and self._works_ahead() and self._last_decode_ms < SLOW_PARTIAL_MS:
                 self._decode(self._recognise_partial(self._show_partial))
 
     async def _recognise_partial(self, show: Callable[[str], None]) -> None:
@@ -144,7 +146,7 @@ class Listener:
         self._decoding = None
         if self._endpoint.is_over(words.completeness):
             self._end_turn(words)
-        else:
+        elif self._works_ahead():
             self._emit(SpeechPaused(words.text, words.sounds))
 
     async def _recognise(self, *, partial: bool = False) -> _Words:

@@ -77,7 +77,8 @@ class Reply:
 
     def commit(self, timings_ms: Mapping[str, float], quiet_since: float | None = None) -> None:
         """Let it act and speak. The timings are the listener's, and `quiet_since` is when the speech ended."""
-        self.turn.timings_ms = {**timings_ms, **self.turn.timings_ms}
+        drafted = self.turn.timings_ms  # a draft may have added to the time for recognition
+        self.turn.timings_ms = {key: timings_ms.get(key, 0) + drafted.get(key, 0) for key in (*timings_ms, *drafted)}
         self._quiet_since = quiet_since
         self.turn.gate.open()
 

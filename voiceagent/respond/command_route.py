@@ -60,7 +60,7 @@ class CommandRoute:
 
     async def completeness(self, text: str) -> Completeness:
         understood = await asyncio.to_thread(self._understander.understand, text, self.scene(), quickly=True)
-        return await judge(understood, self._understander.moods.of(text), self._executor, self._caller)
+        return await judge(understood, text, self._understander.moods, self._executor, self._caller)
 
     async def understand(self, text: str, turn: Turn) -> Understanding:
         scene = self.scene()

@@ -5,10 +5,10 @@ from voiceagent.tools.risk import is_harmless
 from voiceagent.tools.tool import BadInput, Caller
 from voiceagent.turn import Completeness, ToolCall
 from voiceagent.understand.context import Fit, Understanding
-from voiceagent.understand.mood import Mood
+from voiceagent.understand.mood import Moods
 
 
-async def judge(understood: Understanding, mood: Mood, executor: Executor, caller: Caller) -> Completeness:
+async def judge(understood: Understanding, text: str, moods: Moods, executor: Executor, caller: Caller) -> Completeness:
     context = understood.context
     if understood.ending:
         return understood.ending
@@ -17,7 +17,11 @@ async def judge(understood: Understanding, mood: Mood, executor: Executor, calle
     if understood.fit == Fit.SURE and understood.calls and not understood.say:
         harmless = [await _can_be_taken_back(call, executor, caller) for call in understood.calls]
         return "harmless" if all(harmless) else "complete"
-    return "complete" if understood.fit != Fit.NONE or understood.unknown or mood.talk else "unknown"
+    if understood.fit != Fit.NONE or understood.unknown:
+        return "complete"
+    if moods.is_a_whole_question(text):
+        return "question"
+    return "complete" if moods.of(text).talk else "unknown"
 
 
 async def _can_be_taken_back(call: ToolCall, executor: Executor, caller: Caller) -> bool:

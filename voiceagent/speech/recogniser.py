@@ -25,6 +25,7 @@ LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 TRUSTED = 0.5
+SMALLER = {"whisper-small": "whisper-base", "whisper-base": "whisper-tiny"}
 
 _LEAD_IN = RATE  # kept before the speech: in a noisy room, the detector can miss a soft first word
 _TAIL = 3 * RATE // 10  # kept after it
@@ -61,9 +62,11 @@ NOTHING = Transcript("", 0.0)
 class Recogniser:
     def __init__(self, config: RecognitionConfig, language: Language) -> None:
         """Blocks while the model is fetched, loaded and warmed."""
-        self._whisper = _load(config, language)
+        self._config, self._language = config, language
+        self._whisper = self._usual = _load(config, language)
         # Whisper spends more tokens on a second of other languages.
         self._tokens_a_second = 8 if language.base == "en" else 16
+        self._in_own_script = language.in_own_script  # Whisper writes Mandarin in either script
         self._worker = Worker("recogniser")
         self._last: _Reading | None = None  # only one, as an encoding takes megabytes
         speech_probabilities(np.zeros(FRAME, np.float32))
@@ -82,6 +85,27 @@ class Recogniser:
         """
         texts = [written_like(transcript, candidate) for candidate in candidates]
         return await self._worker.run(lambda checkpoint: self._score(sounds, texts, checkpoint))
+
+    def use_smaller_model(self, smaller: bool) -> None:
+        """From the next job on. Only a model that is already on this machine is taken."""
+        name = SMALLER.get(str(chosen_whisper(self._config)))
+
+        def change() -> None:
+            if not smaller:
+                self._whisper, self._last = self._usual, None
+            elif name is None or not models.is_cached(name):
+                log.warning(
+                    "There is no smaller recogniser here.%s", f" `voiceagent models {name}` fetches one." * bool(name)
+                )
+            else:
+                try:
+                    self._whisper = _load(self._config.model_copy(update={"model": name}), self._language)
+                    self._last = None
+                    log.warning("Recognising with %s.", name)
+                except UserError as error:
+                    log.warning("%s", error)
+
+        self._worker.start(change)
 
     def close(self) -> None:
         self._worker.close()
@@ -102,7 +126,7 @@ class Recogniser:
         parts = [self._transcribe_window(window, partial, checkpoint) for window in _windows(audio)]
         heard = [part for part in parts if part.text]
         return Transcript(
-            " ".join(part.text for part in heard),
+            self._in_own_script(" ".join(part.text for part in heard)),
             min((part.confidence for part in heard), default=0.0),
             tuple(sound for part in heard for sound in part.sounds),
         )

@@ -81,7 +81,7 @@ class CpuWhisper:
             best, second = _best_two(choices)
             guessed = guess.tokens[len(tokens)] if len(rows) > 1 else None
             if len(tokens) < guess.trusted and guessed not in (None, best) and choices[guessed] > choices[best] - TRUST:
-                best = guess.tokens[len(tokens)]
+                close_calls[len(tokens)], best = best, guess.tokens[len(tokens)]
             elif choices[second] > choices[best] - RIVAL_WITHIN and self._tokenizer.eot not in (best, second):
                 close_calls[len(tokens)] = second
             log_probabilities.append(float(choices[best]))

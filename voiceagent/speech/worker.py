@@ -38,6 +38,11 @@ class Worker:
         finally:
             abandoned.set()
 
+    def start(self, job: Callable[[], None]) -> None:
+        """Queue a job that nobody waits for."""
+        if not self._closed:
+            self._thread.submit(job)
+
     def close(self) -> None:
         self._closed = True
         self._thread.shutdown(wait=False, cancel_futures=True)

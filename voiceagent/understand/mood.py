@@ -7,7 +7,7 @@ from typing import Literal
 from voiceagent.language import Language
 from voiceagent.understand.words import Splitter
 
-_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "talk", "needs_tools")
+_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "unfinished_request", "talk", "needs_tools")
 _KEYS += ("question", "question_end", "question_anywhere")
 
 
@@ -62,4 +62,15 @@ class Moods:
 
     def is_unfinished(self, text: str) -> bool:
         trails_off = text.rstrip().endswith(("...", "…", ",", "，", "-", "—"))
-        return trails_off or self._contains(self._words(text), "unfinished", "$")
+        said = self._words(text)
+        if trails_off or re.fullmatch(f"{self._pattern('filler')}*{self._pattern('question')}{{1,2}}", said):
+            return True
+        lacks_an_object = self._contains(said, "unfinished_request", "$") and not self.is_a_whole_question(text)
+        return lacks_an_object or self._contains(said, "unfinished", "$")
+
+    def is_a_whole_question(self, text: str) -> bool:
+        """By its words and by its tone. "Can I have a coffee?" is none, and often goes on."""
+        said = self._words(text)
+        opens = re.match(f"{self._pattern('filler')}*{self._pattern('question')}", said)
+        worded = opens or self._contains(said, "question_anywhere") or self._contains(said, "question_end", "$")
+        return bool(worded) and text.rstrip().endswith(("?", "？"))

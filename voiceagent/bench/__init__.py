@@ -1,0 +1,1 @@
+"""Times this machine on speech that it synthesises."""
