@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from voiceagent.app import App, open_app
 from voiceagent.background import in_background
@@ -19,7 +19,11 @@ from voiceagent.events import Event, Events
 from voiceagent.frontends.json_lines import JsonLines
 from voiceagent.frontends.keys import has_keyboard, on_enter
 from voiceagent.frontends.typed import typed_lines
+from voiceagent.models import ModelUnavailable
 from voiceagent.turn import Turn
+
+if TYPE_CHECKING:
+    from voiceagent.speech.voice import Voice
 
 log = logging.getLogger(__name__)
 DEMO_NOTICE = "This is the demo home: its devices are simulated. `voiceagent devices` lists them."
@@ -132,7 +136,7 @@ async def run(config: Config, as_json: bool) -> None:
                 await talk.take_typed_lines()
                 return
             voice, recogniser, _ = await asyncio.gather(
-                talk.app.voice(), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
+                _voice_or_mute(talk.app), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
             )
             await in_background(audio.load)
             speaking = talk.session.converse(
@@ -154,6 +158,17 @@ async def run(config: Config, as_json: bool) -> None:
             else:
                 _tell("Type a request. Ctrl-D ends.")
                 await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.take_typed_lines()))
+
+
+async def _voice_or_mute(app: App) -> "Voice":
+    """Another language's voice is no way out: it would read gibberish."""
+    try:
+        return await app.voice()
+    except ModelUnavailable as error:
+        from voiceagent.speech.voice import Mute
+
+        _tell(f"{error}\nAnswers are shown, but not spoken. voice.name can also be a Piper .onnx file of your own.")
+        return Mute()
 
 
 async def _until_either_ends(*tasks: asyncio.Task[None]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from voiceagent import models
-from voiceagent.audio import Samples
+from voiceagent.audio import RATE, Samples
 from voiceagent.config import VoiceConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
@@ -74,6 +74,19 @@ class Voice:
         sound = sound[max(0, audible[0] - int(_LEAD_IN_S * self.rate)) : audible[-1] + int(_FADE_OUT_S * self.rate)]
         pause = SENTENCE_PAUSE_S if phonemes[-1] in ".!?" else CLAUSE_PAUSE_S
         return np.pad(sound * (_PEAK / peak), (0, int(pause * self.rate))).astype(np.float32)
+
+
+class Mute(Voice):
+    """Stands in for a voice that could not be fetched, so that the assistant still listens, acts and rings."""
+
+    def __init__(self) -> None:
+        self.rate = RATE
+
+    async def synthesise(self, text: str) -> Samples:
+        return np.zeros(0, np.float32)
+
+    def close(self) -> None:
+        pass
 
 
 def pronounceable(text: str, language: Language) -> str:

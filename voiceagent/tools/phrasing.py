@@ -68,7 +68,7 @@ def describe(device: Device, values: Values, language: Language) -> str:
         else:
             word = language.lookup(f"home.colors.{value}") if key == "color" else None
             parts.append(language.say(f"home.values.{key}", value=word or number(value)))
-    return language.join(parts)
+    return language.join(parts, "and_also")
 
 
 def deed(wanted: Values, devices: Sequence[Device], language: Language, table: str = "verbs") -> str:

@@ -122,8 +122,8 @@ def _with_action(request: Request, clause: Clause) -> Request:
             verb in ("off", "out") and degree_of(clause) < ALL_THE_WAY and clause.has("degree")
         ):
             raise Misread
-        if request.setting == "volume" and verb in ("on", "off", "stop"):
-            return replace(request, action="unmute" if verb == "on" else "mute", setting=None, steps=0)
+        if request.setting == "volume" and verb in ("on", "open", "off", "close", "stop"):
+            return replace(request, action="unmute" if verb in ("on", "open") else "mute", setting=None, steps=0)
         if request.setting and not (verb in ("on", "off") and request.setting == "temperature"):
             raise Misread
         return replace(request, action=verb, steps=0)

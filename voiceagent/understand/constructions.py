@@ -19,6 +19,10 @@ _MARKS = {".": "(?:<[^>]*>)", ",": "(?=<,)", "~": "(?=<_)"}
 _MISREAD = "!"
 
 
+class _Placed(Tag):
+    """A rule has given it its role, so later rules no longer know it by its words."""
+
+
 @dataclass(frozen=True)
 class _Rule:
     pattern: re.Pattern[str]
@@ -54,10 +58,11 @@ class Constructions:
 
 def _line(tags: Sequence[Tag]) -> str:
     """The tags as text for a regular expression. Words hold no tabs or angle brackets."""
-    return "".join(
-        f"<{',' if tag.pause else '_'}{tag.role}\t{tag.meaning}\t{''.join(word.text for word in tag.words)}>"
-        for tag in tags
-    )
+    line = ""
+    for tag in tags:
+        words = "" if isinstance(tag, _Placed) else "".join(word.text for word in tag.words)
+        line += f"<{',' if tag.pause else '_'}{tag.role}\t{tag.meaning}\t{words}>"
+    return line
 
 
 def _compile(pattern: str, groups: Mapping[str, str]) -> re.Pattern[str]:
@@ -106,4 +111,4 @@ def _result(result: str, found: re.Match[str], tags: list[Tag]) -> Iterator[Tag]
             yield from tags[start:end]
         elif start < end:
             words = tuple(word for tag in tags[start:end] for word in tag.words)
-            yield Tag(role, meaning or tags[start].meaning, words)
+            yield _Placed(role, meaning or tags[start].meaning, words)

@@ -51,6 +51,9 @@ class Hearing:
         self._sound = sound_of(method)
         self._homophones = method == "pinyin"  # a misheard syllable is often another known word
         self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind")}
+        self._whole = {*self._phrases} | {
+            key for key, phrase in names.phrases.items() if frozenset(phrase) in names.exactly or phrase in names.places
+        }
         self._phrases |= {key: phrase for key, phrase in names.phrases.items() if "<" not in key}
         self._keys = list(self._phrases)
         self._by_sound: dict[str, list[str]] = defaultdict(list)
@@ -125,11 +128,7 @@ class Hearing:
 
     def _may_be_a_name(self, roles: list[str]) -> bool:
         if self._homophones:
-            return (
-                "foreign" not in roles
-                and ("unknown" in roles or len(roles) > 1)
-                and not set(roles) <= {"name", "kind", "area"}
-            )
+            return "foreign" not in roles and ("unknown" in roles or len(roles) > 1)
         return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
 
     def _near(self, words: Sequence[Word], roles: list[str], start: int, end: int) -> Iterator[Mend]:
@@ -137,8 +136,11 @@ class Hearing:
         supported = any(role in NOMINAL for role in roles[max(0, start - 1) : end + 1])
         same_sound = [key for key in self._by_sound.get(self._sound(heard), ()) if key != heard]
         if self._homophones:
+            # A syllable or two from inside a name sound like too much else.
+            same_sound = [key for key in same_sound if key in self._whole or end - start > 1]
             for key in same_sound:
-                yield Mend(start, end, self._phrases[key], 1, len(same_sound) == 1 and (supported or end - start > 1))
+                clear = (key in self._whole and (supported or end - start > 1)) or end - start > 2
+                yield Mend(start, end, self._phrases[key], 1, clear and len(same_sound) == 1)
             return
         alike = process.extract(heard, self._keys, scorer=OSA.normalized_similarity, score_cutoff=NEAR, limit=4)
         # Words that were heard right add nothing to the likeness of the one that was not.

@@ -41,7 +41,7 @@ class Lexicon:
             for role, meanings in language.table(name).items():
                 for meaning, templates in meanings.items():
                     for template in templates:
-                        for text in expand(template):
+                        for text in dict.fromkeys(expand(template)):
                             yield Sense(role, meaning), self.splitter.phrase(text)
 
     def look_up(self, words: Sequence[Word], at: int) -> tuple[int, list[Sense]]:

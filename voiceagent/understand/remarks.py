@@ -37,7 +37,8 @@ def _complaint(clause: Clause) -> Request | None:
     setting = setting or next(iter(clause.meanings("setting")), None)  # "the volume is too high"
     if clause.has("not") != lacking:
         raise NotNow("report")  # "it's not dark", "it's warm enough"
-    describes_a_thing = any(target.nouns for target in targets) and not (clause.has("too") or lacking)
+    named = clause.has("setting") or any(target.nouns for target in targets)
+    describes_a_thing = named and not (clause.has("too") or lacking)
     if describes_a_thing or any(target.place == "outside" for target in targets):
         return None
     placed = any(target.place or target.areas or target.names_a_thing for target in targets)
@@ -45,7 +46,9 @@ def _complaint(clause: Clause) -> Request | None:
         return _dirt(targets, unsure=not (placed or clause.has("detail")))
     steps = (sign if lacking else -sign) * max(degree_of(clause), 1) * (1 if setting or placed else 0.5)
     # "It's cold" may be about the weather or the soup.
-    unsure = not placed and (setting in ("temperature", "percentage", "position") or (setting == "volume" and not clause.has("too")))
+    unsure = not placed and (
+        setting in ("temperature", "percentage", "position") or (setting == "volume" and not clause.has("too"))
+    )
     request = Request("adjust", targets, setting=setting, steps=steps, implied=True, unsure=unsure)
     return replace(request, onward=not (setting or placed), or_on=setting == "brightness" and steps > 0)
 

@@ -18,6 +18,12 @@ def _data(key: str) -> Any:
 
 
 @cache
+def _unspaced(key: str) -> Any:
+    """Mandarin's, which are found inside a name rather than among its words."""
+    return Language("zh-CN").table("rooms")[key]
+
+
+@cache
 def _joined() -> dict[str, str]:
     rooms = [*_data("rooms"), *(f"{word} {room}" for word in _data("qualifiers") for room in _data("rooms"))]
     return {room.replace(" ", ""): room for room in rooms} | dict(_data("joined"))
@@ -82,7 +88,7 @@ def room_in(name: str, known: frozenset[str] = frozenset()) -> str | None:
             if room := rooms.get(" ".join(words[start:end])):
                 numbered = end + 1 < len(words) and words[end].isdigit()  # "bedroom 2 lamp", but not "bedroom 2"
                 return f"{room} {words[end]}" if numbered else room
-    return None
+    return min((room for room in _unspaced("rooms") if room in name), key=name.index, default=None)
 
 
 @lru_cache(maxsize=4)
@@ -100,4 +106,5 @@ def class_in(name: str) -> str | None:
     for end in range(len(words), 0, -1):
         if found := classes.get(" ".join(words[max(0, end - 2) : end])) or classes.get(words[end - 1]):
             return str(found)
-    return None
+    ending = max(filter(name.endswith, _unspaced("classes")), key=len, default=None)
+    return str(_unspaced("classes")[ending]) if ending else None
