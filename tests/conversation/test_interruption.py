@@ -31,6 +31,16 @@ async def test_stop_and_a_short_no_are_not_swallowed_and_get_no_answer(words):
 
 
 @on_virtual_clock
+async def test_a_doubtful_stop_is_believed_over_a_reply_but_no_other_doubtful_word_is():
+    async with conversation(hears_itself=False) as stage:
+        await stage.say("~No.", then=2)
+        await stage.say("story", then=1.5)
+        await stage.say("~switch on", then=1.5)
+        await stage.say("~Stop.", then=5)
+    assert [user for user, _ in stage.exchanges] == ["story", "Stop."]
+
+
+@on_virtual_clock
 async def test_stop_before_the_reply_has_acted_drops_the_request():
     async with conversation(hears_itself=False) as stage:
         stage.responder.thinks_s = 2

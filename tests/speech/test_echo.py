@@ -57,7 +57,8 @@ async def test_a_short_word_over_the_reply_is_noticed_at_once_and_passes_whole(g
     heard[start : start + len(word)] += word
     passed, noticed = run(heard, played)
     assert 0 < noticed - start < 0.35 * RATE  # the vowel starts at 0.25 s
-    assert (await recogniser().transcribe(passed)).text.lower().strip(".!") == "stop"
+    transcript = await recogniser().transcribe(passed)
+    assert (transcript.text or transcript.doubted).lower().strip(".!") == "stop"
 
 
 def test_while_the_speaker_is_silent_sound_is_neither_changed_nor_delayed():

@@ -49,6 +49,8 @@ class Recogniser:
             raise self.error
         numbers = [int(number) for number, _ in itertools.groupby(audio[::FRAME]) if number]
         text = " ".join(filter(None, (self.phrases[number] for number in numbers)))
+        if text.startswith("~"):  # mumbled
+            return Transcript("", 0.0, doubted=text[1:])
         return Transcript(text, 1.0, (Sound(text),) if text else ())
 
     async def score(self, sounds, transcript, candidates):

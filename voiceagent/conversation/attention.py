@@ -32,7 +32,10 @@ class Attention:
         return self._called or not self.needs_waking
 
     def is_open(self, now: float) -> bool:
-        return not self.needs_waking or now < self._open_until
+        return not self.needs_waking or self.expects_words(now)
+
+    def expects_words(self, now: float) -> bool:
+        return now < self._open_until
 
     def wake(self, now: float) -> None:
         self._called, self._woke_at, self._open_until = True, now, now + AFTER_WAKE_S

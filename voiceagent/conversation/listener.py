@@ -55,6 +55,7 @@ class Listener:
         completeness: Callable[[str], Awaitable[Completeness]] | None = None,
         show_partial: Callable[[str], None] | None = None,
         works_ahead: Callable[[], bool] = lambda: True,
+        must_not_miss: Callable[[str], bool] = lambda _: False,
     ) -> None:
         self._detector = detector
         self._recogniser = recogniser
@@ -63,6 +64,7 @@ class Listener:
         self._completeness = completeness
         self._show_partial = show_partial
         self._works_ahead = works_ahead
+        self._must_not_miss = must_not_miss
         self._loop = asyncio.get_running_loop()
         self._endpoint = Endpoint(config.listening, RATE, FRAME)
         self._rest: Samples = np.zeros(0, np.float32)
@@ -160,6 +162,8 @@ class Listener:
             async with asyncio.timeout(self._deadlines.seconds("recognition")):
                 transcript = await self._recogniser.transcribe(audio, partial=partial)
                 text, sounds = transcript.text.strip(), transcript.sounds
+                if not text and self._must_not_miss(transcript.doubted):
+                    text = transcript.doubted
                 if text and self._completeness and not partial:
                     completeness = await self._completeness(text)
         except TimeoutError:

@@ -66,6 +66,7 @@ class Session:
         self._turns = turns.Turns()
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
+        self._phrases = Phrases(language)
         self._asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
         self._lately_said: deque[str] = deque(maxlen=2)
@@ -173,7 +174,7 @@ class Session:
 
         async def completeness(text: str) -> Completeness:
             words = ear.words(text)
-            if not words or (self._turns.replying and Phrases(self._language).kind(words) == "go_on"):
+            if not words or (self._turns.replying and self._phrases.kind(words) in ("go_on", "stop")):
                 return "complete"
             judged = await self._responder.completeness(join(self._sequel.follows, words))
             if self._sequel.follows and judged == "unknown":
@@ -191,6 +192,7 @@ class Session:
                 self._config,
                 ear.take,
                 completeness=completeness,
+                must_not_miss=self._must_not_miss,
                 show_partial=lambda text: self._show(ear.words(text), final=False),
                 works_ahead=lambda: not self.pace.saves("drafts"),
             ),
@@ -208,18 +210,22 @@ class Session:
                     self._publish_state()
             await ear.finish()
 
+    def _must_not_miss(self, words: str) -> bool:
+        """A short "no" is hard to tell from a bark, but where one is likely it is safer believed than lost."""
+        likely = self._turns.replying or self._attention.expects_words(_now())
+        return likely and self._phrases.kind(words) == "stop"
+
     def _hear(self, speaker: Speaker, event: turns.Event) -> None:
         """Words said over a reply may be a nod, a plea to stop, or its own echo, and none of these is a request."""
         if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
             self._dispatch(event)
             return
-        phrases = Phrases(self._language)
-        kind = phrases.kind(event.text) if self._turns.replying else None
+        kind = self._phrases.kind(event.text) if self._turns.replying else None
         if kind == "stop" and isinstance(event, turns.TurnEnded):
             self._dispatch(turns.Hushed())
             self._hushing = True
         elif kind in ("stop", "go_on") or (
-            _ended_with_the_echo(event, speaker) and phrases.repeats(event.text, " ".join(self._lately_said))
+            _ended_with_the_echo(event, speaker) and self._phrases.repeats(event.text, " ".join(self._lately_said))
         ):
             event = replace(event, text="", sounds=())
         self._dispatch(event)

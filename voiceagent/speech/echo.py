@@ -105,10 +105,10 @@ class EchoControl:
         self._latest.append(np.array([heard, rest]))
         excess = self._leak.excess(_bands(rest), _bands(played), self._path.delay, learn=not self._open_for)
         stands_out = self._stands_out(excess, *(float(sound.std()) for sound in (heard, rest, suppressed)))
-        if excess > _AUDIBLE and self._is_a_copy():
-            self._unexplained_for = -_WARY_FOR
-            return _SILENCE
         self._unexplained_for = self._unexplained_for + 1 if stands_out else min(0, self._unexplained_for + 1)
+        # No sooner, because by chance the first instant of any sound is like some part of what was played.
+        if self._unexplained_for >= _SURE_AFTER and self._is_a_copy():
+            self._unexplained_for = -_WARY_FOR
         return rest if excess > _AUDIBLE or self._leak.is_negligible else suppressed
 
     def _stands_out(self, excess: float, heard: float, rest: float, suppressed: float) -> bool:

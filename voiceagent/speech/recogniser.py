@@ -54,6 +54,7 @@ class Transcript:
     text: str
     confidence: float  # 0 to 1: the geometric mean of the tokens' probabilities
     sounds: tuple[Sound, ...] = field(default=(), compare=False, repr=False)
+    doubted: str = field(default="", compare=False)  # with no text: what a brief sound may yet have been
 
 
 NOTHING = Transcript("", 0.0)
@@ -129,6 +130,7 @@ class Recogniser:
             self._in_own_script(" ".join(part.text for part in heard)),
             min((part.confidence for part in heard), default=0.0),
             tuple(sound for part in heard for sound in part.sounds),
+            "".join(part.doubted for part in parts),
         )
 
     def _transcribe_window(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
@@ -144,7 +146,7 @@ class Recogniser:
             loops = decoded.cut_off or bool(_REPEATED.search(decoded.text))
             if not surely_speech:  # then Whisper has to be sure
                 sure = not loops and decoded.confidence > max(DOUBTFUL, decoded.no_speech)
-                return _believed(decoded, sound) if sure else NOTHING
+                return _believed(decoded, sound) if sure else _doubted(decoded)
             if not loops and (partial or decoded.confidence >= DOUBTFUL):
                 return _believed(decoded, sound)
             if partial:
@@ -184,6 +186,10 @@ def _believed(decoded: Decoded, sound: Sound) -> Transcript:
     if decoded.cut_off or decoded.confidence < floor or not any(map(str.isalnum, decoded.text)):
         return NOTHING
     return Transcript(decoded.text, decoded.confidence, (sound,))
+
+
+def _doubted(decoded: Decoded) -> Transcript:
+    return Transcript("", 0.0, doubted=decoded.text.strip()) if decoded.confidence > HOPELESS else NOTHING
 
 
 def _trimmed(audio: Samples, speech: Samples) -> Samples:
