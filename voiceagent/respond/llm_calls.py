@@ -98,8 +98,8 @@ class LlmCalls:
 
 def _parse(request: RequestedCall) -> ToolCall | None:
     name, args = request.name.strip().removeprefix("functions."), _object(request.arguments)
-    if name == "use_tool" and args and isinstance(args.get("name"), str):
-        name, args = args["name"], _object(json.dumps(args.get("arguments")))
+    if name == "use_tool" and args and isinstance(inner := args.get("name"), str):
+        name, args = inner, _object(json.dumps(args.get("arguments")))
     return None if args is None else ToolCall(name, args)
 
 

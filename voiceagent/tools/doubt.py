@@ -6,6 +6,7 @@ from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Tool
 from voiceagent.turn import CallRecord, Outcome, ToolCall
 
+MAX_NAMED = 8
 MAX_SPOKEN_CHARS = 300
 
 
@@ -17,7 +18,9 @@ async def ask_about(tool: Tool, call: ToolCall, caller: Caller) -> CallRecord:
             for change in plan
             for part in (change, *(risk for risk in risks(caller.home, change) if risk != change))
         ]
-        return CallRecord(call, "pending", outcomes=tuple(outcomes))
+        # "Everything" says more than a hundred names would.
+        if len(plan) <= MAX_NAMED or "devices" in call.args or any(risks(caller.home, change) for change in plan):
+            return CallRecord(call, "pending", outcomes=tuple(outcomes))
     if request := tool.request(caller, call.args):
         return CallRecord(call, "pending", say=request)
     language, devices = caller.language, caller.home.devices
