@@ -43,6 +43,13 @@ async def test_calling_it_off(tmp_path, words):
 
 
 @on_virtual_clock
+async def test_a_calendar_is_not_the_schedule_of_actions(tmp_path):
+    async with house(tmp_path) as home:
+        await home.room("Study").ask("heater off in 5 seconds", "empty the bin", "clear my schedule")
+        assert len(home.app.scheduler.agenda.entries) == 1
+
+
+@on_virtual_clock
 async def test_the_answer_to_which_device_is_still_for_later(tmp_path):
     async with house(tmp_path) as home:
         room = home.room(None)

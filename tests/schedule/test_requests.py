@@ -24,6 +24,9 @@ ENGLISH = {
     "heater off at 9": ("schedule_action", {"at": "21:00", "calls": OFF}),
     "set a 5 minute timer to switch off the heater": ("schedule_action", {"seconds": 300, "calls": OFF}),
     "activate ten minute break": ("activate", {"devices": ["scene.tea"]}),
+    "dim the kitchen light by 10": ("adjust", {"devices": ["light.kitchen"], "setting": "brightness", "by": -10}),
+    "turn on the kitchen light at 100": ("set_light", {"devices": ["light.kitchen"], "brightness": 100}),
+    "let me know in 1h 5m": ("set_timer", {"seconds": 3900}),
     "put the kitchen light at 40": ("set_light", {"devices": ["light.kitchen"], "brightness": 40}),
 }
 MANDARIN = {
@@ -107,7 +110,7 @@ async def test_what_sets_and_changes_nothing(tmp_path, language, sentences):
             "fan on from 6 to 8 pm daily",
             "I'll turn on the Study Fan every day at 6 p.m. I'll turn off the Study Fan every day at 8 p.m.",
         ),
-        ("en", "keep the fan off for an hour|what's scheduled", "No actions are scheduled."),
+        ("en", "keep the fan off for an hour|what's scheduled", "Nothing is scheduled."),
         (
             "en",
             "turn on the fan and turn it off at 3",

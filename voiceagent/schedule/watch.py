@@ -4,12 +4,16 @@ import asyncio
 import logging
 from contextlib import suppress
 from copy import deepcopy
+from typing import TYPE_CHECKING
 
 from voiceagent.schedule.actions import Actions
 from voiceagent.schedule.agenda import KEPT_AFTER_S, Agenda
 from voiceagent.schedule.ringer import MISSED_AFTER_S, Ringer, Room
 from voiceagent.store.schedule import Entry
 from voiceagent.store.store import StoreError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 log = logging.getLogger(__name__)
 CHECK_EVERY_S = 1.0  # for other processes' entries, and for a clock that has been set
@@ -78,7 +82,8 @@ class Watch:
                     self._place(entry)[1].start(entry)
 
     async def _run(self) -> None:
-        lock, failing = None, False
+        lock: BaseFileLock | None = None
+        failing = False
         try:
             while True:
                 lock = lock or await asyncio.to_thread(self._agenda.take_the_watch)

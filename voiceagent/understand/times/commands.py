@@ -45,8 +45,11 @@ class Commands:
         if not spans:
             return None
         whole = said.about_the_home(text)
-        may_be_an_hour = all(span.time.plain and (span.time.hour or 0) <= 12 for span in spans)
-        if whole.fit == Fit.SURE and not whole.say and not may_be_an_hour:
+        # A plain number is a level if the home can take it as one, except in "turn on the heating at 7".
+        are_plain = all(span.time.plain for span in spans)
+        is_an_hour = are_plain and all((span.time.hour or 0) <= 12 and span.time.minute is None for span in spans)
+        is_an_hour = is_an_hour and [made.tool for made in whole.calls] == ["set_climate"]
+        if ((whole.fit == Fit.SURE and not whole.say) or (are_plain and whole.fit >= Fit.QUESTION)) and not is_an_hour:
             return None
         pieces = self._orders.pieces(blanked(text, spans), said.tags)
         cues = [Span(piece.start, piece.end, Time()) for piece in pieces if piece.has("schedule")]
@@ -95,7 +98,7 @@ class Commands:
     def _unsettled(self, clause: _Clause, home: Understanding) -> Understanding | None:
         if all(span.time.plain for span in clause.spans) and not home.context.options:
             return None
-        if home.fit == Fit.QUESTION and home.context.asked and home.context.asked.missing != "action":
+        if home.fit == Fit.QUESTION and home.context.asked and home.context.asked.missing == "target":
             when = timing(clause.spans, clause.opens_at)
             return self._planner.ask(Asked(_as_order((), when), "device", home=home.context), home.say)
         if home.fit == Fit.GUESS or (home.calls and home.say):

@@ -31,7 +31,7 @@ def timing(spans: Sequence[Span], opens_at: int) -> Timing:
     found: dict[bool, Time] = {}
     for span in spans:
         time = span.time
-        if time.lead == "other" or time.zone:
+        if time.lead == "other" or time.zone or (time.lead == "for" and time.seconds is None and time.hour is None):
             raise Unusable("unclear")
         is_a_length = time.seconds is not None and time.hour is None and not time.has_day
         if is_a_length:

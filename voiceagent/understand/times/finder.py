@@ -151,10 +151,10 @@ class Finder:
 
     def _read(self, slots: dict[str, str], fixed: Mapping[str, Any]) -> tuple[Time, float] | None:
         said = {k: self._words[k][tuple(v.split())] if k in self._words else v for k, v in slots.items()}
-        if "unit" in said:
+        if unit := float(said.get("unit") or said.get("short_unit", 0)):
             count = float(said.get("n") or said.get("amount", 0)) + float(said.get("fraction", 0))
             count += float(said.get("digit", 0)) / 10
-            return Time(seconds=count * float(said["unit"])), float(said["unit"])
+            return Time(seconds=count * unit), unit
         values = dict(fixed)
         if clock := said.get("clock") or said.get("digits"):
             said["hour"], said["minute"] = clock[:-2].rstrip(":."), clock[-2:]

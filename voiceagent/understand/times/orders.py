@@ -75,7 +75,9 @@ class Orders:
     def read(self, text: str, tags: Sequence[Tag], *, bare: bool = False) -> Order | None:
         spans = self._finder.find(text, range(len(text)), bare=bare)
         pieces = self.pieces(blanked(text, spans), tags)
-        pieces += [Piece(frozenset({"time"}), span.start, span.end, span.time) for span in spans]
+        for span in spans:
+            is_more = any(piece.has("more") for piece in self.pieces(text[span.start : span.end], ()))
+            pieces.append(Piece(frozenset({"time", "more"} if is_more else {"time"}), span.start, span.end, span.time))
         order = _read(text, sorted(pieces, key=lambda piece: piece.start), tags)
         if not bare and any(piece.has("alarm") for piece in pieces) and (not order or order.name[:1].isdigit()):
             return self.read(text, tags, bare=True)  # "my 7 30 alarm"

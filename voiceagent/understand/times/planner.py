@@ -81,6 +81,8 @@ class Planner:
                 return replace(understood, ending="unfinished") if time.plain else understood
             if time.seconds is not None:
                 raise Unusable("length")
+            if time.minute is not None and not (time.half or time.part or time.has_day or time.lead == "at"):
+                return self.ask(Asked(replace(order, times=()), "length"))  # "1:30" may be hours, minutes or a time
             order = replace(order, kind="alarm")  # "a timer for 5 p.m."
         if order.kind == "reminder" and not order.name:
             return self.ask(Asked(order, "text"))

@@ -79,7 +79,8 @@ def _its_time(spans: list[Span], start: int, end: int, cue_end: int) -> tuple[Ti
     """What comes before the reminder's words counts first, then what comes after them, then what is among them."""
     if any(span.time.lead == "other" and span.time.repeat is None for span in spans):
         return None, []  # "an hour before the train at nine"
-    time, used = None, []
+    time: Time | None = None
+    used: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.start > start, span.start < end, -span.start)):
         own, leading = span.time, span.start <= start or span.end <= cue_end or end <= cue_end
         is_a_length = own.seconds is not None and own.hour is None

@@ -83,7 +83,8 @@ class Time:
         kept = replace(self, minute=None) if other.hour is not None else self
         kept = replace(kept, half=None, part=None) if other.half or other.part else kept
         kept = kept.without_days() if other.has_day else kept
-        return replace(kept, **said | {"lead": self.lead, "plain": self.plain and other.plain})
+        said |= {"lead": self.lead, "plain": self.plain and other.plain}
+        return replace(kept, **said)
 
     def without_days(self) -> Time:
         return Time(self.seconds, self.hour, self.minute, self.half, self.part, zone=self.zone, lead=self.lead)

@@ -78,6 +78,11 @@ class _Reader:
     def _about_entries(self, order: Order, said: Utterance) -> Understanding | None:
         if not order.kind:
             return self._without_a_noun(order, said)
+        if order.kind == "action" and (order.name or "schedule" in order.roles):
+            if not (order.name and order.verb and self._existing.knows(order.name, "action")):
+                return None  # "my schedule" is a calendar
+        elif "any" in order.roles and order.kind == "action" and order.verb == "ask":
+            return self._existing.act(replace(order, kind=""), ())
         if order.verb in ("", "dismiss"):
             is_known = order.roles & {"the", "plural", "all"} or order.position
             has_a_time = order.times or order.label
@@ -90,6 +95,8 @@ class _Reader:
             order = replace(order, verb="move")
         if order.verb == "set" and order.roles & {"earlier", "later"} and order.times and "the" in order.roles:
             order = replace(order, verb="move")
+        if order.verb == "set" and order.times and {"more", "the"} <= order.roles:  # "put another minute on the timer"
+            order = replace(order, verb="add")
         if order.verb == "undo":
             order = replace(order, verb="cancel")
         if order.verb != "set":
@@ -104,7 +111,9 @@ class _Reader:
         focus, verb, roles = focus_of(before), order.verb, order.roles
         timers = bool(Which("timer").among(self._agenda.entries, self._agenda.clock))
         has_an_amount = bool(order.times and length_of(order.times[-1]) and not order.times[-1].plain)
-        if verb == "" and has_an_amount and (roles & {"more"} or (roles & {"and"} and focus and not order.name)):
+        if "notify" in roles and has_an_amount and not order.name:
+            return self._planner.set(replace(order, verb="set", kind="timer"))
+        if verb in ("", "set") and has_an_amount and not order.name and ("more" in roles or (focus and "and" in roles)):
             order = replace(order, verb=(verb := "add"))
         if order.name or order.label or order.position:
             if verb == "" and before and before[-1].tool == "list_scheduled" and not order.times:
