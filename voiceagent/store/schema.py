@@ -50,4 +50,19 @@ STEPS: tuple[tuple[str, ...], ...] = (
     # AUTOINCREMENT, or a new entry could take the ID of one that another process is still ringing for.
     ("CREATE TABLE schedule (id INTEGER PRIMARY KEY AUTOINCREMENT, home TEXT NOT NULL, entry TEXT NOT NULL)",),
     (*_search_tables("documents"), *_search_tables("memories")),
+    (
+        """CREATE TABLE memories (
+            number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, text TEXT NOT NULL,
+            data TEXT NOT NULL, time REAL NOT NULL, told INTEGER NOT NULL, until REAL, archived INTEGER NOT NULL,
+            uses INTEGER NOT NULL, used REAL, stage INTEGER NOT NULL, indexed INTEGER NOT NULL DEFAULT 0
+        )""",
+        "CREATE INDEX memories_by_kind ON memories (kind, time)",
+        "CREATE INDEX memories_by_time ON memories (time)",
+        "CREATE INDEX memories_unread ON memories (stage) WHERE stage < 2",
+        "CREATE INDEX memories_unindexed ON memories (number) WHERE NOT indexed",
+        "CREATE TABLE memory_links (memory TEXT NOT NULL, entity TEXT NOT NULL, role TEXT NOT NULL)",
+        "CREATE INDEX memory_links_by_memory ON memory_links (memory)",
+        "CREATE INDEX memory_links_by_entity ON memory_links (entity)",
+        "CREATE TABLE memory_pause (paused INTEGER PRIMARY KEY)",
+    ),
 )

@@ -1,0 +1,1 @@
+"""What the assistant remembers of the household: facts, preferences and episodes."""
