@@ -34,7 +34,7 @@ devices:
   - {id: cover.main, name: 主卧窗帘, area: 主卧, state: closed, attributes: {position: 0, device_class: curtain}}
   - {id: cover.child, name: 纱帘, area: 儿童房, state: closed, attributes: {position: 0, device_class: curtain}}
   - {id: fan.dining, name: 风扇, area: 餐厅, state: "off", attributes: {percentage: 50}}
-  - {id: lock.door, name: 门锁, area: 过道, state: locked}
+  - {id: lock.door, name: 门锁, aliases: [大铁门], area: 过道, state: locked}
   - {id: media_player.tv, name: 电视, area: 主卧, state: playing, attributes: {volume: 30, muted: false}}
   - {id: scene.film, name: 观影模式, attributes: {sets: {light.bedside: {brightness: 10}}}}
   - {id: todo.shopping, name: 购物清单, state: "0", attributes: {items: []}}
@@ -102,6 +102,7 @@ def test_numerals_and_script(text, words):
         ("小夜灯关了|对", {"light.night": OFF}),
         ("以后管吊灯叫月亮|打开月亮", {"light.pendant": ON}),
         ("开门|嗯，可以", {"lock.door": {"state": "unlocked"}}),
+        ("解锁|确认|把大铁门锁好", {"lock.door": {"state": "locked"}}),
         ("解锁|确认|把门锁上", {"lock.door": {"state": "locked"}}),
     ],
 )
@@ -116,7 +117,7 @@ async def test_what_is_no_command_changes_nothing(talk):
         *("我把电视关了", "小李把电视关了", "他在餐厅帮我开灯", "我开一下风扇", "纱帘拉开了", "小夜灯关了"),
         *("天黑了再开吊灯", "太干就开加湿器", "等一下关电视", "我回来了再开风扇", "出门的时候关电视"),
         *("电视很大", "音量很高", "空调十八度太冷了", "大风扇", "主卧十九度", "电视关不掉"),
-        *("打开台灯", "打开大灯", "打开红色的灯", "打开阳台的灯", "空调调到十八九度"),
+        *("打开台灯", "打开大灯", "打开热点", "打开红色的灯", "打开阳台的灯", "空调调到十八九度"),
     ):
         assert (await talk("算了", line)).changes == {}, line
 
