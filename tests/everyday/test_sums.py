@@ -18,7 +18,7 @@ ENGLISH = {
     "what is 10 divided by three": "10 divided by 3 is about 3.3333.",
     "what's 8 divided by a quarter": "That's 32.",
     "take 12 from 5": "5 minus 12 is minus 7.",
-    "twelve and a half percent of 80": "That's 10.",
+    "twelve and a half percent of 80": "12.5 percent of 80 is 10.",
     "what's 30% off 70": "70 less 30 percent is 49.",
     "what percent of 50 is 4": "That's 8 percent.",
     "negative three squared": "That's 9.",
