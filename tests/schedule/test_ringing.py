@@ -19,7 +19,7 @@ async def in_a_gap(room):
     await room.until(lambda: room.announced and 1 < room.speaker.silent_for_s < 2)
 
 
-@pytest.mark.parametrize("words", ["Stop.", "Okay, thanks.", "Turn off the timer.", "Cancel."])
+@pytest.mark.parametrize("words", ["Stop.", "Okay, thanks.", "Turn off the timer.", "Oh, stop that racket!"])
 @on_virtual_clock
 async def test_it_rings_in_its_own_room_until_told_to_stop(tmp_path, words):
     async with house(tmp_path) as home:

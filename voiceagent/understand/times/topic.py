@@ -22,6 +22,7 @@ from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter
 
 MAX_PARTS = 4
+MAX_HUSH_WORDS = 6
 
 
 class Times:
@@ -53,9 +54,19 @@ class _Reader:
             asked = said.scene.context.topic_question
             if isinstance(asked, Asked) and (answered := self._answer(asked, said)):
                 return answered
-            return self._whole(said.text, said) or self._in_parts(said.text, said, MAX_PARTS)
+            return self._whole(said.text, said) or self._in_parts(said.text, said, MAX_PARTS) or self._hushed(said)
         except Unusable as unusable:
             return self._planner.refuse(str(unusable))
+
+    def _hushed(self, said: Utterance) -> Understanding | None:
+        """While something rings here, any short "stop" that names no device will do: "oh, stop that racket"."""
+        if len(said.words) > MAX_HUSH_WORDS or not (silenced := self._existing.silence(Order("stop"), said.scene.room)):
+            return None
+        if any(tag.role in ("kind", "name", "area", "everything", "not", "question") for tag in said.tags):
+            return None
+        pieces = self._orders.pieces(said.text, said.tags)
+        asks_for_quiet = any(piece.has("stop", "cancel") for piece in pieces)
+        return silenced if asks_for_quiet or any(tag.role == "cancel" for tag in said.tags) else None
 
     def _whole(self, text: str, said: Utterance, like: Order | None = None) -> Understanding | None:
         if reminder := self._reminders.read(text, said.tags):
