@@ -174,7 +174,10 @@ class Session:
 
         async def completeness(text: str) -> Completeness:
             words = ear.words(text)
-            if not words or (self._turns.replying and self._phrases.kind(words) in ("go_on", "stop")):
+            kind = self._phrases.kind(words) if self._turns.replying else None
+            if kind == "stop":
+                return "harmless"  # so that a request right after it is a turn of its own
+            if kind == "go_on" or not words:
                 return "complete"
             judged = await self._responder.completeness(join(self._sequel.follows, words))
             if self._sequel.follows and judged == "unknown":
@@ -250,7 +253,7 @@ class Session:
             case turns.SpeechPaused(text):
                 self._show(text, final=False)
             case turns.TurnEnded(text) if text:
-                self._sequel.turn_ended(text, event.quiet_since if event.is_quick else None)
+                self._sequel.turn_ended(text, event.quiet_since if event.is_quick and not self._hushing else None)
             case turns.Stopped():
                 for request in self._turns.waiting:
                     self._hand_back(request, Turn(self._responder.redact(request.text)))

@@ -14,6 +14,8 @@ from voiceagent.files import read_text
 
 _PACKAGE = Path(pymicro_wakeword.__file__).parent
 _ONCE_WITHIN = RATE  # one saying keeps the model excited for a while
+# Keener than their makers set them, for speech that follows at once hides the word. The recogniser checks each call.
+_BUILT_IN_CUTOFF = 0.75
 _USUAL = {"probability_cutoff": 0.9, "sliding_window_size": 5}
 
 
@@ -64,7 +66,7 @@ def _load(path: Path) -> Any:
             model.stem,
             wake_word=phrase,
             tflite_model=model,
-            probability_cutoff=cutoff,
+            probability_cutoff=min(cutoff, _BUILT_IN_CUTOFF) if _PACKAGE in path.parents else cutoff,
             sliding_window_size=window,
             trained_languages=[],
             libtensorflowlite_c_path=library,
