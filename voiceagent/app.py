@@ -17,6 +17,7 @@ from voiceagent.events import Events
 from voiceagent.history import History
 from voiceagent.home.connect import open_home
 from voiceagent.home.home import Home
+from voiceagent.knowledge.shelf import Shelf
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.respond import llm_loop
@@ -68,6 +69,8 @@ class App:
         stack.push_async_callback(self._executor.close)
         stack.push_async_callback(self.scheduler.watch.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
+        self._shelf = Shelf(config, store)
+        stack.push_async_callback(self._shelf.close)
         self._sessions: list[Session] = []
         topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
@@ -94,7 +97,7 @@ class App:
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
         caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
-        responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin)
+        responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin, self._shelf)
         session: Session = Session(responder, history, events, self.config, self.language)
         session.at_volume = partial(self.everyday.loudness.apply, caller.area)
         session.pace = self.pace
@@ -115,6 +118,7 @@ class App:
         )
         self._stack.callback(asyncio.create_task(alerts.run()).cancel)
         self._stack.callback(asyncio.create_task(self.everyday.keep_fresh()).cancel)
+        self._stack.callback(asyncio.create_task(self._shelf.keep_fresh()).cancel)
 
     async def finish(self) -> None:
         """Wait for slow devices, so that a failure is still told before the program ends."""
@@ -152,8 +156,9 @@ class App:
         await in_background(lambda: self._understander.warm(scene))
 
     async def warm(self) -> None:
-        """Get the router and the LLM ready, so that the first turn is as quick as the rest."""
+        """Get the router, documents and the LLM ready, so that the first turn is as quick as the rest."""
         await self.warm_router()
+        await self._shelf.warm()
         if self.llm:
             try:
                 await self._executor.find_tools()

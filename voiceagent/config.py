@@ -119,6 +119,17 @@ class StoreConfig(Section):
     keyring: bool = True
 
 
+class DocumentsConfig(Section):
+    milvus: str | None = Field(default=None, min_length=1, repr=False)
+
+    @field_validator("milvus")
+    @classmethod
+    def _server_or_file(cls, uri: str, info: ValidationInfo) -> str:
+        if "://" not in uri and not uri.endswith(".db"):
+            raise ValueError("use a URI such as http://localhost:19530, or a file that ends in .db for Milvus Lite")
+        return uri if "://" in uri else str(_beside_the_config(Path(uri), info))
+
+
 class AudioConfig(Section):
     input_device: str | int | None = None
     output_device: str | int | None = None
@@ -283,6 +294,7 @@ class Config(Section):
     devices: dict[str, DeviceSettings] = {}
     safety: SafetyConfig = SafetyConfig()
     store: StoreConfig = StoreConfig()
+    documents: DocumentsConfig = DocumentsConfig()
     audio: AudioConfig = AudioConfig()
     wake: WakeConfig = WakeConfig()
     listening: ListeningConfig = ListeningConfig()

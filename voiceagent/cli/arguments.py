@@ -55,6 +55,19 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     bench.add_argument("-n", type=int, default=10, dest="count", metavar="N", help="turns of each kind (default 10)")
     command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
 
+    docs = commands.add_parser("docs", help="add, list, remove and search documents")
+    actions = docs.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def on_docs(name: str, text: str) -> argparse.ArgumentParser:
+        return actions.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
+
+    on_docs("add", "read files, folders or URLs, and keep up with them").add_argument("paths", nargs="+", metavar="PATH")
+    on_docs("list", "list the documents, and any that could not be read")
+    on_docs("remove", "erase documents from the index").add_argument("paths", nargs="+", metavar="PATH")
+    find = on_docs("search", "show the best passages for a query, or for each line of standard input")
+    find.add_argument("query", nargs="*", metavar="QUERY")
+    find.add_argument("-k", type=int, default=5, dest="count", metavar="N", help="how many (default 5)")
+
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["run", *argv]
     return parser.parse_args(argv)

@@ -55,6 +55,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.bench import bench
 
         return lambda: bench(config, arguments.count, arguments.json)
+    if arguments.command == "docs":
+        from voiceagent.cli.docs import docs
+
+        return lambda: docs(config, arguments)
     if arguments.command == "devices":
         from voiceagent.cli.devices import show_devices
 

@@ -59,18 +59,26 @@ class LlmRoute:
                 return True
         return False
 
+    async def is_capable(self) -> bool:
+        return await _is_capable(self._llm)
+
     async def answer(
-        self, turn: Turn, mood: Mood, *, asked: Sequence[ToolCall] = (), notes: Sequence[Note] = ()
+        self, turn: Turn, mood: Mood, *, asked: Sequence[ToolCall] = (), notes: Sequence[Note] = (), found: str = ""
     ) -> AsyncGenerator[str, None]:
-        """`asked` is what the fast route understood of the words. `notes` are passages and memories."""
+        """`asked` is what the fast route understood of the words. `notes` are passages and memories.
+
+        `found` is an answer from those that is said if the model fails. With it, the turn keeps its route.
+        """
         language, conversation = self._caller.language, self._history.conversation
         space = language.say("general.space")
         calls = LlmCalls(self._executor, replace(self._caller, read_only=mood.question), turn, conversation, asked)
-        turn.route, said = "llm", ""
+        turn.route, said = turn.route if found else "llm", ""
         claims = ClaimFilter(_asked(mood), language)
         failure: Exception | None = LlmUnavailable()
         for llm in self._llm.endpoints:
             if said.strip() or not await _takes(llm, mood):  # what has been heard cannot be begun again
+                continue
+            if found and not await _is_capable(llm):
                 continue
             claims, failure = ClaimFilter(_asked(mood), language), None
             try:
@@ -93,6 +101,8 @@ class LlmRoute:
         if any(record.error != "bad_input" for record in writes):
             # A write ends the loop. Bad calls beside it are told; those that the model went on to correct are not.
             yield space + await self._confirmation.word(calls.last_step, turn)
+        elif found and (failure or writes or claims.caught) and not said.strip():
+            yield found
         elif isinstance(failure, DeadlineMissed):
             raise failure
         elif isinstance(failure, LlmUnavailable):
@@ -165,6 +175,14 @@ async def _takes(llm: Llm, mood: Mood) -> bool:
         return (mood.talk and not mood.about_home) or await llm.can_use_tools()
     except LlmUnavailable as error:
         log.warning("%s", error)
+        return False
+
+
+async def _is_capable(llm: Llm) -> bool:
+    """Of answering from notes. A tiny model is never shown them."""
+    try:
+        return await llm.can_use_tools() or not llm.is_tiny
+    except LlmUnavailable:
         return False
 
 

@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Literal
 
 from voiceagent.history import History
+from voiceagent.knowledge.shelf import Shelf
 from voiceagent.llm.service import Llm
 from voiceagent.respond.command_route import CommandRoute
 from voiceagent.respond.confirmation import Confirmation
+from voiceagent.respond.knowledge_route import KnowledgeRoute
 from voiceagent.respond.llm_route import LlmRoute
 from voiceagent.respond.pin import Pin
 from voiceagent.tools.executor import Executor
@@ -34,6 +36,7 @@ class Responder:
         history: History,
         llm: Llm | None,
         pin: Pin | None,
+        shelf: Shelf,
     ) -> None:
         self._caller = caller
         self._say = caller.language.say
@@ -41,6 +44,7 @@ class Responder:
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, understander, executor, self._confirmation)
         self._llm = LlmRoute(llm, caller, executor, history, self._confirmation) if llm else None
+        self._documents = KnowledgeRoute(shelf, caller, history, self._llm)
 
     def redact(self, text: str) -> str:
         """The text as observers, the history and the LLM may see it."""
@@ -70,6 +74,7 @@ class Responder:
             return
         if self._llm:
             self._llm.make_way()
+        self._documents.make_way()
         text = turn.transcript = self.redact(heard)
         before = self._commands.context
         context = before.settled()
@@ -90,6 +95,12 @@ class Responder:
         turn.reason, mood = understood.reason, self._understander.moods.of(text)
         if understood.is_small_talk and answer == "yes":
             understood = replace(understood, say=self._say("dialogue.nothing_pending"))
+        found = await self._documents.look_up(turn, understood, mood)
+        if found and not found.is_last_resort:
+            async with aclosing(self._documents.answer(turn, found)) as pieces:
+                async for piece in pieces:
+                    yield piece
+            return
         if await self._is_for_the_llm(understood, mood, bool(answer)):
             assert self._llm
             turn.reason += "; passed to the LLM"
@@ -100,7 +111,7 @@ class Responder:
             return
         context = understood.context
         if understood.fit == Fit.NONE:
-            yield self._outage() or self._not_understood(text, understood, mood)
+            yield self._outage() or (found and found.say) or self._not_understood(text, understood, mood)
         elif understood.fit == Fit.ABSENT and (outage := self._outage()):
             turn.route = "command"
             yield outage

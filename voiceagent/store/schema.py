@@ -65,4 +65,11 @@ STEPS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX memory_links_by_entity ON memory_links (entity)",
         "CREATE TABLE memory_pause (paused INTEGER PRIMARY KEY)",
     ),
+    (
+        "CREATE TABLE document_roots (location TEXT PRIMARY KEY, wanted INTEGER NOT NULL)",
+        """CREATE TABLE documents (
+            location TEXT PRIMARY KEY, stamp TEXT NOT NULL, kept_in TEXT NOT NULL, passages INTEGER NOT NULL,
+            problem TEXT NOT NULL, read_at REAL NOT NULL
+        )""",
+    ),
 )

@@ -1,0 +1,1 @@
+"""The household's documents: reading them, keeping up with them, and finding answers in them."""
