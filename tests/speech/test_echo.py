@@ -61,6 +61,13 @@ async def test_a_short_word_over_the_reply_is_noticed_at_once_and_passes_whole(g
     assert (transcript.text or transcript.doubted).lower().strip(".!") == "stop"
 
 
+def test_with_no_echo_even_its_very_first_words_can_be_interrupted():
+    played, words = np.pad(spoken(REPLY), (RATE, 0))[: 3 * RATE], Resampler(RATE, 20_000)(spoken("And upstairs."))
+    heard, start = microphone(played, gain=0), RATE + RATE // 10
+    heard[start : start + len(words)] += words
+    assert 0 < run(heard, played)[1] - start < RATE // 4
+
+
 def test_while_the_speaker_is_silent_sound_is_neither_changed_nor_delayed():
     heard = spoken("Hello there.")[: 40 * BLOCK]
     assert np.array_equal(run(heard, np.zeros_like(heard))[0], heard)

@@ -147,7 +147,7 @@ class _Leak:
         self._ringing = np.zeros(bands)
         self._levels: deque[Samples] = deque(maxlen=_NOISE_OVER)
         self._noise = np.full(bands, 1e-6)
-        self._shares = deque([np.ones(bands)] * (_LEAK_OVER + _LEAK_LAG), maxlen=_LEAK_OVER + _LEAK_LAG)
+        self._shares = deque([np.full(bands, np.nan)] * (_LEAK_OVER + _LEAK_LAG), maxlen=_LEAK_OVER + _LEAK_LAG)
 
     def hear_noise(self, power: Samples) -> None:
         self._levels.append(power)
@@ -162,7 +162,10 @@ class _Leak:
         self._noise = 3 * np.sort(self._levels, axis=0)[len(self._levels) // 5] + 1e-6
         if learn and source.sum() > 1:
             self._shares.append(np.maximum(rest - self._noise, 0) / source)
-        echo = np.sort(np.array(self._shares)[:_LEAK_OVER], axis=0)[_LEAK_OVER * 9 // 10] * source
+        # Until it has been measured, an echo that was found is taken to be loud, and one that was not to be faint.
+        shares = np.array(self._shares)[:_LEAK_OVER]
+        shares[np.isnan(shares)] = 0.003 if delay is None else 1
+        echo = np.sort(shares, axis=0)[_LEAK_OVER * 9 // 10] * source
         self.is_negligible = bool(echo.sum() < self._noise.sum())
         return float((rest / (echo + self._noise)).max())
 
