@@ -20,6 +20,7 @@ from voiceagent.home.home import Home
 from voiceagent.knowledge.shelf import Shelf
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.respond import llm_loop
 from voiceagent.respond.alerts import Alerts
 from voiceagent.respond.pin import Pin
@@ -71,6 +72,8 @@ class App:
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
         self._shelf = Shelf(config, store)
         stack.push_async_callback(self._shelf.close)
+        self.memory = LongTermMemory(store, journal, self.language, llm, enabled=config.memory.enabled)
+        stack.push_async_callback(self.memory.close)
         self._sessions: list[Session] = []
         topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
@@ -93,11 +96,14 @@ class App:
         self.home.set_nicknames(await self._nicknames.all())
         await self.scheduler.agenda.refresh()
         await self.everyday.refresh()
+        await self.memory.refresh()
 
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
         caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
-        responder = Responder(caller, self._understander, self._executor, history, self.llm, self._pin, self._shelf)
+        responder = Responder(
+            caller, self._understander, self._executor, history, self.llm, self._pin, self._shelf, self.memory
+        )
         session: Session = Session(responder, history, events, self.config, self.language)
         session.at_volume = partial(self.everyday.loudness.apply, caller.area)
         session.pace = self.pace
@@ -118,6 +124,7 @@ class App:
         )
         self._stack.callback(asyncio.create_task(alerts.run()).cancel)
         self._stack.callback(asyncio.create_task(self.everyday.keep_fresh()).cancel)
+        self._stack.callback(asyncio.create_task(self.memory.keep_up()).cancel)
         self._stack.callback(asyncio.create_task(self._shelf.keep_fresh()).cancel)
 
     async def finish(self) -> None:

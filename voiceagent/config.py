@@ -130,6 +130,10 @@ class DocumentsConfig(Section):
         return uri if "://" in uri else str(_beside_the_config(Path(uri), info))
 
 
+class MemoryConfig(Section):
+    enabled: bool = True
+
+
 class AudioConfig(Section):
     input_device: str | int | None = None
     output_device: str | int | None = None
@@ -295,6 +299,7 @@ class Config(Section):
     safety: SafetyConfig = SafetyConfig()
     store: StoreConfig = StoreConfig()
     documents: DocumentsConfig = DocumentsConfig()
+    memory: MemoryConfig = MemoryConfig()
     audio: AudioConfig = AudioConfig()
     wake: WakeConfig = WakeConfig()
     listening: ListeningConfig = ListeningConfig()

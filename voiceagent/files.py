@@ -15,15 +15,15 @@ def bundled(relative: str) -> Path:
     return copy if copy.exists() else _PACKAGE.parent / relative
 
 
-def read_text(path: Path, what: str) -> str:
+def read_text(path: Path, what: str, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """A user's text file. `what` names it in errors, as in "the config file"."""
     try:
         with path.open("rb") as file:
-            raw = file.read(MAX_TEXT_BYTES + 1)
+            raw = file.read(max_bytes + 1)
     except OSError as error:
         raise UserError(f"Cannot read {what} {path}: {error.strerror}. Check the path.") from None
-    if len(raw) > MAX_TEXT_BYTES:
-        raise UserError(f"{path} is too large for {what}. The limit is {MAX_TEXT_BYTES // 1_000_000} MB.")
+    if len(raw) > max_bytes:
+        raise UserError(f"{path} is too large for {what}. The limit is {max_bytes // 1_000_000} MB.")
     try:
         return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
     except UnicodeDecodeError:

@@ -68,6 +68,24 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     find.add_argument("query", nargs="*", metavar="QUERY")
     find.add_argument("-k", type=int, default=5, dest="count", metavar="N", help="how many (default 5)")
 
+    memory = commands.add_parser("memory", help="list, search, forget, export and import memories")
+    memory_actions = memory.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def on_memory(name: str, text: str) -> argparse.ArgumentParser:
+        return memory_actions.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
+
+    on_memory("list", "list the memories, oldest first").add_argument("--kind", choices=("fact", "episode", "routine"))
+    recall = on_memory("search", "show the best memories for a query, or for each line of standard input")
+    recall.add_argument("query", nargs="*", metavar="QUERY")
+    recall.add_argument("-k", type=int, default=5, dest="count", metavar="N", help="how many (default 5)")
+    forget = on_memory("forget", "erase memories for good")
+    forget.add_argument("what", nargs="*", metavar="WHAT", help="IDs, words, or a time such as today")
+    forget.add_argument("--all", action="store_true", help="every memory, and the journal")
+    forget.add_argument("--yes", action="store_true", help="do not ask first")
+    export = on_memory("export", "write every memory as JSON Lines, to a new file or to standard output")
+    export.add_argument("file", nargs="?", type=Path, metavar="FILE")
+    on_memory("import", "read memories from JSON Lines").add_argument("file", type=Path, metavar="FILE")
+
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["run", *argv]
     return parser.parse_args(argv)

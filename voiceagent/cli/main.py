@@ -59,6 +59,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.docs import docs
 
         return lambda: docs(config, arguments)
+    if arguments.command == "memory":
+        from voiceagent.cli.memory import memory
+
+        return lambda: memory(config, arguments)
     if arguments.command == "devices":
         from voiceagent.cli.devices import show_devices
 

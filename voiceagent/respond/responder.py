@@ -9,10 +9,12 @@ from typing import Literal
 from voiceagent.history import History
 from voiceagent.knowledge.shelf import Shelf
 from voiceagent.llm.service import Llm
+from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.respond.command_route import CommandRoute
 from voiceagent.respond.confirmation import Confirmation
 from voiceagent.respond.knowledge_route import KnowledgeRoute
 from voiceagent.respond.llm_route import LlmRoute
+from voiceagent.respond.memory_route import MemoryRoute
 from voiceagent.respond.pin import Pin
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
@@ -37,13 +39,15 @@ class Responder:
         llm: Llm | None,
         pin: Pin | None,
         shelf: Shelf,
+        memory: LongTermMemory,
     ) -> None:
         self._caller = caller
         self._say = caller.language.say
         self._understander = understander
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, understander, executor, self._confirmation)
-        self._llm = LlmRoute(llm, caller, executor, history, self._confirmation) if llm else None
+        self._llm = LlmRoute(llm, caller, executor, history, self._confirmation, memory.profile) if llm else None
+        self._memory = MemoryRoute(memory, caller, understander, history)
         self._documents = KnowledgeRoute(shelf, caller, history, self._llm)
 
     def redact(self, text: str) -> str:
@@ -95,17 +99,26 @@ class Responder:
         turn.reason, mood = understood.reason, self._understander.moods.of(text)
         if understood.is_small_talk and answer == "yes":
             understood = replace(understood, say=self._say("dialogue.nothing_pending"))
+        taken = await self._memory.take(turn, understood, self._commands.scene())
+        if isinstance(taken, str):
+            yield taken
+            return
+        understood = taken
         found = await self._documents.look_up(turn, understood, mood)
         if found and not found.is_last_resort:
             async with aclosing(self._documents.answer(turn, found)) as pieces:
                 async for piece in pieces:
                     yield piece
             return
+        if self._memory.is_unknown(text, understood, mood) and not (self._llm and await self._llm.is_capable()):
+            yield self._memory.say_unknown(turn)
+            return
         if await self._is_for_the_llm(understood, mood, bool(answer)):
             assert self._llm
             turn.reason += "; passed to the LLM"
             mood = replace(mood, question=mood.question or understood.forbids)
-            async with aclosing(self._llm.answer(turn, mood, asked=understood.calls)) as pieces:
+            notes = await self._memory.notes(turn) if await self._llm.is_capable() else ()
+            async with aclosing(self._llm.answer(turn, mood, asked=understood.calls, notes=notes)) as pieces:
                 async for piece in pieces:
                     yield piece
             return
@@ -116,7 +129,7 @@ class Responder:
             turn.route = "command"
             yield outage
         else:
-            yield await self._commands.carry_out(understood, turn)
+            yield self._memory.in_style(await self._commands.carry_out(understood, turn), turn, understood)
 
     async def _is_for_the_llm(self, understood: Understanding, mood: Mood, is_an_answer: bool) -> bool:
         if self._llm is None:

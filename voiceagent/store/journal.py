@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,6 +62,24 @@ class Journal:
                     self._unsaved[at] = replace(entry, outcome=ended)
                     return
             await self._store.write(lambda database: database.execute(query, values))
+
+    async def forget(self, period: tuple[float, float] | None, tells: Callable[[str], bool]) -> None:
+        """Erase a period, in every home, and the words of any other request that `tells` of something forgotten.
+        The rest of such an entry stays, or "undo" would reverse the action before it."""
+        start, end = period or (0, 0)
+
+        def work(database: Database) -> None:
+            database.execute("DELETE FROM journal WHERE time >= ? AND time < ?", (start, end))
+            said = [row["words"] for row in database.execute("SELECT DISTINCT words FROM journal")]
+            telling = json.dumps(list(filter(tells, said)))
+            database.execute(
+                "UPDATE journal SET words = '…' WHERE words IN (SELECT value FROM json_each(?))", (telling,)
+            )
+
+        async with self._in_order:
+            left = [replace(e, words="…") if tells(e.words) else e for e in self._unsaved if not start <= e.time < end]
+            self._unsaved = deque(left, maxlen=MAX_UNSAVED)
+            await self._store.write(work)
 
     async def since(self, start: float, limit: int = MAX_READ) -> list[Entry]:
         """The latest entries, oldest first."""

@@ -79,6 +79,13 @@ class Memories:
     async def between(self, start: float, end: float) -> list[Memory]:
         return await self._where("time >= ? AND time < ? ORDER BY time, number", start, end)
 
+    async def latest(self, count: int) -> list[Memory]:
+        return (await self._where("1 ORDER BY time DESC, number DESC LIMIT ?", count))[::-1]
+
+    async def has_fact(self, key: str, value: str) -> bool:
+        """Whether one that still holds has this in its data."""
+        return bool(await self._where("kind = 'fact' AND until IS NULL AND data ->> ? = ? LIMIT 1", key, value))
+
     async def at_stage(self, stage: Stage, limit: int) -> list[Memory]:
         return await self._where("stage < 2 AND stage = ? ORDER BY time, number LIMIT ?", int(stage), limit)
 

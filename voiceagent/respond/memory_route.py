@@ -1,0 +1,257 @@
+"""One room's route to long-term memory: telling, asking and forgetting."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from voiceagent.history import SILENCE_S, History
+from voiceagent.masking import HIDDEN
+from voiceagent.memory import forgetting
+from voiceagent.memory.claims import MAX_FACT_CHARS, claim_of, statements_in, style_of
+from voiceagent.memory.forgetting import Erasure
+from voiceagent.memory.long_term import LongTermMemory
+from voiceagent.respond.comfort import make_comfortable, with_its_room
+from voiceagent.respond.confirmation import VALID_FOR_S
+from voiceagent.respond.memory_recall import Recall, Recalled
+from voiceagent.respond.prompt import Note
+from voiceagent.store.memories import Memory, Stage
+from voiceagent.store.store import StoreError
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import Turn
+from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.memory_requests import MemoryRequest, read_request
+from voiceagent.understand.mood import Mood
+from voiceagent.understand.topic import Scene
+from voiceagent.understand.understander import Understander
+
+log = logging.getLogger(__name__)
+NOTES_WAIT_S = 1.5
+MAX_NAMED = 3  # facts that a question before forgetting says in full
+# These win even over words that read as a command.
+_EXPLICIT = ("tell", "pause", "resume", "profile", "forget_all", "forget_period", "forget_conversation")
+
+
+@dataclass
+class _Trace:
+    """What one turn leaves for the next."""
+
+    that: Erasure | None = None  # what "forget that" would erase
+    pending: Erasure | None = None  # what a yes would erase
+    is_an_episode: bool = True
+    at: float = 0.0
+
+
+class MemoryRoute:
+    def __init__(self, memory: LongTermMemory, caller: Caller, understander: Understander, history: History) -> None:
+        self._memory = memory
+        self._caller = caller
+        self._understander = understander
+        self._history = history
+        self._words = memory.library.words
+        self._recall = Recall(memory)
+        self._last = _Trace()
+        self._began = 0.0  # of this conversation
+        memory.histories.append(history)
+
+    async def take(self, turn: Turn, understood: Understanding, scene: Scene) -> str | Understanding:
+        """The reply, if the words are for memory; else what to carry out. Either way, the turn will be remembered."""
+        self._memory.make_way()
+        trace = _Trace()
+        turn.when_kept(lambda: self._follow(turn, trace))
+        try:
+            answer = await self._answer(turn, understood, scene, trace)
+        except StoreError as error:
+            log.error("%s", error)
+            answer = self._say("failed")
+        if isinstance(answer, str):
+            turn.route, turn.reason = "memory", "for long-term memory"
+        return answer or understood
+
+    def is_unknown(self, text: str, understood: Understanding, mood: Mood) -> bool:
+        """Whether this asks about the household. A small model would make up the answer."""
+        if understood.fit != Fit.NONE or not mood.question:
+            return False
+        return bool(self._words.find("personal", self._words.without("lead_in", self._words.bare(text))))
+
+    def say_unknown(self, turn: Turn) -> str:
+        turn.route, turn.reason = "memory", "a question about the household that nothing answers"
+        return self._say("unknown" if self._memory.is_on else "off")
+
+    async def notes(self, turn: Turn) -> list[Note]:
+        """Memories for the LLM. It goes without them rather than wait."""
+        found: list[Memory] = []
+        with suppress(TimeoutError, StoreError):
+            async with turn.stage("retrieval"), asyncio.timeout(NOTES_WAIT_S):
+                before = self._began if self._history else time.time()
+                found = await self._recall.related(turn.transcript, before) if self._memory.is_on else []
+        turn.when_kept(lambda: self._memory.note_use(found))
+        return [self._recall.as_note(memory) for memory in found]
+
+    def in_style(self, reply: str, turn: Turn, understood: Understanding) -> str:
+        """Shortened, if the user has asked for that and all went just as asked."""
+        plain = all(
+            r.outcomes and not r.say and all(o.status == "ok" and not o.reason for o in r.outcomes) for r in turn.calls
+        )
+        is_brief = self._memory.brief and turn.calls and plain and not (turn.awaiting or understood.say)
+        return self._say("done") if is_brief else reply
+
+    def _follow(self, turn: Turn, trace: _Trace) -> None:
+        trace.at, self._last = time.time(), trace
+        if turn.awaiting is None:  # a question that was cut short was never asked
+            trace.pending = None
+        if len(self._history) <= 1:
+            self._began = trace.at
+        if trace.is_an_episode and self._memory.is_on and not self._words.is_private(turn.transcript):
+            devices = [self._caller.home.devices.get(o.device) for record in turn.calls for o in record.outcomes]
+            about = sorted({name for device in devices if device for name in (device.name, device.area) if name})
+            data = {"route": turn.route, "room": self._caller.area, "about": about}
+            episode = Memory("episode", turn.transcript, data, time=trace.at, told=False, stage=Stage.HEARD)
+            self._memory.later(self._memory.library.memories.put([episode]))
+            trace.that = Erasure([*(trace.that.memories if trace.that else ()), episode])
+
+    async def _answer(
+        self, turn: Turn, understood: Understanding, scene: Scene, trace: _Trace
+    ) -> str | Understanding | None:
+        text, moods, last = turn.transcript, self._understander.moods, self._last
+        if last.pending and time.time() - last.at < VALID_FOR_S:
+            said = self._words.bare(text)
+            if answer := "yes" if self._words.match("agrees", said) else moods.answer(text):
+                trace.is_an_episode = False
+                return await self._erase(last.pending, turn) if answer == "yes" else self._say("kept")
+        is_a_command = understood.fit >= Fit.QUESTION and not understood.is_small_talk
+        if is_a_command and not self._words.find("cue", text):
+            return None
+        request = await asyncio.to_thread(read_request, text, self._words, is_a_question=moods.of(text).question)
+        if request is None or not _is_for_memory(request, understood, scene):
+            if understood.is_small_talk:  # "thanks" leaves "that" as it was
+                trace.is_an_episode, trace.that = False, last.that
+            return None
+        if request.action.startswith("forget"):
+            trace.is_an_episode = False
+            return await self._forget(request, turn, trace, understood)
+        if request.action in ("pause", "resume"):
+            trace.is_an_episode = False
+            if not self._memory.enabled:
+                return self._say("off_in_settings")
+            await turn.write(lambda: self._memory.pause(request.action == "pause"))
+            return self._say(f"{request.action}d")
+        if not self._memory.is_on:
+            return None if request.action in ("mention", "question", "comfort") or request.wide else self._say("off")
+        if request.action in ("tell", "tell_last", "mention"):
+            trace.is_an_episode = False
+            return await self._tell(request, turn, scene, trace)
+        if request.action == "comfort":
+            facts = await self._memory.library.facts()
+            found = await asyncio.to_thread(
+                make_comfortable, request.text, facts, scene, self._understander, self._words
+            )
+            return found if found and (found.calls or understood.fit == Fit.NONE) else None
+        async with turn.stage("retrieval"):
+            recalled = await self._recalled(request)
+        if recalled is None:
+            return None
+        trace.is_an_episode = request.action == "question"
+        trace.that = Erasure(recalled.memories) if recalled.memories else None
+        turn.when_kept(lambda: self._memory.note_use(recalled.memories))
+        return recalled.say
+
+    async def _recalled(self, request: MemoryRequest) -> Recalled | None:
+        if request.action == "profile":
+            return await self._recall.profile()
+        if request.action == "question":
+            return await self._recall.answer(request.text)
+        recalled = await self._recall.about(request.text, request.period, only_requests=request.only_requests)
+        if request.wide and not (recalled and any(memory.kind == "fact" for memory in recalled.memories)):
+            return None
+        return recalled or Recalled(self._say("nothing_then" if request.period and not request.text else "nothing"))
+
+    async def _tell(self, request: MemoryRequest, turn: Turn, scene: Scene, trace: _Trace) -> str:
+        words, text, sources = self._words, request.text, []
+        if request.action == "tell_last":
+            said = self._last.that.memories[-1] if self._last.that and self._history else None
+            if said is None or said.data.get("route") == "command" or self._understander.moods.of(said.text).question:
+                return self._say("what")
+            text, sources = words.bare(said.text), [said.id] * (said.kind == "episode")
+        if words.is_secret(text):
+            turn.transcript = HIDDEN  # nor may the history keep it
+            return self._say("secret")
+        if len(text) > MAX_FACT_CHARS:
+            return self._say("too_long")
+        style = style_of(text, words)
+        parts = words.patterns("fact_break")[0].sub("\n", text).split("\n")
+        texts = parts if all(statements_in(part, words) for part in parts) else [text]
+        data = {key: value for key, value in {"style": style, "sources": sources}.items() if value}
+        facts = [Memory("fact", with_its_room(part, scene, words), data) for part in texts]
+        stored, replaced = await turn.write(lambda: self._memory.tell(facts))
+        trace.that = Erasure(stored, restore=True)
+        if style:
+            return self._say(style)
+        return self._say("changed" if replaced else "remembered", fact=self._listed(facts))
+
+    async def _forget(self, request: MemoryRequest, turn: Turn, trace: _Trace, understood: Understanding) -> str | None:
+        await self._memory.saved()
+        if request.action == "forget_last":
+            erasure = self._last.that if self._history else await self._just_stored()
+            if erasure is None or (request.wide and not erasure.restore):
+                return None if understood.is_small_talk else self._say("nothing_to_forget")
+            question = "" if erasure.restore else self._question_about(erasure)
+        elif request.action == "forget_topic":
+            erasure = await forgetting.about(self._memory.library, request.text, wide=request.wide)
+            question = self._question_about(erasure)
+            if not any(memory.kind == "fact" for memory in erasure.memories):
+                near = await self._recall.answer(request.text)
+                if near:
+                    erasure = replace(erasure, memories=[*erasure.memories, *near.memories])
+                    question = self._say("ask_fact", facts=self._listed(near.memories))
+            if not erasure.memories:
+                return self._say("nothing_to_forget")
+        elif request.action == "forget_all":
+            erasure, question = Erasure(period=forgetting.FOR_EVER), self._say("ask_all")
+        else:
+            began = self._began - 5 if self._history else time.time() - SILENCE_S
+            span = (request.period.start, request.period.end) if request.period else (began, forgetting.FOR_EVER[1])
+            erasure, question = Erasure(period=span), self._say("ask_period")
+        if not question:
+            return await self._erase(erasure, turn)
+        turn.awaiting, trace.pending = "confirmation", erasure
+        return question
+
+    async def _just_stored(self) -> Erasure | None:
+        """In a new process, "that" is what the one before it heard last."""
+        latest = [m for m in await self._memory.library.memories.latest(1) if time.time() - m.time < SILENCE_S]
+        return Erasure(latest, restore=True) if latest and latest[0].kind != "routine" else None
+
+    def _question_about(self, erasure: Erasure) -> str:
+        """Nothing, where it is just one remark, or one fact that was clearly named."""
+        facts = [memory for memory in erasure.memories if memory.kind == "fact" and memory.until is None]
+        if len(facts) == 1:
+            claim = claim_of(facts[0].text, self._words)
+            if erasure.topic and (claim.subject or claim.frame or claim.terms) <= erasure.topic:
+                return ""
+        if 0 < len(facts) <= MAX_NAMED:
+            return self._say("ask_fact", facts=self._listed(facts))
+        return self._say("ask_several", count=len(erasure.memories)) if len(erasure.memories) > 1 else ""
+
+    async def _erase(self, erasure: Erasure, turn: Turn) -> str:
+        await turn.write(lambda: self._memory.erase(erasure))
+        turn.when_kept(self._history.clear)  # these very words may hold it
+        return self._say("forgotten")
+
+    def _listed(self, facts: Sequence[Memory]) -> str:
+        return self._caller.language.join([self._recall.said_back(fact) for fact in facts])
+
+    def _say(self, key: str, **values: object) -> str:
+        return self._caller.language.say(f"memory.{key}", **values)
+
+
+def _is_for_memory(request: MemoryRequest, understood: Understanding, scene: Scene) -> bool:
+    if request.action in _EXPLICIT or (request.action == "about" and not request.wide):
+        return True
+    if request.action == "forget_last":  # it also means "never mind"
+        return not (understood.calls or scene.context.asks or scene.context.offered)
+    if request.action == "mention":
+        return understood.fit <= Fit.ABSENT or (understood.fit == Fit.REFUSED and not understood.calls)
+    return understood.fit < Fit.SURE or understood.is_small_talk
