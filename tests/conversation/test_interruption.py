@@ -41,10 +41,11 @@ async def test_a_doubtful_stop_is_believed_over_a_reply_but_no_other_doubtful_wo
 
 
 @on_virtual_clock
-async def test_a_request_soon_after_stop_is_a_turn_of_its_own():
+async def test_a_please_soon_after_stop_gets_no_answer_and_a_request_is_a_turn_of_its_own():
     async with conversation(hears_itself=False) as stage:
         await stage.say("story", then=2)
         await stage.say("Stop.", then=0.35)
+        await stage.say("Please.", then=0.35)
         await stage.say("hello", then=3)
     assert stage.exchanges[1:] == [("Stop.", ""), ("hello", "Done hello.")]
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -18,8 +17,8 @@ from voiceagent.config import Config
 from voiceagent.conversation import turns
 from voiceagent.conversation.attention import Attention
 from voiceagent.conversation.endpoint import Sequel
+from voiceagent.conversation.interjections import Interjections
 from voiceagent.conversation.pace import Pace
-from voiceagent.conversation.phrases import Phrases
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
 from voiceagent.conversation.screening import Screening
@@ -66,10 +65,9 @@ class Session:
         self._turns = turns.Turns()
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
-        self._phrases = Phrases(language)
+        self._interjections = Interjections(language)
         self._asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
-        self._lately_said: deque[str] = deque(maxlen=2)
         self._sequel = Sequel(config.listening)
         self._output: Output | None = None
         self._current: _Running | None = None
@@ -174,8 +172,8 @@ class Session:
 
         async def completeness(text: str) -> Completeness:
             words = ear.words(text)
-            kind = self._phrases.kind(words) if self._turns.replying else None
-            if kind == "stop":
+            kind = self._interjections.kind(words, _now(), replying=self._turns.replying)
+            if kind in ("stop", "afterword"):
                 return "harmless"  # so that a request right after it is a turn of its own
             if kind == "go_on" or not words:
                 return "complete"
@@ -216,20 +214,18 @@ class Session:
     def _must_not_miss(self, words: str) -> bool:
         """A short "no" is hard to tell from a bark, but where one is likely it is safer believed than lost."""
         likely = self._turns.replying or self._attention.expects_words(_now())
-        return likely and self._phrases.kind(words) == "stop"
+        return likely and self._interjections.means_stop(words)
 
     def _hear(self, speaker: Speaker, event: turns.Event) -> None:
-        """Words said over a reply may be a nod, a plea to stop, or its own echo, and none of these is a request."""
         if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
             self._dispatch(event)
             return
-        kind = self._phrases.kind(event.text) if self._turns.replying else None
+        kind = self._interjections.kind(event.text, _now(), replying=self._turns.replying)
         if kind == "stop" and isinstance(event, turns.TurnEnded):
             self._dispatch(turns.Hushed())
+            self._interjections.stopped(event.text, _now())
             self._hushing = True
-        elif kind in ("stop", "go_on") or (
-            _ended_with_the_echo(event, speaker) and self._phrases.repeats(event.text, " ".join(self._lately_said))
-        ):
+        elif kind or (_ended_with_the_echo(event, speaker) and self._interjections.is_own(event.text)):
             event = replace(event, text="", sounds=())
         self._dispatch(event)
         self._hushing = False
@@ -290,7 +286,7 @@ class Session:
 
         def on_said(text: str) -> None:
             nonlocal announced
-            self._lately_said.append(text)
+            self._interjections.said(text)
             self._dispatch(turns.TookEffect(start.reply, heard=True))
             if not announcement:
                 self._events.publish(Said(text))

@@ -197,7 +197,7 @@ class Reference:
 
 
 class Enhancer:
-    """WebRTC's noise suppression and gain. They add 16 ms, and seldom help the recogniser: see docs/room.md."""
+    """WebRTC's noise suppression and gain. They add up to 16 ms, and do not clearly help the recogniser: see docs/room.md."""
 
     def __init__(self, config: AudioConfig) -> None:
         """Raises ImportError where WebRTC's module is missing."""
