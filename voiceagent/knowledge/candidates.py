@@ -9,7 +9,6 @@ from voiceagent.knowledge.keywords import Keywords
 from voiceagent.knowledge.sentences import sentences, stretches
 from voiceagent.search.items import Hit
 
-LONGEST_ANSWER = 295  # about twenty seconds of speech
 PASSAGES_READ = 8
 
 
@@ -56,7 +55,7 @@ def candidates(question: str, vocabulary: Keywords, hits: Sequence[Hit]) -> list
         for at, sentence in enumerate(passage):
             nearby = share(titled.union(*words[max(at - 1, 0) : at + 1]))
             before, after = "".join(passage[max(at - 1, 0) : at]), "".join(passage[at + 1 : at + 2])
-            for text in stretches(sentence, LONGEST_ANSWER):
+            for text in stretches(sentence):
                 own = share(titled | (words[at] if text == sentence else keywords & stems(text)))
                 found.append(Candidate(text, hit, before, after, text == sentence, own, nearby, in_passage))
     return sorted(found, key=lambda candidate: -candidate.promise)

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from voiceagent.background import in_background
-from voiceagent.knowledge.candidates import LONGEST_ANSWER, Candidate, body_of, candidates, titles_of
+from voiceagent.knowledge.candidates import Candidate, body_of, candidates, titles_of
 from voiceagent.knowledge.keywords import Keywords, pattern
 from voiceagent.knowledge.library import Library
-from voiceagent.knowledge.sentences import length, run_together, stretches, with_a_stop
+from voiceagent.knowledge.sentences import LONGEST_SAID, length, room_for, run_together, stretches, with_a_stop
 from voiceagent.language import Language
 from voiceagent.models import fetch
 from voiceagent.search.encoder import chosen_model
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 
 
 PASSAGES_SEARCHED = 10
-RERANKED = 6
 WORTH_RERANKING = 0.9  # how far a candidate's promise may fall short of the best one's
-CLOSE = 1.5  # a second sentence that scores within this of the best is said too
+CLOSE = 3  # a second sentence that scores within this of the best is said too
+SHARE_SLACK = 0.1  # if it has about as many of the keywords
+CONTEXT_FROM = 0.25  # the sentence before is said too, if it alone has this share of the keywords
 FOR_THE_LLM = 4
 LLM_MARGIN = 8
 
@@ -49,6 +50,7 @@ class Finder:
     def __init__(self, library: Library, language: Language) -> None:
         self._library = library
         self._language = language
+        self._limits = language.table("knowledge").get("limits") or language.lookup("knowledge.multilingual_limits")
         self._model = chosen_model(language, "reranking")
         self._worker = Worker("reranker")
         self._reranker: Reranker | None = None
@@ -84,7 +86,9 @@ class Finder:
         return _distinct([*(one.candidate.hit for one in ranked), *hits])[:count]
 
     async def _search(self, question: str, count: int) -> list[Hit]:
-        return await self._library.search(" ".join([question, *self.keywords.other_words(question)]), count)
+        return await self._library.search(
+            question, count, " ".join(self.keywords.phrases(question) + self.keywords.other_words(question))
+        )
 
     def _loaded(self) -> Reranker:
         from voiceagent.knowledge.reranker import Reranker
@@ -94,11 +98,13 @@ class Finder:
 
     def _rank(self, question: str, hits: Sequence[Hit], checkpoint: Checkpoint) -> list[_Scored]:
         ranked, found = [], candidates(question, self.keywords, hits)
-        for one in (one for one in found[:RERANKED] if one.promise > found[0].promise - WORTH_RERANKING):
+        for one in (
+            one for one in found[: self._limits["reranked"]] if one.promise > found[0].promise - WORTH_RERANKING
+        ):
             checkpoint()
             titles, needs_context = titles_of(one.hit), one.share_nearby > one.share or self._leans_back(one.text)
             text = run_together([titles and f"{titles}:", one.before[-200:] * needs_context, one.text])
-            evidence = one.share + one.share_in_passage + one.hit.likeness
+            evidence = 2 * one.share + one.share_in_passage + one.hit.likeness
             ranked.append(_Scored(one, self._loaded().score(question, text) + 2 * evidence))
         return sorted(ranked, key=lambda one: -one.score)
 
@@ -110,49 +116,58 @@ class Finder:
         return Answer(self._spoken(ranked), tuple(_distinct(list(others))[:FOR_THE_LLM]))
 
     def _is_good(self, question: str, scored: _Scored, hits: Sequence[Hit]) -> bool:
-        limits, one, keywords = self._language.lookup("knowledge.limits"), scored.candidate, self.keywords
-        if scored.score < limits["answer"] or keywords.has_another_owner(question, one.text):
+        """A high score is not enough for a short question: its near misses score high too."""
+        limits, one, keywords = self._limits, scored.candidate, self.keywords
+        size = length("".join(keywords.phrases(question)))
+        if scored.score < limits["answer"]:
             return False
-        if length("".join(keywords.phrases(question))) > limits["short_question"]:
-            return True
-        missing = keywords.missing(question, self._setting(one, hits))
-        return not missing or (
-            scored.score >= limits["with_words_missing"] and not keywords.names_another_thing(question, missing)
-        )
-
-    def _setting(self, one: Candidate, hits: Sequence[Hit]) -> str:
-        """The text that says what a sentence is about."""
+        if prose := _prose_around(one, hits):
+            missing = keywords.missing(question, prose)
+            return size > limits["short_for_prose"] or not keywords.names_another_thing(question, missing)
+        if keywords.has_another_owner(question, one.text):
+            return False
         paragraph = next((line for line in body_of(one.hit).splitlines() if one.text in line), one.text)
-        if length(paragraph) > LONGEST_ANSWER:  # running prose names its subject only now and then
-            return " ".join(hit.item.text for hit in hits if hit.item.group == one.hit.item.group)
         goes_on = self._leans_back(paragraph) or one.before.endswith((*":：?？",))
-        return " ".join([titles_of(one.hit), one.before * goes_on, paragraph])
+        missing = keywords.missing(question, " ".join([titles_of(one.hit), one.before * goes_on, paragraph]))
+        if not missing or size > limits["short_for_notes"]:
+            return True
+        return scored.score >= limits["with_words_missing"] and not keywords.names_another_thing(question, missing)
 
     def _spoken(self, ranked: Sequence[_Scored]) -> str:
         """The best sentence, with those beside it that it needs, as far as they fit."""
         best = ranked[0].candidate
         rivals = [one.candidate for one in ranked[1:] if one.score > ranked[0].score - CLOSE]
         rivals = [one for one in rivals if one.hit is best.hit and one.is_whole and best.is_whole]
+        rivals = [one for one in rivals if one.share >= best.share - SHARE_SLACK]
         if best.text.endswith(("?", "？")) and best.after:  # as in a list of common questions
-            return with_a_stop(next(iter(stretches(best.after, LONGEST_ANSWER))))
+            return with_a_stop(next(iter(stretches(best.after))))
         said = [best.text]
 
         def add(text: str, *, first: bool) -> None:
-            if text and text not in said and length(" ".join([*said, text])) < LONGEST_ANSWER:
+            if text and text not in said and len(longer := " ".join([*said, text])) < room_for(longer):
                 said.insert(0 if first else len(said), text)
 
         if best.text.endswith((":", "：")):
-            said[0] = next(iter(stretches(run_together([best.text, best.after]), LONGEST_ANSWER)))
+            said[0] = next(iter(stretches(run_together([best.text, best.after]))))
         for rival in rivals[:1]:
             add(rival.text, first=best.hit.item.text.find(rival.text) < best.hit.item.text.find(best.text))
-        if best.is_whole and self._leans_back(best.text) and said[0] == best.text:
+        needs_context = self._leans_back(best.text) or best.share_nearby - best.share > CONTEXT_FROM
+        if best.is_whole and needs_context and said[0] == best.text:
             add(best.before, first=True)
         if best.is_whole and self._leans_back(best.after) and said[-1] == best.text:
             add(best.after, first=False)
+        said[-1] = said[-1].rstrip(":：")
         return run_together(with_a_stop(re.sub(r"\[\d+\]", "", text)) for text in said)
 
     def _leans_back(self, sentence: str) -> bool:
         return bool(pattern(self._language, "leans_back").match(sentence))
+
+
+def _prose_around(one: Candidate, hits: Sequence[Hit]) -> str:
+    """Empty for a note or a row, which names its subject. Running prose does so only now and then."""
+    nearby = [hit for hit in hits if hit.item.group == one.hit.item.group]
+    lines = (line for hit in nearby if titles_of(hit) == titles_of(one.hit) for line in body_of(hit).splitlines())
+    return " ".join(hit.item.text for hit in nearby) if any(length(line) > LONGEST_SAID for line in lines) else ""
 
 
 def _distinct(hits: Sequence[Hit]) -> list[Hit]:

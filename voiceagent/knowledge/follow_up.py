@@ -55,7 +55,10 @@ class FollowUps:
 
     def _with_the_pronoun_replaced(self, question: str, subject: str) -> str:
         found = pattern(self._language, "pronoun").search(question)
-        if found is None or self._size(question) > MAX_KEYWORDS or self._names_a_thing(question[: found.start()]):
+        if found is None or self._size(question) > MAX_KEYWORDS:
+            return ""
+        before = question[: found.start()]  # which may hold what it stands for
+        if self._names_a_thing(before) or self._size(self._keywords.without_loose(before)) > 2:
             return ""
         name = self._language.say("knowledge.patterns.owner", subject=subject) if found.lastgroup else subject
         return question[: found.start()] + name + question[found.end() :]

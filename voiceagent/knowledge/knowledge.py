@@ -26,6 +26,7 @@ class Knowledge:
         self.finder = Finder(self._library, Language(config.language))
         self.is_reading = False
         self._refreshing: asyncio.Task[None] | None = None
+        self._is_warm = False
         self._is_indexed = False  # for the embedding model in use
         self._next_scan = 0.0
         self._quiet_from = 0.0
@@ -43,7 +44,11 @@ class Knowledge:
         self._quiet_from = time.monotonic() + MAKE_WAY_S
 
     async def warm(self) -> None:
-        await asyncio.gather(self.finder.load(), self._library.search("warm", 1))
+        """Load the models, once. Raises UserError."""
+        if not self._is_warm:
+            await self.finder.load()
+            await self._library.search("warm", 1)
+            self._is_warm = True
 
     async def catch_up(self) -> None:
         """Before a question. Whatever is not read in time is left out of its search."""

@@ -126,9 +126,9 @@ class Library:
             await self.catalogue.save(document := replace(document, kept_in=self._kept_in, read_at=time.time()))
             yield document
 
-    async def search(self, query: str, count: int) -> list[Hit]:
+    async def search(self, query: str, count: int, words: str = "") -> list[Hit]:
         """Never a passage of a file that has changed or gone since it was read."""
-        hits = await self.index.search(query, count)
+        hits = await self.index.search(query, count, words=words)
         known = [await self.catalogue.get(location) for location in {hit.item.group for hit in hits}]
         stamps = await in_background(
             lambda: {one.location: one.stamp for one in known if one and _is_as_it_was_read(one)}

@@ -58,7 +58,7 @@ def files_in(root: str, roots: Mapping[str, bool]) -> Iterator[str]:
     seen = 0
     for folder, folders, files in os.walk(root):
         if (seen := seen + len(folders) + len(files)) > MAX_ENTRIES:
-            raise TooLarge(f"{root} holds over {MAX_ENTRIES:,} files. Add the folders in it that have documents.")
+            raise TooLarge(f"{root} holds over {MAX_ENTRIES:,} files. In its place, add smaller folders.")
         for names in (folders, files):
             visible = (name for name in names if name.isprintable() and not name.startswith((".", "~$")))
             names[:] = sorted(name for name in visible if roots.get(os.path.join(folder, name), True))

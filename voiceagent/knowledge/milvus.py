@@ -62,7 +62,7 @@ class MilvusIndex:
 
         await self._call(work)
 
-    async def search(self, query: str, count: int) -> list[Hit]:
+    async def search(self, query: str, count: int, *, words: str = "") -> list[Hit]:
         query = query[:MAX_QUERY_CHARS]
         vectors = await self._encoder.encode([query]) if terms(query) else None
         if vectors is None:
@@ -71,7 +71,7 @@ class MilvusIndex:
         def work(client: Any) -> list[Hit]:
             options = {"limit": max(count, CANDIDATES), "output_fields": ["item", "vector"], "timeout": TIMEOUT_S}
             near = client.search(self._collection, vectors.tolist(), anns_field="vector", **options)[0]
-            worded = client.search(self._collection, [_words(query)], anns_field="bm25", **options)[0]
+            worded = client.search(self._collection, [_words(words or query)], anns_field="bm25", **options)[0]
             # Milvus Lite gives BM25 with its sign turned.
             scored = [*((row, 0) for row in near), *((row, abs(row["distance"])) for row in worded)]
             found = {row["entity"]["item"]: (row["entity"]["vector"], bm25) for row, bm25 in scored}
@@ -89,7 +89,8 @@ class MilvusIndex:
                 import pymilvus
             except ImportError:
                 raise UserError("documents.milvus needs an extra: pip install 'voiceagent[milvus]'") from None
-            logging.getLogger("pymilvus").setLevel(logging.CRITICAL)  # it logs a traceback for each error it raises
+            for noisy in ("pymilvus", "grpc"):  # they log a traceback for each error, even one that is handled
+                logging.getLogger(noisy).setLevel(logging.CRITICAL)
             try:
                 with self._connecting:
                     self._client = self._client or self._connect(pymilvus)

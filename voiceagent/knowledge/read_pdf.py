@@ -56,7 +56,7 @@ def read_pdf(raw: bytes) -> Iterator[Block]:
     body, furniture = sizes.most_common(1)[0][0], _furniture(pages)
     for number, lines in enumerate(pages, 1):
         kept = [line for line in lines if _place(line) not in furniture or line.height > body * HEADING_FROM]
-        yield from _page(kept, number, body)
+        yield from _page(_without_contents(kept), number, body)
 
 
 def _lines(page: Any) -> list[_Line]:
@@ -98,6 +98,14 @@ def _furniture(pages: list[list[_Line]]) -> set[tuple[str, int]]:
     edges = (pick(lines, key=lambda line: line.bottom) for lines in pages if lines for pick in (min, max))
     seen = Counter(_place(line) for line in edges)
     return {place for place, count in seen.items() if count >= max(3, len(pages) / 3)}
+
+
+def _without_contents(lines: list[_Line]) -> list[_Line]:
+    """A table of contents has every topic, and no answer. Unlike a price list, its numbers only rise."""
+    entries = [re.search(r"(?:\. ?){5}\s*(\d{1,4})$", line.text) for line in lines]
+    numbers = [int(entry[1]) for entry in entries if entry]
+    is_contents = len(numbers) > 3 and numbers == sorted(numbers)
+    return [line for line, entry in zip(lines, entries, strict=True) if not (entry and is_contents)]
 
 
 def _page(lines: list[_Line], page: int, body: float) -> Iterator[Block]:
@@ -146,7 +154,7 @@ def _prose(lines: list[_Line], page: int, body: float) -> Iterator[Block]:
         pending.append(line.text)
         level = _level(line, body)
         if following := next(iter(lines[at + 1 : at + 2]), None):
-            is_close = line.bottom - following.bottom < PARAGRAPH_STEP * line.height
+            is_close = line.bottom - following.bottom < PARAGRAPH_STEP * max(line.height, body)
             left, margin = line.cells[0][0], max(other.right for other in lines[max(at - 2, 0) : at + 3])
             is_full = line.right - left > max(0.8 * (margin - left), 12 * line.height)
             wraps = carries_on(line.text, following.text, is_full=is_full and is_close)

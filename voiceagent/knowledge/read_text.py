@@ -14,6 +14,7 @@ from voiceagent.knowledge.blocks import Block, Unreadable, carries_on, looks_lik
 from voiceagent.knowledge.sentences import ends_a_sentence, length, run_together
 
 WRAPPED_FROM = 60
+_ASCII = bytes(range(128))
 LONGEST_HEADING = 40
 # A short text fits many encodings, so only those in real use are considered, the likeliest first.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "gb18030", "cp1252", "cp950", "cp932", "cp1251"]
@@ -22,8 +23,13 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "gb18030", 
 def decode(raw: bytes, declared: str | None = None) -> str:
     text = None
     if b"\0" not in raw[:4000]:
-        # Detection needs more text than a note holds, and other encodings are seldom valid in these strict ones.
-        for encoding in filter(None, ("utf-8-sig", declared, "gb2312")):
+        # Detection needs more text than a note holds. Western text has its accents singly, and GB 2312 is strict.
+        usual = (
+            "gb2312"
+            if re.search(rb"[\x80-\xff]{4}", raw) or len(raw.translate(None, _ASCII)) > len(raw) / 4
+            else "cp1252"
+        )
+        for encoding in filter(None, ("utf-8-sig", declared, usual)):
             with suppress(UnicodeError, LookupError):
                 text = text or raw.decode(encoding)
     if text is None and (match := from_bytes(raw, cp_isolation=_ENCODINGS, threshold=0.5).best()):

@@ -7,6 +7,7 @@ from functools import cache
 from voiceagent.language import Language
 
 WIDE_WEIGHT = 2.5  # a Chinese character takes as long to say as this many letters
+LONGEST_SAID = 295  # letters: about twenty seconds of speech
 _WIDE = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _CLOSERS = "\"'”’»)）\\]」』"
 _END = re.compile(f"[。！？][{_CLOSERS}]*\\s*|[.!?][{_CLOSERS}]*(?:\\[\\w+\\])*\\s+(?=[^a-z\\s])")
@@ -15,6 +16,11 @@ _PAUSE = re.compile(r"[,;:]\s+|[，；：、]\s*|\s[–-]\s|—+")
 
 def length(text: str) -> float:
     return len(text) if text.isascii() else len(text) + (WIDE_WEIGHT - 1) * len(_WIDE.findall(text))
+
+
+def room_for(text: str) -> int:
+    """How many characters of such text may be said. Among Chinese, digits and letters are as slow as the rest."""
+    return int(LONGEST_SAID / WIDE_WEIGHT) if _WIDE.search(text) else LONGEST_SAID
 
 
 def ends_a_sentence(text: str) -> bool:
@@ -30,7 +36,7 @@ def run_together(pieces: Iterable[str]) -> str:
 
 
 def with_a_stop(text: str) -> str:
-    if ends_a_sentence(text):
+    if ends_a_sentence(text) or text.endswith((":", "：")):
         return text
     return text.rstrip(" ,;:，；：、—–-") + ("。" if _WIDE.search(text) else ".")
 
@@ -62,12 +68,12 @@ def clauses(sentence: str, longest: int) -> Iterator[str]:
             yield clause
 
 
-def stretches(sentence: str, longest: int) -> list[str]:
-    """The longest runs of whole clauses that fit. They overlap, and between them hold the whole sentence."""
-    if length(sentence) <= longest:
+def stretches(sentence: str) -> list[str]:
+    """The longest runs of whole clauses that can be said. They overlap, and between them hold the whole sentence."""
+    if len(sentence) <= (longest := room_for(sentence)):
         return [sentence]
     parts, found = list(clauses(sentence, longest)), []
-    sizes, first, reached = [length(part) for part in parts], 0, 0
+    sizes, first, reached = [len(part) for part in parts], 0, 0
     while reached < len(parts):
         end = first + 1
         while end < len(parts) and sum(sizes[first : end + 1]) <= longest:

@@ -69,7 +69,7 @@ class KnowledgeRoute:
         if asks_the_source:
             return self._name_the_source(turn)
         try:
-            await knowledge.finder.load()  # outside any stage: a first download takes far longer than a turn may
+            await knowledge.warm()  # outside any stage: a first download takes far longer than a turn may
             async with turn.stage("retrieval"):
                 answer = await self._search(knowledge, text, turn)
         except UserError as error:
@@ -97,7 +97,7 @@ class KnowledgeRoute:
 
     def _may_be_for_documents(self, text: str, understood: Understanding, mood: Mood) -> bool:
         if understood.fit <= Fit.GUESS:
-            return (mood.question or self._matches("asks", text)) and not understood.forbids
+            return mood.question or (self._matches("asks", text) and not understood.forbids)
         # "What should the thermostat be set to?" reads like a question about its state.
         is_harmless = mood.question and not understood.is_small_talk and understood.fit != Fit.SURE
         return is_harmless and not understood.calls and self._matches("advice", text)

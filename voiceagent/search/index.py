@@ -10,6 +10,7 @@ Making one is free, and searching an empty one loads no model. Several processes
 
 from __future__ import annotations
 
+import asyncio
 import json
 from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -29,12 +30,13 @@ CANDIDATES = 400  # from each of the two searches
 MAX_QUERY_CHARS = 1000
 MAX_QUERY_TERMS = 64
 COMMON_FROM = 5000  # a word in this many items is slow to rank by, and tells little
-REBUILD_UP_TO = 20_000
+REBUILD_UP_TO = {"memories": 20_000, "documents": 1000}  # a rebuild holds the store
 
 
 class SearchIndex:
     def __init__(self, store: Store, collection: Literal["documents", "memories"], encoder: Encoder) -> None:
         self._store = store
+        self._collection = collection
         self._encoder = encoder
         self._items, self._words, self._signs = (f"{collection}_{part}" for part in ("items", "words", "signs"))
 
@@ -79,20 +81,23 @@ class SearchIndex:
     async def remove_group(self, group: str) -> None:
         """A batch at a time, however large it is. Call `scrub` after the last group."""
         while await self._store.write(lambda database: self._delete(database, f"grouping = ? LIMIT {BATCH}", group)):
-            pass
+            await asyncio.sleep(0.01)  # or another process would never get its turn
 
     async def scrub(self) -> None:
         """Wipe the last traces of removed or replaced items: the first letters that FTS5 files its pages under, and
         the old pages in the write-ahead log. Above REBUILD_UP_TO items the letters are left to FTS5's own merges."""
-        if await self.count() <= REBUILD_UP_TO:
+        if await self.count() <= REBUILD_UP_TO[self._collection]:
             rebuild = f"INSERT INTO {self._words} ({self._words}) VALUES ('rebuild')"
             await self._store.write(lambda database: database.execute(rebuild))
         await self._store.empty_log()
 
     async def search(
-        self, query: str, count: int, *, group: str | None = None, among: Collection[str] | None = None
+        self, query: str, count: int, *, group: str | None = None, among: Collection[str] | None = None, words: str = ""
     ) -> list[Hit]:
-        """The best `count`, best first, relevant or not. `among` limits them to those keys."""
+        """The best `count`, best first, relevant or not. `among` limits them to those keys.
+
+        `words` are the keywords to look up, where those should differ from the query's own.
+        """
         query = query[:MAX_QUERY_CHARS]
         if not terms(query) or not await self._store.read(f"SELECT 1 FROM {self._signs} LIMIT 1"):
             return []
@@ -105,7 +110,7 @@ class SearchIndex:
 
         def work(database: Database) -> list[Hit]:
             _load_extension(database)
-            keywords = self._by_keywords(database, query, only, values)
+            keywords = self._by_keywords(database, words[:MAX_QUERY_CHARS] or query, only, values)
             near = []
             if vectors is not None:
                 values["vector"], values["signs"] = _packed(vectors[0])
