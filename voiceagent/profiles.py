@@ -6,7 +6,7 @@ from typing import Any, Literal
 Profile = Literal["laptop", "pi5", "pi4"]
 
 # A Pi has no time for an LLM of its own, so it gets one only when asked to.
-DEFAULTS: dict[Profile, dict[str, dict[str, Any]]] = {
+DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "laptop": {},
     "pi5": {"llm": {"server": "off"}, "budgets_ms": {"recognition": 600, "route": 60, "first_sound": 400}},
     "pi4": {

@@ -69,6 +69,6 @@ def _harmless(config: Config, data_dir: Path) -> Config:
 
 def _spoken(text: str, voice: Voice, folder: Path) -> Samples:
     """At the microphone's rate, and ending with the last audible sound."""
-    write_wav(folder / "clip.wav", voice.synthesise_blocking(text) / 2, voice.rate)
+    write_wav(folder / "clip.wav", voice.synthesise_blocking(text) * np.float32(0.5), voice.rate)
     speech = read_recording(folder / "clip.wav")
     return speech[: np.flatnonzero(np.abs(speech) > AUDIBLE)[-1]]

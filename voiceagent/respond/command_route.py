@@ -112,7 +112,7 @@ class CommandRoute:
             # Notes come first where the reply ends in a question.
             outcome = await self.run(understood.calls, turn)
             said.insert(1 if turn.awaiting else 0, outcome)
-        asks = understood.context.asks or (understood.context.offered and not understood.calls)
+        asks = understood.context.asks or bool(understood.context.offered and not understood.calls)
         if asks and understood.fit != Fit.GUESS and not turn.awaiting:
             turn.awaiting = "clarification" if understood.context.asks else "confirmation"
         return self._caller.language.say("general.space").join(filter(None, said))

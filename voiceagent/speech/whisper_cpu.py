@@ -126,7 +126,7 @@ class CpuWhisper:
         heard = self._encoder.run(None, {"spectrogram": log_mel(audio, length, self._filters)})
         positions = heard[0].shape[2]
         fill = _sliced(self._fill, slice(math.ceil(positions / FILL_STRIDE), None))
-        weights = np.repeat(np.float32([0, math.log(FILL_STRIDE)]), [positions, fill[0].shape[2]])
+        weights = np.repeat(np.array([0, math.log(FILL_STRIDE)], np.float32), [positions, fill[0].shape[2]])
         pairs = enumerate(zip(heard, fill, strict=True))
         return {f"heard{number}": np.concatenate(pair, 2 - number % 2) for number, pair in pairs} | {"weights": weights}
 

@@ -7,7 +7,7 @@ from typing import Literal
 from voiceagent.language import Language
 from voiceagent.understand.words import Splitter
 
-_KEYS = ("yes", "no", "filler", "lead_in", "unfinished", "unfinished_request", "talk", "needs_tools")
+_KEYS: tuple[str, ...] = ("yes", "no", "filler", "lead_in", "unfinished", "unfinished_request", "talk", "needs_tools")
 _KEYS += ("question", "question_end", "question_anywhere")
 
 
@@ -51,11 +51,9 @@ class Moods:
 
     def of(self, text: str) -> Mood:
         said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
-        asks = text.rstrip().endswith(("?", "？")) or re.match(self._pattern("question"), said)
+        asks = text.rstrip().endswith(("?", "？")) or bool(re.match(self._pattern("question"), said))
         asks = asks or self._contains(said, "question_end", "$")
-        question = (bool(asks) and not re.match(self._pattern("lead_in"), said)) or self._contains(
-            said, "question_anywhere"
-        )
+        question = (asks and not re.match(self._pattern("lead_in"), said)) or self._contains(said, "question_anywhere")
         said = re.sub(f"^{self._pattern('filler', 'lead_in')}+", "", said)
         talk = question or bool(re.match(self._pattern("talk", "question"), said))
         return Mood(question, talk, self._contains(said, "needs_tools"))
