@@ -43,6 +43,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         return commands.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
 
     command("run", "listen on the microphone and answer on the speaker (the default)")
+    command("serve", "run with no local audio, for the web console and satellites")
     command("chat", "one conversation on standard input, a turn a line; @FILE is a recording")
     ask = command("ask", "one turn")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")

@@ -71,6 +71,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.journal import show_journal
 
         return lambda: show_journal(config, arguments.count, arguments.json)
+    if arguments.command == "serve":
+        from voiceagent.cli.serve import serve
+
+        return lambda: serve(config, arguments.json)
     from voiceagent.cli import talk
 
     if arguments.command == "ask":

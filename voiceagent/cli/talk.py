@@ -112,6 +112,7 @@ async def chat(config: Config, as_json: bool) -> None:
 
 
 async def run(config: Config, as_json: bool) -> None:
+    from voiceagent.cli.serve import network_front_ends
     from voiceagent.frontends.local_audio import LocalAudio, SilentSpeaker
     from voiceagent.frontends.portaudio import NoAudioDevice
     from voiceagent.speech.wake import WakeWord
@@ -128,7 +129,7 @@ async def run(config: Config, as_json: bool) -> None:
             _tell(f"{error}\nAnswers are shown, but not spoken.")
         microphone, speaker = audio.microphone, audio.speaker
         display = _display(config, as_json, details=True, live=microphone is not None)
-        async with _converse(config, display) as talk:
+        async with _converse(config, display) as talk, network_front_ends(talk.app):
             if not (microphone or speaker):
                 await talk.app.warm()
                 talk.app.start_alerts()
