@@ -342,6 +342,10 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
         table = settings.setdefault(section, {}) if section else settings
         if isinstance(table, dict):  # otherwise validation names the fault
             table[name] = value
+    return settings_to_config(settings, path)
+
+
+def settings_to_config(settings: dict[str, Any], path: Path | None = None) -> Config:
     apply_profile(settings)
     keep_secrets_in(settings)
     keep_secrets_of_the_environment()

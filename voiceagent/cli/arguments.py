@@ -25,6 +25,12 @@ _PATHS = ("data_dir", "home.file")
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
+        argv = ["run", *argv]
+    return make_parser().parse_args(argv)
+
+
+def make_parser() -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(add_help=False)
     options.add_argument("--config", type=Path, metavar="FILE", help="TOML settings, which the options override")
     for flag, metavar, key, text in _SETTINGS:
@@ -54,6 +60,11 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     journal.add_argument("-n", type=int, default=20, dest="count", metavar="N", help="how many (default 20)")
     bench = command("bench", "time this machine, beside a plain pipeline of the same models")
     bench.add_argument("-n", type=int, default=10, dest="count", metavar="N", help="turns of each kind (default 10)")
+    command("init", "ask a few questions, test the answers and write a config")
+    command("doctor", "check the store, home, models, microphone, speaker, echo and LLM")
+    command("backup", "copy the store to a new file, under a passphrase").add_argument("file", type=Path)
+    command("restore", "make a backup the store of an empty data folder").add_argument("file", type=Path)
+    command("completion", "print a shell's completion script").add_argument("shell", choices=("bash", "zsh"))
     command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
 
     docs = commands.add_parser("docs", help="add, list, remove and search documents")
@@ -86,10 +97,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     export = on_memory("export", "write every memory as JSON Lines, to a new file or to standard output")
     export.add_argument("file", nargs="?", type=Path, metavar="FILE")
     on_memory("import", "read memories from JSON Lines").add_argument("file", type=Path, metavar="FILE")
-
-    if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
-        argv = ["run", *argv]
-    return parser.parse_args(argv)
+    return parser
 
 
 def overrides(arguments: argparse.Namespace) -> dict[str, Any]:

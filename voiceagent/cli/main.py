@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from voiceagent.cli.arguments import overrides, parse_arguments
+from voiceagent.cli.arguments import make_parser, overrides, parse_arguments
 from voiceagent.errors import UserError
 from voiceagent.masking import mask
 
@@ -24,7 +24,10 @@ def main() -> NoReturn:
     try:
         arguments = parse_arguments(sys.argv[1:])
         _set_up_output(arguments)
-        _run(_command(arguments))
+        if arguments.command in ("init", "backup", "restore", "completion"):
+            _run_plainly(arguments)
+        else:
+            _run(_command(arguments))
     except UserError as error:
         print(f"voiceagent: {mask(str(error))}", file=sys.stderr)
         status = 1
@@ -41,6 +44,25 @@ def main() -> NoReturn:
     os._exit(status)
 
 
+def _run_plainly(arguments: argparse.Namespace) -> None:
+    """Commands that may wait for typing, and need no event loop."""
+    from voiceagent.config import default_config_path, load_config
+
+    if arguments.command == "completion":
+        import shtab
+
+        print(shtab.complete(make_parser(), arguments.shell))
+    elif arguments.command == "init":
+        from voiceagent.cli.init import init
+
+        init(arguments.config or default_config_path())
+    else:
+        from voiceagent.cli.backup import back_up, restore
+
+        config = load_config(arguments.config, overrides(arguments))
+        (back_up if arguments.command == "backup" else restore)(config, arguments.file)
+
+
 def _command(arguments: argparse.Namespace) -> Command:
     """The slow imports happen here, before there is an event loop: under one, Ctrl-C would wait for them."""
     from voiceagent.config import load_config
@@ -51,6 +73,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.models import show_models
 
         return lambda: in_background(lambda: show_models(config, arguments.names, arguments.json))
+    if arguments.command == "doctor":
+        from voiceagent.cli.doctor import doctor
+
+        return lambda: doctor(config, arguments.json)
     if arguments.command == "bench":
         from voiceagent.cli.bench import bench
 
@@ -86,12 +112,18 @@ def _command(arguments: argparse.Namespace) -> Command:
 def _run(command: Command) -> None:
     import asyncio
 
+    from voiceagent.cli.watchdog import keep_systemd_informed
+
     async def until_terminated() -> None:
         task = asyncio.current_task()
         assert task
         with suppress(NotImplementedError):  # Windows
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        await command()
+        watchdog = asyncio.create_task(keep_systemd_informed())
+        try:
+            await command()
+        finally:
+            watchdog.cancel()
 
     with suppress(asyncio.CancelledError):  # told to stop
         asyncio.run(until_terminated())

@@ -1,0 +1,94 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+from tests.support.room import open_room, running
+from tests.support.talk import voiceagent
+from voiceagent.config import load_config
+from voiceagent.errors import UserError
+from voiceagent.store.backup import back_up, restore
+from voiceagent.store.store import open_store
+
+PASSPHRASE = "it's a café"
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield unused.getsockname()[1]
+
+
+async def test_a_backup_made_while_running_restores_under_a_new_key(talk, tmp_path):
+    await talk("call the floor lamp the tall one", "turn on the desk lamp")
+    env = os.environ | {"VOICEAGENT_PASSPHRASE": PASSPHRASE}
+    assert voiceagent("backup", tmp_path / "copy", "--data-dir", tmp_path / "data", env=env).returncode == 0
+    assert b"tall one" not in (tmp_path / "copy").read_bytes()
+    assert voiceagent("restore", tmp_path / "copy", "--data-dir", tmp_path / "new", env=env).returncode == 0
+    assert (tmp_path / "new/store.key").read_text() != (tmp_path / "data/store.key").read_text()
+    assert "Floor Lamp is on" in voiceagent("ask", "turn on the tall one", "--data-dir", tmp_path / "new").stdout
+
+
+async def test_backups_replace_nothing_and_a_bad_one_is_refused(tmp_path):
+    data, new, copy = tmp_path / "data", tmp_path / "new", tmp_path / "copy"
+    async with open_store(data, use_keyring=False):
+        back_up(data, copy, PASSPHRASE)
+    with pytest.raises(UserError, match="already exists"):
+        back_up(data, copy, PASSPHRASE)
+    with pytest.raises(UserError, match="already holds a store"):
+        restore(copy, data, PASSPHRASE, use_keyring=False)
+    with pytest.raises(UserError, match="passphrase is wrong"):
+        restore(copy, new, "another one", use_keyring=False)
+    whole = copy.read_bytes()
+    for damaged in (b"", whole[:8192], whole[:9000] + bytes(50) + whole[9050:]):
+        copy.write_bytes(damaged)
+        with pytest.raises(UserError, match="not a whole backup"):
+            restore(copy, new, PASSPHRASE, use_keyring=False)
+    assert not new.exists()
+
+
+def test_init_asks_again_until_an_answer_works(tmp_path, closed_port):
+    path = tmp_path / "new" / "voiceagent.toml"
+    lines = ["klingon", "", f"mqtt://127.0.0.1:{closed_port}", "", "n", "", 'The "Moon"', "", "Kitchen", "off"]
+    done = voiceagent("init", "--config", path, stdin="\n".join(lines).encode())
+    assert "use one of" in done.stdout and "Choose from" in done.stdout
+    config = load_config(path)
+    assert (config.area, config.mqtt.url, config.llm.server) == ("Kitchen", None, "off")
+    assert path.stat().st_mode & 0o077 == 0
+    assert "already exists" in voiceagent("init", "--config", path).stderr
+    assert "nothing was written" in voiceagent("init", "--config", tmp_path / "other.toml", stdin=b"en\n").stderr
+    assert not (tmp_path / "other.toml").exists()
+
+
+def test_doctor_tells_what_is_well_from_what_is_not(closed_port):
+    away = ["--mqtt", f"mqtt://127.0.0.1:{closed_port}", "--llm", f"http://127.0.0.1:{closed_port}/v1"]
+    with open_room() as room:  # whose microphone delivers pure silence
+        done = voiceagent("doctor", "--json", *away, env=room.env)
+        assert len(room.speaker_sound())
+    found = {line["check"]: line for line in map(json.loads, done.stdout.splitlines())}
+    assert [name for name in found if found[name]["status"] == "fault"] == ["home", "microphone", "llm"]
+    assert "Unmute" in found["microphone"]["text"]
+    assert "test" in found["models"]["text"]
+    assert done.returncode == 1
+
+
+def test_the_watchdog_is_fed_and_sigterm_stops_it_cleanly():
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"{folder}/notify")
+        systemd.settimeout(60)
+        env = os.environ | {"NOTIFY_SOCKET": f"{folder}/notify", "WATCHDOG_USEC": "300000"}
+        with running([sys.executable, "-m", "voiceagent", "chat"], env=env, stdin=subprocess.PIPE) as chat:
+            assert [systemd.recv(100) for _ in range(3)] == [b"WATCHDOG=1"] * 3
+            chat.terminate()
+            assert chat.wait(60) == 0
+
+
+def test_bash_completes_a_command():
+    script = voiceagent("completion", "bash").stdout
+    script += '\nCOMP_WORDS=(voiceagent doct); COMP_CWORD=1; _shtab_voiceagent; echo "${COMPREPLY[@]}"'
+    assert subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout.split() == ["doctor"]

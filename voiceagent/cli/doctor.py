@@ -1,0 +1,53 @@
+"""`voiceagent doctor`."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+from voiceagent.config import Config
+from voiceagent.doctor import services, sound
+from voiceagent.errors import UserError
+from voiceagent.frontends.json_lines import print_json
+from voiceagent.frontends.terminal import printable
+from voiceagent.masking import mask
+
+Check = Callable[[Config], Awaitable[str]]
+CHECKS: dict[str, Check] = {
+    "store": services.check_store,
+    "home": services.check_home,
+    "models": services.check_models,
+    "microphone": sound.check_microphone,
+    "speaker": sound.check_speaker,
+    "echo": sound.check_echo,
+    "llm": services.check_llm,
+}
+_NEEDS = {"echo": ("microphone", "speaker")}
+
+
+async def doctor(config: Config, as_json: bool) -> None:
+    faults = []
+    for name, check in CHECKS.items():
+        if lacking := [needed for needed in _NEEDS.get(name, ()) if needed in faults]:
+            status, found = "skipped", f"It needs the {lacking[0]}."
+        else:
+            is_well, found = await examine(check, config)
+            status = "ok" if is_well else "fault"
+            faults += [] if is_well else [name]
+        if as_json:
+            print_json({"check": name, "status": status, "text": found})
+        else:
+            print(f"{status:<8}{name:<11}{printable(found)}", flush=True)
+    if faults:
+        raise UserError(f"To mend: {', '.join(faults)}.")
+
+
+async def examine(check: Check, config: Config) -> tuple[bool, str]:
+    logger = logging.getLogger("voiceagent")
+    level = logger.level
+    if level != logging.DEBUG:
+        logger.setLevel(logging.CRITICAL)  # or each fault would be told twice
+    try:
+        return True, mask(await check(config))
+    except UserError as error:
+        return False, mask(" ".join(str(error).split()))
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,75 @@
+"""Checks of the microphone and the speaker."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import closing, suppress
+
+import numpy as np
+
+from voiceagent.audio import RATE, Samples
+from voiceagent.background import in_background
+from voiceagent.config import Config
+from voiceagent.doctor.services import spoken_test
+from voiceagent.errors import UserError
+from voiceagent.frontends.local_audio import LocalAudio
+from voiceagent.speech.vad import speech_probabilities
+
+LISTEN_S = 2
+SILENT_DB = -90
+NOISY_DB = -25
+CLIPPED = 0.001  # the share of samples
+
+
+async def check_microphone(config: Config) -> str:
+    with closing(LocalAudio(config.audio)) as audio:
+        audio.open_microphone()
+        sound = await _record(audio.sound(), LISTEN_S)
+    if len(sound) < RATE * LISTEN_S / 2:
+        raise UserError("It opens, but delivers no sound. Plug it in again, or set audio.input_device.")
+    level = 10 * np.log10(np.mean(sound**2) + 1e-12)
+    if level < SILENT_DB:
+        raise UserError("It delivers pure silence. Unmute it in the system's settings, or set audio.input_device.")
+    if np.mean(np.abs(sound) > 0.99) > CLIPPED or level > NOISY_DB:
+        raise UserError(f"It is very loud ({level:.0f} dBFS). Lower its gain, or try again when the room is quiet.")
+    return f"It hears the room at {level:.0f} dBFS."
+
+
+async def check_speaker(config: Config) -> str:
+    with closing(LocalAudio(config.audio)) as audio:
+        audio.open_speaker()
+        assert audio.speaker
+        speech = await spoken_test(config)
+        audio.speaker.write(speech, RATE)
+        await asyncio.sleep(len(speech) / RATE + 1)
+        if audio.speaker.queued_s:
+            raise UserError("It opens, but does not play. Plug it in again, or set audio.output_device.")
+    return "It played a sentence. If you heard none, raise the volume or set audio.output_device."
+
+
+async def check_echo(config: Config) -> str:
+    if not config.audio.echo_cancellation:
+        return "Cancellation is off, so a reply cannot be interrupted."
+    with closing(LocalAudio(config.audio)) as audio:
+        audio.open_microphone()
+        audio.open_speaker()
+        assert audio.speaker
+        speech = await spoken_test(config)
+        await in_background(audio.load)
+        await _record(audio.sound(), 0.5)
+        audio.speaker.write(speech, RATE)
+        left = await _record(audio.sound(), len(speech) / RATE + 1)
+    if np.sum(speech_probabilities(left) > 0.5) > 6:
+        raise UserError(
+            "It heard speech while it spoke. If nobody was talking, lower the volume, move the microphone away from "
+            "the speaker, or set audio.echo_cancellation = false."
+        )
+    return "It does not hear its own voice."
+
+
+async def _record(sound: AsyncIterator[Samples], seconds: float) -> Samples:
+    blocks = [np.zeros(0, np.float32)]
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            async for block in sound:
+                blocks.append(block)
+    return np.concatenate(blocks)
