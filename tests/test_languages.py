@@ -29,7 +29,9 @@ def placeholders(forms):
 
 
 def is_a_reply(name, key, forms):
-    return name in ALL_SAID or ("rules" not in key and bool(placeholders(forms) or re.search(r"\w[.?!]$", forms[0])))
+    return name in ALL_SAID or (
+        not {"rules", "patterns"} & {*key} and bool(placeholders(forms) or re.search(r"\w[.?!]$", forms[0]))
+    )
 
 
 @pytest.mark.parametrize("name", FILES)
