@@ -33,7 +33,7 @@ async def bench(config: Config, count: int, as_json: bool) -> None:
             plain = await in_background(lambda: Sequential(app, AREA, voice))
             kinds = [sentences["commands"], *([sentences["questions"]] if app.llm else [])]
             texts = [kind[number % len(kind)] for kind in kinds for number in range(count)]
-            clips = [await asyncio.to_thread(_spoken, text, voice, Path(folder)) for text in texts]
+            clips = [await asyncio.to_thread(spoken, text, voice, Path(folder)) for text in texts]
             timed: dict[str, list[Timed]] = {"voiceagent": [], "sequential": []}
             async with streaming(app, AREA) as ours:
                 for number, (text, clip) in enumerate(zip(texts, clips, strict=True), 1):
@@ -67,7 +67,7 @@ def _harmless(config: Config, data_dir: Path) -> Config:
     return Config(data_dir=data_dir, store=StoreConfig(keyring=False), voice=voice, **kept)
 
 
-def _spoken(text: str, voice: Voice, folder: Path) -> Samples:
+def spoken(text: str, voice: Voice, folder: Path) -> Samples:
     """At the microphone's rate, and ending with the last audible sound."""
     write_wav(folder / "clip.wav", voice.synthesise_blocking(text) * np.float32(0.5), voice.rate)
     speech = read_recording(folder / "clip.wav")
