@@ -141,7 +141,7 @@ async def run(config: Config, as_json: bool) -> None:
             )
             await in_background(audio.load)
             speaking = talk.session.converse(
-                audio.sound() if microphone else None,
+                audio.sound(lambda: talk.session.is_asleep) if microphone else None,
                 speaker or SilentSpeaker(),
                 recogniser,
                 voice,

@@ -66,7 +66,7 @@ class Session:
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
         self._interjections = Interjections(language)
-        self._asleep = False
+        self.is_asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
         self._sequel = Sequel(config.listening)
         self._output: Output | None = None
@@ -76,9 +76,9 @@ class Session:
         self._recording_detector: SpeechDetector | None = None
         self._recogniser: Recogniser | None = None
 
-    async def answer(self, text: str) -> Turn:
+    async def answer(self, text: str, respond: turns.Respond | None = None) -> Turn:
         """A typed turn. It is also spoken while `converse` runs."""
-        return await self._request(turns.Request(text.strip()))
+        return await self._request(turns.Request(text.strip(), respond=respond))
 
     async def answer_recording(self, audio: Samples, recogniser: Recogniser) -> Turn:
         """One turn from all the speech in a recording."""
@@ -112,7 +112,7 @@ class Session:
         """Listen and speak until cancelled. Unless the microphone's sound is free of the speaker's (`hears_itself`),
         it is ignored while the speaker sounds. With no `wake` detector, the microphone is always open."""
         self._attention.wake_word = wake.phrase if wake else None
-        self._asleep = self._attention.needs_waking
+        self.is_asleep = self._attention.needs_waking
         self._output = Output(speaker, voice)
         try:
             self._publish_state()
@@ -142,6 +142,11 @@ class Session:
         request = turns.Request(text, announcement=True, ring="again" if again else "first", on_start=on_start)
         turn = await self._request(request)
         return bool(turn.reply) or self.is_audible
+
+    def hush(self) -> None:
+        """Stop the reply. A question is heard out, or it could not be answered."""
+        if self._current and not self._current.reply.turn.awaiting:
+            self._dispatch(turns.Hushed(by_hand=True))
 
     def toggle_mute(self) -> bool:
         """Mute so that not even the wake word is heard, or end any mute. Returns whether it is now muted."""
@@ -206,8 +211,8 @@ class Session:
             async for samples in microphone:
                 deaf = hears_itself and speaker.silent_for_s < speaker.latency_s + ROOM_TAIL_S
                 await ear.feed(samples * 0 if deaf else samples, replying=self._turns.state != "listening")
-                if self._asleep == ear.is_awake:
-                    self._asleep = not ear.is_awake
+                if self.is_asleep == ear.is_awake:
+                    self.is_asleep = not ear.is_awake
                     self._publish_state()
             await ear.finish()
 
@@ -289,7 +294,7 @@ class Session:
             self._interjections.said(text)
             self._dispatch(turns.TookEffect(start.reply, heard=True))
             if not announcement:
-                self._events.publish(Said(text))
+                self._events.publish(Said(text, turn.feeling))
             elif not announced:
                 announced = True
                 if start.request and start.request.on_start:
@@ -307,7 +312,7 @@ class Session:
         if start.sounds and self._recogniser:
             turn.rescore = partial(self._recogniser.score, start.sounds, start.text)
             turn.rivals = start.sounds[0].rivals if len(start.sounds) == 1 else ()
-        respond = _read_out if announcement else self._responder.respond
+        respond = _read_out if announcement else (start.request and start.request.respond) or self._responder.respond
         screening = None
         if start.request is None:
             turn.follows, turn.runs_on = self._sequel.follows, self._sequel.runs_on
@@ -361,7 +366,7 @@ class Session:
 
     def _publish_state(self) -> None:
         state = StateChanged(self._turns.state)
-        if state.state == "listening" and self._asleep:
+        if state.state == "listening" and self.is_asleep:
             state = StateChanged("asleep")
         if state.state == "asleep" and self._attention.muted:
             state = StateChanged("muted")

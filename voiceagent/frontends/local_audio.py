@@ -6,8 +6,9 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -20,8 +21,14 @@ from voiceagent.speech.echo import EchoControl, Enhancer, Reference
 log = logging.getLogger(__name__)
 
 MICROPHONE_BACKLOG_S = 10
+DOZING_BLOCKS = 6
 YIELD_S = 0.45  # the listener has this long to agree that someone is speaking
 _NOTHING: Samples = np.zeros(0, np.float32)
+
+
+@lru_cache(maxsize=4)
+def _silence(length: int) -> Samples:
+    return np.zeros(length, np.float32)
 
 
 class LocalSpeaker:
@@ -83,6 +90,10 @@ class LocalSpeaker:
 
     def exchange(self, block: Samples) -> None:
         """Every channel gets the same sound."""
+        if not (self._queue or len(self._cue)):
+            block.fill(0)
+            self._played.append(_silence(len(block)))
+            return
         sound, filled, now = np.zeros(len(block), np.float32), 0, time.monotonic()
         with self._lock:
             while self._queue and now >= self._paused_until and filled < len(block):
@@ -107,6 +118,7 @@ class Microphone:
     def __init__(self, rate: int = RATE) -> None:
         self.echo_of: LocalSpeaker | None = None
         self.played = _NOTHING  # by that speaker, while the latest block was being recorded
+        self.blocks_at_once = 1  # waking the reader costs more than what it then does
         self._rate = rate
         self._resamplers: dict[tuple[str, int], Resampler] = {}
         self._blocks: deque[tuple[Samples, list[Samples]]] = deque(maxlen=round(MICROPHONE_BACKLOG_S / BLOCK_S))
@@ -123,10 +135,11 @@ class Microphone:
         while not self._blocks:
             self._arrived.clear()
             await self._arrived.wait()
-        heard, played = self._blocks.popleft()
+        blocks = [self._blocks.popleft() for _ in range(min(len(self._blocks), self.blocks_at_once))]
         if self.echo_of:
-            self.played = self._resample("played", self.echo_of.rate, np.concatenate([_NOTHING, *played]))
-        return self._resample("heard", self._rate, heard)
+            played = np.concatenate([_NOTHING, *(part for _, parts in blocks for part in parts)])
+            self.played = self._resample("played", self.echo_of.rate, played)
+        return self._resample("heard", self._rate, np.concatenate([heard for heard, _ in blocks]))
 
     def connect(self, rate: int, latency_s: float) -> None:
         self._rate = rate
@@ -136,6 +149,7 @@ class Microphone:
         played = self.echo_of.take_played() if self.echo_of else []
         if self._loop:
             self._blocks.append((block[:, 0].copy() if block.shape[1] == 1 else block.mean(axis=1), played))
+        if self._loop and len(self._blocks) >= self.blocks_at_once:
             with suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._arrived.set)
 
@@ -179,8 +193,8 @@ class LocalAudio:
         except ImportError as error:
             log.warning("It cannot hear while it speaks, because pywebrtc-audio did not load (%s). Install it.", error)
 
-    async def sound(self) -> AsyncIterator[Samples]:
-        """What the microphone hears, cleaned."""
+    async def sound(self, is_asleep: Callable[[], bool] = lambda: False) -> AsyncIterator[Samples]:
+        """What the microphone hears, cleaned. While nobody is in a hurry, it comes in longer stretches."""
         assert self.microphone
         reference, echo = Reference(), self._echo
         async for samples in self.microphone:
@@ -190,6 +204,7 @@ class LocalAudio:
                 if echo.interrupted and not was_interrupted:
                     self.speaker.give_way()
             yield self._enhancer.process(samples) if self._enhancer else samples
+            self.microphone.blocks_at_once = DOZING_BLOCKS if is_asleep() else 1
 
     def close(self) -> None:
         self._streams.close()

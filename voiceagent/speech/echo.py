@@ -69,6 +69,9 @@ class EchoControl:
     def process(self, heard: Samples, played: Samples) -> Samples:
         """Equal lengths of both streams, at 16 kHz. The echo may lag `played` by up to MAX_DELAY, but not lead it.
         What comes out may be shorter or longer, and evens out."""
+        if self._is_quiet and not (self._unread.size or self._held or played.any()):
+            self._before.extend(heard[at : at + BLOCK] for at in range(0, len(heard) - BLOCK + 1, BLOCK))
+            return heard
         both = np.concatenate([self._unread, [heard, played]], axis=1)
         whole = both.shape[1] - both.shape[1] % BLOCK
         self._unread = both[:, whole:]
@@ -77,9 +80,13 @@ class EchoControl:
             blocks += self._process(*both[:, at : at + BLOCK])
         return np.concatenate(blocks)
 
+    @property
+    def _is_quiet(self) -> bool:
+        return self._silent_for > (self._path.delay or MAX_DELAY) + _TAIL
+
     def _process(self, heard: Samples, played: Samples) -> list[Samples]:
         self._silent_for = 0 if np.abs(played).max() > _SOUNDING else self._silent_for + BLOCK
-        if self._silent_for > (self._path.delay or MAX_DELAY) + _TAIL:
+        if self._is_quiet:
             self._before.append(heard)
             self._open_for = 0
             return self._release(heard)
@@ -171,7 +178,7 @@ class _Leak:
 
 
 def _bands(block: Samples) -> Samples:
-    return np.add.reduceat(np.abs(np.fft.rfft(block * _WINDOW)) ** 2, _BAND_EDGES)  # type: ignore[no-any-return]
+    return np.add.reduceat(np.abs(np.fft.rfft(block * _WINDOW)) ** 2, _BAND_EDGES)
 
 
 class Reference:
@@ -197,7 +204,7 @@ class Reference:
 
 
 class Enhancer:
-    """WebRTC's noise suppression and gain. They add up to 16 ms, and do not clearly help the recogniser: see docs/room.md."""
+    """WebRTC's noise suppression and gain. They add up to 16 ms, and do not clearly help the recogniser."""
 
     def __init__(self, config: AudioConfig) -> None:
         """Raises ImportError where WebRTC's module is missing."""

@@ -32,7 +32,7 @@ class EchoPath:
         self.delay: int | None = None  # in samples; None until an echo has been heard
         self._played = np.zeros(_SEARCH, np.float32)
         self._heard = np.zeros(_DELAY_WINDOW, np.float32)
-        self._weights = np.zeros((_PARTS, BLOCK + 1), np.complex64)
+        self._weights = np.zeros((_PARTS, BLOCK + 1), np.complex128)
         self._doubt = _DOUBT * np.ones(BLOCK + 1)
         self._other_sound = np.zeros(BLOCK + 1)
         self._candidate = 0
