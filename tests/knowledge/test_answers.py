@@ -32,13 +32,13 @@ async def test_says_the_sentence_that_answers(talk):
 
 
 async def test_a_near_miss_is_no_answer(talk):
+    assert (await talk("who is Lena's dentist?")).sources == []
     for question in [
         "when does the toaster's guarantee end?",
         "what does B8 mean?",
-        "who is Lena's dentist?",
         "when is Lena's tennis lesson?",
+        "how do I sharpen the mower?",
         "who painted the Mona Lisa?",
-        "how are you?",
     ]:
         turn = await talk(question)
         assert (turn.reply, turn.sources) == ("I couldn't find that in your documents.", []), question

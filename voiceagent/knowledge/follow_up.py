@@ -32,7 +32,7 @@ class FollowUps:
         if (fragment := pattern(self._language, "fragment").match(question)) and topic.question:
             # After the boiler's warranty, "and the fridge?" changes the subject, and "and the pressure?" keeps it.
             part = run_together(self._keywords.phrases(fragment["part"]))
-            return [topic.question.replace(topic.subject, part), run_together([topic.subject, part])]
+            return [topic.question.replace(topic.subject, part), run_together([topic.subject, part]), part]
         allowed = 1 if pattern(self._language, "goes_on").match(question) else 0
         if self._size(question) and self._size(self._keywords.without_loose(question)) <= allowed:
             return [run_together([topic.subject, question]), question]
@@ -57,7 +57,8 @@ class FollowUps:
         found = pattern(self._language, "pronoun").search(question)
         if found is None or self._size(question) > MAX_KEYWORDS:
             return ""
-        before = question[: found.start()]  # which may hold what it stands for
+        # What it stands for may be in the question itself.
+        before = pattern(self._language, "how_to").sub("", question[: found.start()])
         if self._names_a_thing(before) or self._size(self._keywords.without_loose(before)) > 2:
             return ""
         name = self._language.say("knowledge.patterns.owner", subject=subject) if found.lastgroup else subject

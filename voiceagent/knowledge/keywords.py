@@ -69,9 +69,8 @@ class Keywords:
 
     def names_another_thing(self, question: str, missing: set[str]) -> bool:
         """Asked for the fridge's warranty, a reranker is well content with the boiler's."""
-        named = stems(
-            " ".join(found[found.lastindex or 0] for found in pattern(self._language, "named").finditer(question))
-        )
+        found = (one for kind in ("named", "how_to") for one in pattern(self._language, kind).finditer(question))
+        named = stems(" ".join(one[one.lastindex or 0] for one in found))
         return any(word in named or _PAIR.fullmatch(word) or re.search(r"\d", word) for word in missing)
 
     def has_another_owner(self, question: str, sentence: str) -> bool:

@@ -8,7 +8,7 @@ from contextlib import aclosing
 from voiceagent.config import Config
 from voiceagent.errors import UserError
 from voiceagent.knowledge.finder import Answer, Finder
-from voiceagent.knowledge.library import Library
+from voiceagent.knowledge.library import Changes, Library
 from voiceagent.language import Language
 from voiceagent.store.store import Store
 
@@ -67,6 +67,14 @@ class Knowledge:
             if answer := await self.finder.answer(reading):
                 return reading, answer
         return readings[0], None
+
+    async def remove(self, location: str) -> None:
+        """Erase it, once any reading is over."""
+        async with self._library.locked(waiting=lambda: None):
+            await self._library.remove(location)
+            gone = Changes([], (await self._library.changes()).gone)
+            async for _ in self._library.apply(gone, self._pause):
+                pass
 
     def refresh(self, *, pages: bool) -> asyncio.Task[None]:
         if self._refreshing is None or (self._refreshing.done() and time.monotonic() >= self._next_scan):

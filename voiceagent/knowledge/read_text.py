@@ -36,7 +36,8 @@ def decode(raw: bytes, declared: str | None = None) -> str:
         text = str(match)
     if text is None or len(re.findall("[\x00-\x08\x0e-\x19]", text[:4000])) > len(text[:4000]) / 50:
         raise Unreadable("it is not text in a known encoding. Save it as UTF-8.")
-    return re.sub("\r+\n?", "\n", text.lstrip("\ufeff"))
+    text = re.sub(r"\x1b\[[\d;]*m", "", text.lstrip("\ufeff")).replace("\xa0", " ")
+    return re.sub("\r+\n?", "\n", text)
 
 
 def read_plain(raw: bytes) -> Iterator[Block]:
@@ -86,8 +87,8 @@ def read_csv(raw: bytes) -> Iterator[Block]:
     try:
         delimiter = max("\t;,|", key=regularity)
         filled = (cells for row in rows(delimiter) if len(cells := [cell for cell in row if cell.strip()]) > 1)
-        start = list(islice(filled, 20))
-        usual = Counter(map(len, start)).most_common(1)[0][0] if start else 0
+        widths = Counter(map(len, islice(filled, 20)))
+        usual = max(widths, key=lambda width: width * widths[width], default=0)
         remaining = rows(delimiter)
         for row in remaining:  # a title or a note may stand above the header
             if len(cells := [cell for cell in row if cell.strip()]) >= usual:

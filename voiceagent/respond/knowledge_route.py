@@ -74,14 +74,16 @@ class KnowledgeRoute:
                 answer = await self._search(knowledge, text, turn)
         except UserError as error:
             log.warning("%s", error)
-            return Found(self._language.say("knowledge.unavailable"), is_last_resort=True)
+            return await self._nothing("unavailable", text, understood, mood)
         if answer:
             return Found(answer.sentence, answer.hits)
+        return await self._nothing("still_reading" if knowledge.is_reading else "not_found", text, understood, mood)
+
+    async def _nothing(self, why: str, text: str, understood: Understanding, mood: Mood) -> Found:
         # A small model would make up an answer about this household.
-        is_ours = understood.fit == Fit.NONE and self._matches("ours", text)
+        is_ours = understood.fit == Fit.NONE and mood.question and self._matches("ours", text)
         is_final = is_ours and not (self._llm and await self._llm.is_capable())
-        say = self._language.say("knowledge.still_reading" if knowledge.is_reading else "knowledge.not_found")
-        return Found(say, is_last_resort=not is_final)
+        return Found(self._language.say(f"knowledge.{why}"), is_last_resort=not is_final)
 
     async def answer(self, turn: Turn, found: Found) -> AsyncGenerator[str, None]:
         turn.route, turn.reason = "knowledge", f"{turn.reason}; looked up in the documents"
@@ -96,6 +98,8 @@ class KnowledgeRoute:
                 yield piece
 
     def _may_be_for_documents(self, text: str, understood: Understanding, mood: Mood) -> bool:
+        if self._matches("personal", text):
+            return False
         if understood.fit <= Fit.GUESS:
             return mood.question or (self._matches("asks", text) and not understood.forbids)
         # "What should the thermostat be set to?" reads like a question about its state.

@@ -80,7 +80,9 @@ class SearchIndex:
 
     async def remove_group(self, group: str) -> None:
         """A batch at a time, however large it is. Call `scrub` after the last group."""
-        while await self._store.write(lambda database: self._delete(database, f"grouping = ? LIMIT {BATCH}", group)):
+        while True:
+            if not await self._store.write(lambda db: self._delete(db, f"grouping = ? LIMIT {BATCH}", group)):
+                return
             await asyncio.sleep(0.01)  # or another process would never get its turn
 
     async def scrub(self) -> None:
