@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.conversation.pace import Pace, Saving
+from voiceagent.conversation.room import Room
 from voiceagent.conversation.session import Session
 from voiceagent.events import Events
 from voiceagent.history import History
@@ -23,11 +24,14 @@ from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.respond import llm_loop
 from voiceagent.respond.alerts import Alerts
+from voiceagent.respond.persona import describe
 from voiceagent.respond.pin import Pin
 from voiceagent.respond.responder import Responder
+from voiceagent.routines.routines import Routines
 from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.store.journal import Journal
 from voiceagent.store.nicknames import Nicknames
+from voiceagent.store.placements import Placements
 from voiceagent.store.store import Store, open_store
 from voiceagent.tools.control import CONTROL_TOOLS
 from voiceagent.tools.everyday.everyday import Everyday
@@ -38,6 +42,7 @@ from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
 from voiceagent.understand.everyday.topics import everyday_topics
+from voiceagent.understand.routines import RoutineTopic
 from voiceagent.understand.times.topic import Times
 from voiceagent.understand.topic import Scene, Topic
 from voiceagent.understand.understander import Understander
@@ -58,26 +63,33 @@ class App:
         self.language = Language(config.language)
         self.home = home
         self.llm = llm
+        for endpoint in llm.endpoints if llm else ():
+            endpoint.persona = describe(config.persona, self.language)
+        self.store = store
         self._stack = stack
-        journal = Journal(store, simulated=config.is_simulated)
+        self.journal = journal = Journal(store, simulated=config.is_simulated)
         self._nicknames = Nicknames(store, simulated=config.is_simulated)
         tools = [*CONTROL_TOOLS, *QUESTION_TOOLS, *journal_tools(journal), *nickname_tools(self._nicknames)]
         self.everyday = Everyday(config, home, store, self.language)
         tools += self.everyday.tools(lambda: self._executor.tools)
         self.scheduler = Scheduler(config, store, home, self.language, lambda: self._executor)
-        tools += self.scheduler.tools
+        self.memory = LongTermMemory(store, journal, self.language, llm, enabled=config.memory.enabled)
+        self.routines = Routines(self.memory, self.scheduler, home, self.language, simulated=config.is_simulated)
+        tools += [*self.scheduler.tools, *self.routines.tools]
         self._executor: Executor = Executor(tools, home, journal)
         stack.push_async_callback(self._executor.close)
         stack.push_async_callback(self.scheduler.watch.close)
         self._pin = Pin(config.safety.pin.get_secret_value(), store, self.language) if config.safety.pin else None
-        self._shelf = Shelf(config, store)
-        stack.push_async_callback(self._shelf.close)
-        self.memory = LongTermMemory(store, journal, self.language, llm, enabled=config.memory.enabled)
+        self.shelf = Shelf(config, store)
+        stack.push_async_callback(self.shelf.close)
         stack.push_async_callback(self.memory.close)
-        self._sessions: list[Session] = []
+        self.rooms: list[Room] = []
+        self.on_rooms_changed: Callable[[], None] = lambda: None
         topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
         self._toolbox = self._open_toolbox(topics) if config.tools else None
-        self._understander = Understander(self.language, [self._toolbox.examples, *topics] if self._toolbox else topics)
+        topics = [self._toolbox.examples, *topics] if self._toolbox else topics
+        routines = RoutineTopic(self.routines, lambda: self._understander)
+        self._understander: Understander = Understander(self.language, topics, routines)
         self.pace = Pace(config.budgets_ms, self._change_pace)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
@@ -94,30 +106,42 @@ class App:
     async def start(self) -> None:
         """Take up what the store has kept."""
         self.home.set_nicknames(await self._nicknames.all())
+        self.home.set_placements(await Placements(self.store, simulated=self.config.is_simulated).all())
         await self.scheduler.agenda.refresh()
         await self.everyday.refresh()
         await self.memory.refresh()
+        await self.routines.runs.refresh()
 
     def open_room(self, area: str | None, events: Events) -> Session:
         history = History()
         caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
+        recipes = self.routines.recipes(caller, history)
         responder = Responder(
-            caller, self._understander, self._executor, history, self.llm, self._pin, self._shelf, self.memory
+            caller, self._understander, self._executor, history, self.llm, self._pin, self.shelf, self.memory, recipes
         )
         session: Session = Session(responder, history, events, self.config, self.language)
         session.at_volume = partial(self.everyday.loudness.apply, caller.area)
         session.pace = self.pace
-        self._sessions.append(session)
+        self.rooms.append(Room(caller.area, session, events, responder))
         self.scheduler.watch.add_room(caller.area, session)
+        self.on_rooms_changed()
         return session
+
+    def close_room(self, session: Session) -> None:
+        """Once its `converse` has ended. Timers that were set there ring in another room."""
+        for room in [room for room in self.rooms if room.session is session]:
+            self.rooms.remove(room)
+            self.scheduler.watch.remove_room(session)
+            self.memory.histories.remove(room.responder.controls.history)
+            self.on_rooms_changed()
 
     def start_alerts(self) -> None:
         """From now on, ring what falls due, and tell every room of alarms and outages."""
         self.scheduler.watch.start()
 
         def announce(text: str, *, warning: bool = False) -> None:
-            for session in self._sessions:
-                session.announce(text, warning=warning)
+            for room in self.rooms:
+                room.session.announce(text, warning=warning)
 
         alerts = Alerts(
             self.home, self.language, announce, partial(announce, warning=True), self.everyday.loudness.is_quiet
@@ -125,14 +149,15 @@ class App:
         self._stack.callback(asyncio.create_task(alerts.run()).cancel)
         self._stack.callback(asyncio.create_task(self.everyday.keep_fresh()).cancel)
         self._stack.callback(asyncio.create_task(self.memory.keep_up()).cancel)
-        self._stack.callback(asyncio.create_task(self._shelf.keep_fresh()).cancel)
+        self._stack.callback(asyncio.create_task(self.routines.keep_fresh()).cancel)
+        self._stack.callback(asyncio.create_task(self.shelf.keep_fresh()).cancel)
 
     async def finish(self) -> None:
         """Wait for slow devices, so that a failure is still told before the program ends."""
         await self.scheduler.watch.finish()
         await self._executor.actuator.finish()
-        for session in self._sessions:
-            await session.drain()
+        for room in list(self.rooms):
+            await room.session.drain()
 
     async def recogniser(self) -> Recogniser:
         def load() -> Recogniser:
@@ -165,7 +190,7 @@ class App:
     async def warm(self) -> None:
         """Get the router, documents and the LLM ready, so that the first turn is as quick as the rest."""
         await self.warm_router()
-        await self._shelf.warm()
+        await self.shelf.warm()
         if self.llm:
             try:
                 await self._executor.find_tools()

@@ -11,8 +11,6 @@ from typing import Annotated, Any, Literal, get_args
 import platformdirs
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     JsonValue,
     SecretStr,
@@ -22,6 +20,9 @@ from pydantic import (
     model_validator,
 )
 
+from voiceagent.config_base import Section, UserPath, beside_the_config
+from voiceagent.config_console import ConsoleConfig, PersonaConfig
+from voiceagent.addresses import checked_address, checked_network, checked_server, host_and_port, is_loopback
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
 from voiceagent.masking import keep_secrets_in, keep_secrets_of_the_environment
@@ -29,18 +30,6 @@ from voiceagent.profiles import Profile, apply_profile
 
 Stage = Literal["end_of_turn", "recognition", "route", "retrieval", "tools", "first_token", "first_sound"]
 Millis = Annotated[int, Field(gt=0, le=600_000)]
-
-
-def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = (info.context or {}).get("folder", Path())
-    return folder / path.expanduser()
-
-
-UserPath = Annotated[Path, AfterValidator(_beside_the_config)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class HomeConfig(Section):
@@ -127,7 +116,7 @@ class DocumentsConfig(Section):
     def _server_or_file(cls, uri: str, info: ValidationInfo) -> str:
         if "://" not in uri and not uri.endswith(".db"):
             raise ValueError("use a URI such as http://localhost:19530, or a file that ends in .db for Milvus Lite")
-        return uri if "://" in uri else str(_beside_the_config(Path(uri), info))
+        return uri if "://" in uri else str(beside_the_config(Path(uri), info))
 
 
 class MemoryConfig(Section):
@@ -150,7 +139,7 @@ class WakeConfig(Section):
     @field_validator("word")
     @classmethod
     def _name_or_file(cls, word: str, info: ValidationInfo) -> str:
-        return str(_beside_the_config(Path(word), info)) if word.lower().endswith((".json", ".tflite")) else word
+        return str(beside_the_config(Path(word), info)) if word.lower().endswith((".json", ".tflite")) else word
 
 
 class ListeningConfig(Section):
@@ -158,14 +147,45 @@ class ListeningConfig(Section):
     max_utterance_s: int = Field(default=30, ge=2, le=120)
 
 
-class RecognitionConfig(Section):
+class EngineConfig(Section):
+    server: Annotated[str, AfterValidator(checked_server)] | None = Field(default=None, repr=False)
+    api_key: SecretStr | None = None
+
+
+class RecognitionConfig(EngineConfig):
     model: str = "base"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
 
-class VoiceConfig(Section):
+class VoiceConfig(EngineConfig):
+    model: str = "tts-1"  # of an OpenAI-compatible server
     name: str | None = None  # None: the language's own
     speed: float = Field(default=1.0, ge=0.5, le=2.0)
+
+
+Address = Annotated[str, AfterValidator(checked_address)]
+
+
+class RoomConfig(Section):
+    area: str = Field(min_length=1)
+    satellite: Address
+
+
+class ListenerConfig(Section):
+    """Wyoming has no authentication, so only listed machines are let in; with none listed, only this one."""
+
+    listen: Address | None = None
+    allow: tuple[Annotated[str, AfterValidator(checked_network)], ...] = ()
+
+    @model_validator(mode="after")
+    def _says_who_may_connect(self) -> "ListenerConfig":
+        if self.listen and not (self.allow or is_loopback(host_and_port(self.listen)[0])):
+            raise ValueError('list who may connect, as in allow = ["192.168.1.10"]')
+        return self
+
+
+class WyomingConfig(ListenerConfig):
+    areas: dict[str, str] = {}
 
 
 class QuietHours(Section):
@@ -305,6 +325,11 @@ class Config(Section):
     listening: ListeningConfig = ListeningConfig()
     recognition: RecognitionConfig = RecognitionConfig()
     voice: VoiceConfig = VoiceConfig()
+    persona: PersonaConfig = PersonaConfig()
+    console: ConsoleConfig = ConsoleConfig()
+    rooms: tuple[RoomConfig, ...] = Field(default=(), max_length=64)
+    satellite: ListenerConfig = ListenerConfig()
+    wyoming: WyomingConfig = WyomingConfig()
     quiet_hours: QuietHours = QuietHours()
     weather: WeatherConfig = WeatherConfig()
     llm: LlmConfig = LlmConfig()
@@ -347,6 +372,9 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
 
 def settings_to_config(settings: dict[str, Any], path: Path | None = None) -> Config:
     apply_profile(settings)
+    match settings.get("persona"), settings.get("voice", {}):
+        case {"voice": name}, dict(voice):
+            settings["voice"] = voice | {"name": name}
     keep_secrets_in(settings)
     keep_secrets_of_the_environment()
     try:

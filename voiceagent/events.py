@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from voiceagent.turn import Turn
+from voiceagent.turn import Feeling, Turn
 
 BACKLOG = 256
 
@@ -32,6 +32,7 @@ class Said:
     """A piece of the reply has begun to play."""
 
     text: str
+    feeling: Feeling | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

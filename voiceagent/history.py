@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from voiceagent.turn import CallRecord, Route, Turn
 
@@ -19,6 +19,9 @@ class Exchange:
     calls: tuple[CallRecord, ...]
     reply: str  # only what was really played or shown
     quotes: bool = False  # whether the reply drew on documents or memories
+    id: str = ""  # its turn's
+    sources: tuple[dict[str, str], ...] = ()
+    memories: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -32,6 +35,16 @@ class Conversation:
     )  # they outlast their exchanges
     profile: str | None = None  # None until the LLM first needs it
     exposed: bool = False  # whether the LLM has read text that could steer it
+    dismissed: set[str] = field(default_factory=set)  # memories that the LLM is no longer to be shown
+
+    def cut(self, first: str, until: str) -> None:
+        """Drop the exchanges from the turn `first` up to the turn `until`, with their results."""
+        ids = [exchange.id for exchange in self.exchanges]
+        if first in ids and until in ids:
+            for exchange in [*self.exchanges][ids.index(first) : ids.index(until)]:
+                self.exchanges.remove(exchange)
+                kept = [result for result in self.results if not any(result is call for call in exchange.calls)]
+                self.results = deque(kept, MAX_RESULTS)
 
     def fold(self, oldest: Sequence[Exchange], summary: str) -> None:
         """Put a new summary in place of the old one and of the oldest exchanges."""
@@ -61,7 +74,8 @@ class History:
         if turn.transcript:
             conversation, self._last_used = self.conversation, self._clock()
             calls = tuple(turn.calls)
-            conversation.exchanges.append(Exchange(turn.transcript, turn.route, calls, turn.reply, bool(turn.sources)))
+            exchange = Exchange(turn.transcript, turn.route, calls, turn.reply, bool(turn.sources), turn.id)
+            conversation.exchanges.append(replace(exchange, sources=(*turn.sources,), memories=(*turn.memories,)))
             conversation.results += [record for record in calls if record.status == "ok" and not record.outcomes]
         turn.keep()
 

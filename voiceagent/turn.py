@@ -9,11 +9,12 @@ from typing import Any, Literal, TypeVar
 
 from voiceagent.config import Budgets, Deadlines, Stage
 
-Route = Literal["command", "knowledge", "memory", "llm", "none"]
+Route = Literal["command", "knowledge", "memory", "llm", "none", "schedule"]  # the last is only in the journal
 Awaiting = Literal["confirmation", "clarification"]
 # How a sentence sounds at a pause. "harmless" is complete, and asks for nothing that cannot be taken back.
 Completeness = Literal["harmless", "question", "complete", "unknown", "unfinished"]
 Status = Literal["ok", "failed", "unconfirmed", "pending", "denied"]
+Feeling = Literal["neutral", "pleased", "happy", "curious", "sorry"]
 Values = dict[str, Any]  # `state` and attributes, flat
 T = TypeVar("T")
 SLOW_TOOL_S = 1.0
@@ -93,10 +94,13 @@ class Turn:
     route: Route = "none"
     reason: str = ""  # why that route
     reply: str = ""  # set by the conversation: only what was really played or shown
+    failed: bool = False  # the reply ended in an apology
     awaiting: Awaiting | None = None
     calls: list[CallRecord] = field(default_factory=list)
     changes: dict[str, Values] = field(default_factory=dict)
     sources: list[dict[str, str]] = field(default_factory=list)
+    memories: list[str] = field(default_factory=list)  # that the reply drew on
+    feeling: Feeling | None = None  # None until the reply has words
     timings_ms: dict[str, float] = field(default_factory=dict)
     # Each candidate sentence's log probability, given the sound: higher is likelier. None for typed words.
     rescore: Callable[[Sequence[str]], Awaitable[list[float]]] | None = None

@@ -79,7 +79,7 @@ class Voice:
         self.error = None
         self.texts = []
 
-    async def synthesise(self, text):
+    async def synthesise(self, text, pace=1.0):
         self.texts.append(text)
         number = len(self.texts)
         await asyncio.sleep(self.takes_s)

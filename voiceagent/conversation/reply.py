@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from voiceagent.conversation.chunker import Chunker
+from voiceagent.conversation.feeling import PACE, feeling_of
 from voiceagent.conversation.playback import Playback, Speaker, SpeakerStalled
 from voiceagent.conversation.turns import Failure
+from voiceagent.errors import MachineAway
 from voiceagent.language import Language
 from voiceagent.turn import DeadlineMissed, Turn
 
@@ -130,6 +132,9 @@ class Reply:
         except DeadlineMissed as missed:
             log.warning("%s", missed)
             failure = missed.stage
+        except MachineAway as error:
+            log.warning("%s", error)
+            failure = "voice_away"
         except Exception:
             log.exception("The reply failed")
             failure = "error"
@@ -163,6 +168,8 @@ class Reply:
     async def _speak(self, text: str) -> None:
         if self._last_chunk:
             await self.turn.gate.wait()  # a draft prepares its first chunk and no more
+        else:
+            self.turn.feeling = feeling_of(self.turn, text, self._language)
         try:
             samples = await self._synthesise(text, self.turn.deadlines.seconds("first_sound"))
         except TimeoutError:
@@ -190,7 +197,7 @@ class Reply:
             self._chunks.put_nowait((self._notice, samples))
 
     async def _apologise(self, failure: Failure) -> None:
-        self._failed = True
+        self._failed, self.turn.feeling = True, "sorry"
         text = self._language.say(f"conversation.sorry.{failure}")
         if self.turn.acted:
             text += " " + self._language.say("conversation.already_sent")
@@ -208,8 +215,9 @@ class Reply:
             return None
         foreseen = self._foreseen.pop(text, None)
         self._drop_foreseen()
+        pace = PACE.get(self.turn.feeling or "neutral", 1.0)
         async with asyncio.timeout(deadline_s):
-            return self.at_volume(await (foreseen or self._output.voice.synthesise(text.strip())))
+            return self.at_volume(await (foreseen or self._output.voice.synthesise(text.strip(), pace)))
 
     def _began_to_play(self, text: str) -> None:
         if self._output and self._quiet_since is not None:

@@ -29,11 +29,11 @@ from voiceagent.turn import Completeness, Gate, Turn, join
 
 if TYPE_CHECKING:
     from voiceagent.audio import Samples
+    from voiceagent.conversation.wake_contest import WakeDetector
     from voiceagent.respond.responder import Responder
     from voiceagent.speech.recogniser import Recogniser
     from voiceagent.speech.vad import SpeechDetector
     from voiceagent.speech.voice import Voice
-    from voiceagent.speech.wake import WakeWord
     from voiceagent.tools.everyday.loudness import Purpose
 
 log = logging.getLogger(__name__)
@@ -66,6 +66,7 @@ class Session:
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
         self._interjections = Interjections(language)
+        self.has_speaker = True  # a front end that converses without one says so
         self.is_asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
         self._sequel = Sequel(config.listening)
@@ -79,6 +80,14 @@ class Session:
     async def answer(self, text: str, respond: turns.Respond | None = None) -> Turn:
         """A typed turn. It is also spoken while `converse` runs."""
         return await self._request(turns.Request(text.strip(), respond=respond))
+
+    async def answer_heard(self, text: str, sounds: turns.Sounds, recogniser: Recogniser) -> Turn:
+        """Words that were recognised a moment ago, with the sounds that they were read from."""
+        self._recogniser = recogniser
+        return await self._request(turns.Request(text.strip(), sounds=sounds))
+
+    async def completeness(self, text: str) -> Completeness:
+        return await self._responder.completeness(text)
 
     async def answer_recording(self, audio: Samples, recogniser: Recogniser) -> Turn:
         """One turn from all the speech in a recording."""
@@ -106,7 +115,7 @@ class Session:
         voice: Voice,
         *,
         detector: SpeechDetector | None = None,
-        wake: WakeWord | None = None,
+        wake: WakeDetector | None = None,
         hears_itself: bool = True,
     ) -> None:
         """Listen and speak until cancelled. Unless the microphone's sound is free of the speaker's (`hears_itself`),
@@ -137,6 +146,29 @@ class Session:
     def is_audible(self) -> bool:
         return self._output is not None
 
+    @property
+    def can_be_heard(self) -> bool:
+        return self.is_audible and self.has_speaker
+
+    @property
+    def attention(self) -> Attention:
+        return self._attention
+
+    async def tell(self, text: str) -> bool:
+        """Announce, and wait until that is over. False if none of it was said."""
+        if not self.is_audible:
+            return False
+        turn = await self._request(turns.Request(text, announcement=True))
+        return bool(turn.reply) and not turn.failed
+
+    def wake(self) -> None:
+        """The front end heard the wake word, and did not pass its sound on. A reply gives way."""
+        if self._turns.replying and self._turns.state != "hearing":
+            for event in (turns.SpeechStarted(), turns.Hushed(), turns.TurnEnded("")):
+                self._dispatch(event)
+        self._attention.wake(_now())
+        self._events.publish(Woke())
+
     async def ring(self, text: str, *, again: bool = False, on_start: Callable[[], None] | None = None) -> bool:
         """Announce with a bell, and wait until that is over. False if the conversation ended before it was said."""
         request = turns.Request(text, announcement=True, ring="again" if again else "first", on_start=on_start)
@@ -164,7 +196,7 @@ class Session:
         microphone: AsyncIterator[Samples],
         recogniser: Recogniser,
         detector: SpeechDetector | None,
-        wake: WakeWord | None,
+        wake: WakeDetector | None,
         speaker: Speaker,
         hears_itself: bool,
     ) -> None:

@@ -4,19 +4,20 @@ There is at most one reply at a time. An event that is late or out of place chan
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from voiceagent.config import Stage
-from voiceagent.turn import join
+from voiceagent.turn import Turn, join
 
 if TYPE_CHECKING:
     from voiceagent.speech.recogniser import Sound
 
-Failure = Stage | Literal["error"]  # the stage that missed its deadline, or a fault
+Failure = Stage | Literal["error", "recogniser_away", "voice_away"]  # the stage that missed its deadline, or a fault
 State = Literal["listening", "hearing", "thinking", "speaking"]
 Sounds = tuple["Sound", ...]  # what spoken words were read from; they travel together
+Respond = Callable[[Turn], AsyncGenerator[str, None]]
 
 MAX_JOINED_CHARS = 1000  # or a radio that never stops would make one ever longer turn
 
@@ -63,6 +64,7 @@ class Request:
     ring: Literal["first", "again"] | None = None  # an announcement that a bell comes before
     on_start: Callable[[], None] | None = None  # called when it begins to sound
     warning: bool = False  # an announcement of danger, which is never softened
+    respond: Respond | None = None  # in place of the responder
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class ReplyEnded:
 @dataclass(frozen=True)
 class Hushed:
     """The user wants no more of this reply, nor of the words that led to it."""
+
+    by_hand: bool = False
 
 
 @dataclass(frozen=True)
@@ -214,6 +218,8 @@ class Turns:
                 self._reply = None
             case Hushed() if self._hearing:
                 self._unanswered, self._unanswered_sounds = "", ()
+                return self._cancel()
+            case Hushed(by_hand=True) if self.replying:
                 return self._cancel()
             case Stopped():
                 self._hearing, self._unanswered, self._unanswered_sounds = False, "", ()

@@ -23,6 +23,7 @@ class Home:
         self.links: list[Link] = []
         self._settings = settings or {}
         self._nicknames: Mapping[str, tuple[str, ...]] = {}
+        self._placements: Mapping[str, str] = {}
         self._picture = Picture()
         self._stale = False
         self._naming = 0
@@ -57,6 +58,12 @@ class Home:
             self._nicknames = nicknames
             self._reshaped()
 
+    def set_placements(self, placements: Mapping[str, str]) -> None:
+        """Rooms, by device ID, that win over those of the back ends and the settings."""
+        if placements != self._placements:
+            self._placements = placements
+            self._reshaped()
+
     def find_area(self, name: str) -> Area | None:
         wanted = name.strip().casefold()
         return next((a for a in self.areas.values() if wanted in map(str.casefold, (a.name, *a.aliases))), None)
@@ -84,7 +91,7 @@ class Home:
     def _current(self) -> Picture:
         if self._stale:
             self._stale = False
-            old, self._picture = self._picture, merge(self.links, self._settings, self._nicknames)
+            old, self._picture = self._picture, merge(self.links, self._settings, self._nicknames, self._placements)
             self._naming += _names(old) != _names(self._picture)
             for device_id, now in list(self._picture.devices.items()):
                 before = old.devices.get(device_id) or replace(now, state=UNKNOWN)

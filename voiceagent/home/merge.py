@@ -21,7 +21,10 @@ class Picture:
 
 
 def merge(
-    links: Sequence[Link], settings: Mapping[str, DeviceSettings], nicknames: Mapping[str, Sequence[str]]
+    links: Sequence[Link],
+    settings: Mapping[str, DeviceSettings],
+    nicknames: Mapping[str, Sequence[str]],
+    placements: Mapping[str, str],
 ) -> Picture:
     """Of a device that two back ends see, the first gives the names, and the first that is connected the state."""
     picture = Picture()
@@ -46,6 +49,8 @@ def merge(
             device = _apply(settings[key], device)
         if device_id in nicknames:
             device = replace(device, aliases=(*device.aliases, *nicknames[device_id]))
+        if device_id in placements:
+            device = replace(device, area=placements[device_id])
         if device.area:
             device = replace(device, area=area_names.setdefault(device.area.casefold(), device.area))
             picture.areas.setdefault(str(device.area), Area(str(device.area)))

@@ -37,6 +37,7 @@ EMBEDDED_SAMPLING = {"temperature": 0.3, "top_k": 20, "top_p": 0.8}
 class Llm:
     def __init__(self, config: LlmEndpoint, key_name: str = "OPENAI_API_KEY") -> None:
         self.usage: deque[Usage] = deque(maxlen=100)  # of the last requests, where the server reports on its cache
+        self.persona = ""  # ends the system message
         self._config = config
         self._key_name = key_name
         second = config.fallback if isinstance(config, LlmConfig) else None

@@ -55,6 +55,10 @@ class CommandRoute:
         self._context = replace(context, acted=bool(turn.changes), reply=turn.reply.strip() or context.reply)
         self._since = asyncio.get_running_loop().time()
 
+    def let_go(self) -> None:
+        """From now on "it" means nothing."""
+        self._context = replace(self._context, focus=(), together=(), last=None, options=())
+
     def scene(self) -> Scene:
         return Scene.of(self._caller.home, self._caller.area, self.context)
 

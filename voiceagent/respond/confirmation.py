@@ -33,6 +33,10 @@ class Confirmation:
     def pending(self) -> tuple[CallRecord, ...]:
         return self._pending if asyncio.get_running_loop().time() < self._expires else ()
 
+    @property
+    def needs_pin(self) -> bool:
+        return bool(self._pin and self.pending)
+
     def redact(self, text: str) -> str:
         if self._pin is None:
             return text

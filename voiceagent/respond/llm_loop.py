@@ -14,6 +14,7 @@ from voiceagent.respond.compaction import fill_cache
 from voiceagent.respond.llm_calls import LlmCalls
 from voiceagent.respond.lookups import LOOKUPS
 from voiceagent.respond.offer import Offer
+from voiceagent.respond.persona import without_mood_tags
 from voiceagent.respond.prompt import TOOLS_SHARE, Current, Prompt, PromptTooLong, Step
 from voiceagent.tools.tool import Tool
 from voiceagent.turn import Turn
@@ -29,7 +30,7 @@ class NoAnswer(Exception):
 async def prompt_for(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home) -> Prompt:
     await llm.start()  # outside any stage: a first download takes far longer than a turn may
     offer = Offer(tools, home, LOOKUPS, int(llm.prompt_tokens * TOOLS_SHARE)) if await llm.can_use_tools() else None
-    return Prompt(language, offer, llm.is_tiny, llm.prompt_tokens, llm.history_tokens)
+    return Prompt(language, offer, llm.is_tiny, llm.prompt_tokens, llm.history_tokens, llm.persona)
 
 
 async def ask_llm(
@@ -48,8 +49,9 @@ async def ask_llm(
         except PromptTooLong:
             raise NoAnswer(say("llm.gave_up" if steps else "llm.too_long")) from None
         said, requested = "", []
-        deltas = llm.stream(messages, prompt.tools)
-        async with aclosing(deltas), aclosing(_briefly(deltas) if llm.is_tiny else deltas) as answer:
+        stream = llm.stream(messages, prompt.tools)
+        deltas = without_mood_tags(stream, turn)
+        async with aclosing(stream), aclosing(deltas), aclosing(_briefly(deltas) if llm.is_tiny else deltas) as answer:
             async with turn.stage("first_token"):
                 delta = await anext(answer, None)
             while delta is not None:

@@ -13,6 +13,7 @@ from voiceagent.memory import forgetting
 from voiceagent.memory.claims import MAX_FACT_CHARS, claim_of, statements_in, style_of
 from voiceagent.memory.forgetting import Erasure
 from voiceagent.memory.long_term import LongTermMemory
+from voiceagent.memory.vocabulary import Vocabulary
 from voiceagent.respond.comfort import make_comfortable, with_its_room
 from voiceagent.respond.confirmation import VALID_FOR_S
 from voiceagent.respond.memory_recall import Recall, Recalled
@@ -87,8 +88,14 @@ class MemoryRoute:
             async with turn.stage("retrieval"), asyncio.timeout(NOTES_WAIT_S):
                 before = self._began if self._history else time.time()
                 found = await self._recall.related(turn.transcript, before) if self._memory.is_on else []
+        found = [memory for memory in found if memory.text not in self._history.conversation.dismissed]
+        turn.memories += [memory.text for memory in found]
         turn.when_kept(lambda: self._memory.note_use(found))
         return [self._recall.as_note(memory) for memory in found]
+
+    def drop_question(self) -> None:
+        """A turn has come between that never reached this route."""
+        self._last = _Trace()
 
     def in_style(self, reply: str, turn: Turn, understood: Understanding) -> str:
         """Shortened, if the user has asked for that and all went just as asked."""
@@ -121,11 +128,14 @@ class MemoryRoute:
             if answer := "yes" if self._words.match("agrees", said) else moods.answer(text):
                 trace.is_an_episode = False
                 return await self._erase(last.pending, turn) if answer == "yes" else self._say("kept")
+        if understood.is_final:
+            trace.is_an_episode = any(call.tool == "run_routine" for call in understood.calls)
+            return None
         is_a_command = understood.fit >= Fit.QUESTION and not understood.is_small_talk
         if is_a_command and not self._words.find("cue", text):
             return None
         request = await asyncio.to_thread(read_request, text, self._words, is_a_question=moods.of(text).question)
-        if request is None or not _is_for_memory(request, understood, scene):
+        if request is None or not _is_for_memory(request, understood, scene, self._words):
             if understood.is_small_talk:  # "thanks" leaves "that" as it was
                 trace.is_an_episode, trace.that = False, last.that
             return None
@@ -155,6 +165,7 @@ class MemoryRoute:
             return None
         trace.is_an_episode = request.action == "question"
         trace.that = Erasure(recalled.memories) if recalled.memories else None
+        turn.memories += [memory.text for memory in recalled.memories]
         turn.when_kept(lambda: self._memory.note_use(recalled.memories))
         return recalled.say
 
@@ -229,7 +240,7 @@ class MemoryRoute:
         facts = [memory for memory in erasure.memories if memory.kind == "fact" and memory.until is None]
         if len(facts) == 1:
             claim = claim_of(facts[0].text, self._words)
-            if erasure.topic and (claim.subject or claim.frame or claim.terms) <= erasure.topic:
+            if erasure.topic and (claim.subject or claim.frame or claim.terms - claim.people) <= erasure.topic:
                 return ""
         if 0 < len(facts) <= MAX_NAMED:
             return self._say("ask_fact", facts=self._listed(facts))
@@ -247,11 +258,13 @@ class MemoryRoute:
         return self._caller.language.say(f"memory.{key}", **values)
 
 
-def _is_for_memory(request: MemoryRequest, understood: Understanding, scene: Scene) -> bool:
+def _is_for_memory(request: MemoryRequest, understood: Understanding, scene: Scene, words: Vocabulary) -> bool:
     if request.action in _EXPLICIT or (request.action == "about" and not request.wide):
         return True
     if request.action == "forget_last":  # it also means "never mind"
         return not (understood.calls or scene.context.asks or scene.context.offered)
+    if request.action == "question" and words.find("of_taste", request.text):
+        return True
     if request.action == "mention":
         return understood.fit <= Fit.ABSENT or (understood.fit == Fit.REFUSED and not understood.calls)
     return understood.fit < Fit.SURE or understood.is_small_talk

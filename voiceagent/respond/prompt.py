@@ -65,6 +65,7 @@ class Prompt:
     tiny: bool
     max_tokens: int
     max_history_tokens: int
+    persona: str = ""
 
     @property
     def tools(self) -> list[ToolSchema]:
@@ -117,11 +118,14 @@ class Prompt:
     def _preamble(self) -> list[Message]:
         if not self.tiny:
             parts = ("voice", "tools" if self.offer else "no_tools", "data")
-            return [{"role": "system", "content": " ".join(self.language.say(f"llm.prompt.{part}") for part in parts)}]
-        messages = [{"role": "system", "content": self.language.say("llm.tiny.prompt")}]
+            return [self._system(*(self.language.say(f"llm.prompt.{part}") for part in parts))]
+        messages = [self._system(self.language.say("llm.tiny.prompt"))]
         for question, answer in self.language.lookup("llm.tiny.examples"):
             messages += [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
         return messages
+
+    def _system(self, *parts: str) -> Message:
+        return {"role": "system", "content": " ".join(filter(None, (*parts, self.persona)))}
 
     def _background(self, conversation: Conversation) -> list[Message]:
         """Not in the system message: it is data, and templates put the tools after that."""

@@ -12,10 +12,12 @@ from voiceagent.llm.service import Llm
 from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.respond.command_route import CommandRoute
 from voiceagent.respond.confirmation import Confirmation
+from voiceagent.respond.controls import Controls
 from voiceagent.respond.knowledge_route import KnowledgeRoute
 from voiceagent.respond.llm_route import LlmRoute
 from voiceagent.respond.memory_route import MemoryRoute
 from voiceagent.respond.pin import Pin
+from voiceagent.routines.recipes import Recipes
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import Completeness, Turn
@@ -40,15 +42,18 @@ class Responder:
         pin: Pin | None,
         shelf: Shelf,
         memory: LongTermMemory,
+        recipes: Recipes,
     ) -> None:
         self._caller = caller
         self._say = caller.language.say
         self._understander = understander
+        self._recipes = recipes
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, understander, executor, self._confirmation)
         self._llm = LlmRoute(llm, caller, executor, history, self._confirmation, memory.profile) if llm else None
         self._memory = MemoryRoute(memory, caller, understander, history)
         self._documents = KnowledgeRoute(shelf, caller, history, self._llm)
+        self.controls = Controls(caller, history, self._commands, self._confirmation, self._memory, self._llm)
 
     def redact(self, text: str) -> str:
         """The text as observers, the history and the LLM may see it."""
@@ -95,6 +100,8 @@ class Responder:
             turn.route, turn.reason = "command", "an answer to the question before"
             yield await self._commands.run(before.offered, turn) if answer == "yes" else self._say("tools.declined")
             return
+        await self._recipes.settle()
+        turn.when_kept(lambda: self._recipes.follow(turn))
         understood = await self._commands.understand(text, turn)
         turn.reason, mood = understood.reason, self._understander.moods.of(text)
         if understood.is_small_talk and answer == "yes":
@@ -104,7 +111,7 @@ class Responder:
             yield taken
             return
         understood = taken
-        found = await self._documents.look_up(turn, understood, mood)
+        found = None if understood.is_final else await self._documents.look_up(turn, understood, mood)
         if found and not found.is_last_resort:
             async with aclosing(self._documents.answer(turn, found)) as pieces:
                 async for piece in pieces:

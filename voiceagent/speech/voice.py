@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,28 +46,30 @@ class Voice:
         self._phrases = Phrases(KEPT_S * self.rate)
         self.synthesise_blocking("1")
 
-    async def synthesise(self, text: str) -> Samples:
+    async def synthesise(self, text: str, pace: float = 1.0) -> Samples:
         """Samples at `rate` that start with sound and end with a pause. Empty if there is nothing to say."""
-        if (sound := self._phrases.get(text)) is None:
-            sound = await self._worker.run(lambda checkpoint: self.synthesise_blocking(text, checkpoint))
-            self._phrases.put(text, sound)
+        phrase = text if pace == 1 else f"{pace}\0{text}"
+        if (sound := self._phrases.get(phrase)) is None:
+            sound = await self._worker.run(lambda checkpoint: self.synthesise_blocking(text, checkpoint, pace))
+            self._phrases.put(phrase, sound)
         return sound
 
-    def synthesise_blocking(self, text: str, checkpoint: Checkpoint = lambda: None) -> Samples:
+    def synthesise_blocking(self, text: str, checkpoint: Checkpoint = lambda: None, pace: float = 1.0) -> Samples:
         pieces = [np.zeros(0, np.float32)]
         for sentence in self._piper.phonemize(pronounceable(text, self._language)):
             for start in range(0, len(sentence), MAX_PHONEMES):
                 checkpoint()
-                pieces.append(self._speak(sentence[start : start + MAX_PHONEMES]))
+                pieces.append(self._speak(sentence[start : start + MAX_PHONEMES], pace))
         return np.concatenate(pieces)
 
     def close(self) -> None:
         self._worker.close()
 
-    def _speak(self, phonemes: list[str]) -> Samples:
+    def _speak(self, phonemes: list[str], pace: float) -> Samples:
         if not any(phoneme.isalpha() for phoneme in phonemes):
             return np.zeros(0, np.float32)
-        sound = np.asarray(self._piper.phoneme_ids_to_audio(self._piper.phonemes_to_ids(phonemes), self._settings))
+        settings = replace(self._settings, length_scale=(self._settings.length_scale or 1) / pace)
+        sound = np.asarray(self._piper.phoneme_ids_to_audio(self._piper.phonemes_to_ids(phonemes), settings))
         peak = np.abs(sound).max()
         audible = np.flatnonzero(np.abs(sound) > peak * _AUDIBLE)
         if not len(audible):
@@ -82,7 +85,7 @@ class Mute(Voice):
     def __init__(self) -> None:
         self.rate = RATE
 
-    async def synthesise(self, text: str) -> Samples:
+    async def synthesise(self, text: str, pace: float = 1.0) -> Samples:
         return np.zeros(0, np.float32)
 
     def close(self) -> None:

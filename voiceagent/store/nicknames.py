@@ -15,12 +15,16 @@ class Nicknames:
             found[row["device"]] = (*found.get(row["device"], ()), row["name"])
         return found
 
-    async def give(self, device: str, name: str) -> None:
-        """A nickname belongs to one device, so this takes it from any other."""
+    async def give(self, device: str, *names: str, only: bool = False) -> None:
+        """A nickname belongs to one device, so this takes it from any other. With `only`, its others go."""
 
         def work(database: Database) -> None:
-            database.execute("DELETE FROM nicknames WHERE home = ? AND name = ? COLLATE NOCASE", (self._home, name))
-            database.execute("INSERT INTO nicknames (home, device, name) VALUES (?, ?, ?)", (self._home, device, name))
+            home = self._home
+            if only:
+                database.execute("DELETE FROM nicknames WHERE home = ? AND device = ?", (home, device))
+            for name in names:
+                database.execute("DELETE FROM nicknames WHERE home = ? AND name = ? COLLATE NOCASE", (home, name))
+                database.execute("INSERT INTO nicknames (home, device, name) VALUES (?, ?, ?)", (home, device, name))
 
         await self._store.write(work)
 

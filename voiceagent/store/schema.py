@@ -72,4 +72,5 @@ STEPS: tuple[tuple[str, ...], ...] = (
             problem TEXT NOT NULL, read_at REAL NOT NULL
         )""",
     ),
+    ("CREATE TABLE placements (home TEXT NOT NULL, device TEXT NOT NULL, area TEXT NOT NULL)",),
 )
