@@ -14,6 +14,7 @@ from voiceagent.config import Config
 from voiceagent.conversation.pace import Pace, Saving
 from voiceagent.conversation.room import Room
 from voiceagent.conversation.session import Session
+from voiceagent.conversation.wake_contest import WakeContest
 from voiceagent.events import Events
 from voiceagent.history import History
 from voiceagent.home.connect import open_home
@@ -36,12 +37,14 @@ from voiceagent.store.store import Store, open_store
 from voiceagent.tools.control import CONTROL_TOOLS
 from voiceagent.tools.everyday.everyday import Everyday
 from voiceagent.tools.executor import Executor
+from voiceagent.tools.intercom import Intercom
 from voiceagent.tools.nicknames import nickname_tools
 from voiceagent.tools.questions import QUESTION_TOOLS
 from voiceagent.tools.tool import Caller
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
 from voiceagent.understand.everyday.topics import everyday_topics
+from voiceagent.understand.messages import Messages
 from voiceagent.understand.routines import RoutineTopic
 from voiceagent.understand.times.topic import Times
 from voiceagent.understand.topic import Scene, Topic
@@ -76,6 +79,9 @@ class App:
         self.memory = LongTermMemory(store, journal, self.language, llm, enabled=config.memory.enabled)
         self.routines = Routines(self.memory, self.scheduler, home, self.language, simulated=config.is_simulated)
         tools += [*self.scheduler.tools, *self.routines.tools]
+        self.intercom, self.wake_contest = Intercom(), WakeContest()
+        tools.append(self.intercom.tool())
+        stack.callback(self.intercom.close)
         self._executor: Executor = Executor(tools, home, journal)
         stack.push_async_callback(self._executor.close)
         stack.push_async_callback(self.scheduler.watch.close)
@@ -86,6 +92,7 @@ class App:
         self.rooms: list[Room] = []
         self.on_rooms_changed: Callable[[], None] = lambda: None
         topics: list[Topic] = [*everyday_topics(self.language), Times(self.scheduler, self.language)]
+        topics.insert(0, Messages(self.language))  # first, since a message may hold any other request
         self._toolbox = self._open_toolbox(topics) if config.tools else None
         topics = [self._toolbox.examples, *topics] if self._toolbox else topics
         routines = RoutineTopic(self.routines, lambda: self._understander)
@@ -112,7 +119,8 @@ class App:
         await self.memory.refresh()
         await self.routines.runs.refresh()
 
-    def open_room(self, area: str | None, events: Events) -> Session:
+    def open_room(self, area: str | None, events: Events, *, can_be_called: bool = True) -> Session:
+        """Unless it `can_be_called`, it only answers: timers, alerts and messages go to other rooms."""
         history = History()
         caller = Caller(self.home, self.language, self._area_named(area), lambda text: session.announce(text))
         recipes = self.routines.recipes(caller, history)
@@ -163,6 +171,10 @@ class App:
         def load() -> Recogniser:
             from voiceagent.speech.recogniser import Recogniser
 
+            if self.config.recognition.server:
+                from voiceagent.speech.remote import RemoteRecogniser
+
+                return RemoteRecogniser(self.config.recognition, self.language)
             return Recogniser(self.config.recognition, self.language)
 
         if self._recogniser is None:
@@ -176,6 +188,12 @@ class App:
 
             return Voice(self.config.voice, self.language)
 
+        if self._voice is None and self.config.voice.server:
+            from voiceagent.speech.remote import RemoteVoice
+
+            self._voice = remote = RemoteVoice(self.config.voice, self.language)
+            self._stack.callback(remote.close)
+            remote.prepare()
         if self._voice is None:
             self._voice = await in_background(load)
             self._stack.callback(self._voice.close)

@@ -34,5 +34,7 @@ def apply_profile(settings: dict[str, Any]) -> None:
     if isinstance(name, str):
         name = settings["profile"] = for_this_machine() if name.lower() == "auto" else name.lower()
         for section, defaults in DEFAULTS.get(name, {}).items():
-            if isinstance(table := settings.setdefault(section, {}), dict):
+            if isinstance(table := settings.setdefault(section, {}), dict) and not (
+                section == "recognition" and table.get("server")  # another machine has its own models
+            ):
                 settings[section] = defaults | table

@@ -50,6 +50,9 @@ def make_parser() -> argparse.ArgumentParser:
 
     command("run", "listen on the microphone and answer on the speaker (the default)")
     command("serve", "run with no local audio, for the web console and satellites")
+    satellite = command("satellite", "be a microphone and speaker for a voiceagent on another machine")
+    satellite.add_argument("--listen", metavar="HOST:PORT", help="where to wait for it (default 127.0.0.1:10700)")
+    satellite.add_argument("--allow", action="append", metavar="ADDRESS", help="who may connect; it can be repeated")
     command("chat", "one conversation on standard input, a turn a line; @FILE is a recording")
     ask = command("ask", "one turn")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")
@@ -109,6 +112,8 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     if word := given.get("wake.word"):
         is_file = word.lower().endswith((".json", ".tflite"))
         settings |= {"wake.word": os.path.abspath(os.path.expanduser(word)) if is_file else word, "wake.enabled": True}
+    if arguments.command == "satellite":
+        settings |= {f"satellite.{key}": value for key in ("listen", "allow") if (value := getattr(arguments, key))}
     if arguments.no_wake:
         settings["wake.enabled"] = False
     asks_for_real = given.keys() & {"mqtt.url", "home_assistant.url"}

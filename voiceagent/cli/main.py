@@ -77,6 +77,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.doctor import doctor
 
         return lambda: doctor(config, arguments.json)
+    if arguments.command == "satellite":
+        from voiceagent.cli.satellite import satellite
+
+        return lambda: satellite(config)
     if arguments.command == "bench":
         from voiceagent.cli.bench import bench
 

@@ -36,6 +36,9 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
 
 def _needed(config: Config) -> list[str]:
     chosen = [chosen_whisper(config.recognition), chosen_voice(config.voice, Language(config.language))]
+    chosen = [
+        model for model, engine in zip(chosen, (config.recognition, config.voice), strict=True) if not engine.server
+    ]
     if embedding := Language(config.language).table("examples").get("model"):
         chosen.append(embedding)
     llm = config.llm.model or models.DEFAULT_LLM

@@ -13,7 +13,10 @@ from voiceagent.config import Config
 async def network_front_ends(app: App) -> AsyncIterator[None]:
     """Runs them for as long as the block lasts. Each is one line here."""
     async with AsyncExitStack() as stack:
-        del stack
+        if app.config.rooms or app.config.wyoming.listen:
+            from voiceagent.cli.rooms import wyoming_front_ends
+
+            await stack.enter_async_context(wyoming_front_ends(app))
         yield
 
 

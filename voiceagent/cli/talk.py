@@ -14,6 +14,7 @@ from voiceagent.app import App, open_app
 from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.conversation.session import Session
+from voiceagent.conversation.wake_contest import Entrant
 from voiceagent.errors import UserError
 from voiceagent.events import Event, Events
 from voiceagent.frontends.json_lines import JsonLines
@@ -140,12 +141,17 @@ async def run(config: Config, as_json: bool) -> None:
                 _voice_or_mute(talk.app), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
             )
             await in_background(audio.load)
+            sound, detector = audio.sound(lambda: talk.session.is_asleep), None
+            if config.rooms and config.wake.enabled:  # a satellite may hear the same wake word
+                detector = Entrant(talk.app.wake_contest, wake.phrase)
+                sound = detector.listen(sound, lambda s: talk.session.attention.muted != "by_hand" and wake.hears(s))
+            talk.session.has_speaker = speaker is not None
             speaking = talk.session.converse(
-                audio.sound(lambda: talk.session.is_asleep) if microphone else None,
+                sound if microphone else None,
                 speaker or SilentSpeaker(),
                 recogniser,
                 voice,
-                wake=wake if microphone else None,
+                wake=(detector or wake) if microphone else None,
                 hears_itself=audio.hears_itself,
             )
             talk.app.start_alerts()
@@ -153,7 +159,8 @@ async def run(config: Config, as_json: bool) -> None:
                 llm = talk.app.llm.description if talk.app.llm else "off"
                 for_what = f' for "{wake.phrase}"' if config.wake.enabled else ""
                 keys = "Enter mutes, and Ctrl-C ends" if has_keyboard() else "Ctrl-C ends"
-                ready = f"Listening{for_what} (recogniser {config.recognition.model}, LLM {llm}). {keys}."
+                hears_with = "remote" if config.recognition.server else config.recognition.model
+                ready = f"Listening{for_what} (recogniser {hears_with}, LLM {llm}). {keys}."
                 print(ready, file=sys.stderr if as_json else sys.stdout, flush=True)
                 await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.mute_on_enter()))
             else:

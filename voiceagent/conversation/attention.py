@@ -18,6 +18,7 @@ class Attention:
     def __init__(self, config: WakeConfig) -> None:
         self._config = config
         self.wake_word: str | None = None  # None where there is no detector
+        self.is_enabled = config.enabled
         self.muted: Mute | None = None
         self._open_until = -math.inf
         self._woke_at = -math.inf
@@ -25,7 +26,7 @@ class Attention:
 
     @property
     def needs_waking(self) -> bool:
-        return bool(self.muted or (self.wake_word and self._config.enabled))
+        return bool(self.muted or (self.wake_word and self.is_enabled))
 
     @property
     def is_addressed(self) -> bool:

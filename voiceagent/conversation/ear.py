@@ -19,7 +19,7 @@ from voiceagent.conversation.turns import SpeechPaused, SpeechStarted, TurnEnded
 from voiceagent.language import Language
 
 if TYPE_CHECKING:
-    from voiceagent.speech.wake import WakeWord
+    from voiceagent.conversation.wake_contest import WakeDetector
 
 WHOLE_WORD_S = 1.2
 DETECTOR_LAG_S = 0.2
@@ -31,7 +31,7 @@ class Ear:
     def __init__(
         self,
         attention: Attention,
-        wake: WakeWord | None,
+        wake: WakeDetector | None,
         language: Language,
         *,
         new_listener: Callable[[], Listener],

@@ -16,6 +16,7 @@ from voiceagent.audio import RATE, Samples
 from voiceagent.config import Config
 from voiceagent.conversation.endpoint import Endpoint
 from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
+from voiceagent.errors import MachineAway
 from voiceagent.speech.recogniser import Recogniser
 from voiceagent.speech.vad import FRAME, SpeechDetector
 from voiceagent.turn import Completeness
@@ -168,6 +169,9 @@ class Listener:
                     completeness = await self._completeness(text)
         except TimeoutError:
             failure = "recognition"
+        except MachineAway as error:
+            log.warning("%s", error)
+            failure = "recogniser_away"
         except Exception:
             log.exception("Recognition failed")
             failure = None if text else "error"  # words that could not be judged are still words

@@ -198,6 +198,7 @@ class Reply:
 
     async def _apologise(self, failure: Failure) -> None:
         self._failed, self.turn.feeling = True, "sorry"
+        self.turn.failed = True
         text = self._language.say(f"conversation.sorry.{failure}")
         if self.turn.acted:
             text += " " + self._language.say("conversation.already_sent")

@@ -42,20 +42,26 @@ async def check_home(config: Config) -> str:
 
 async def spoken_test(config: Config) -> Samples:
     """A sentence in the assistant's voice, at the microphone's rate."""
+    from voiceagent.speech.remote import RemoteVoice
     from voiceagent.speech.voice import Voice
 
     language = Language(config.language)
-    _require_cached(chosen_voice(config.voice, language))
-    with closing(await in_background(lambda: Voice(config.voice, language))) as voice:
+    if not config.voice.server:
+        _require_cached(chosen_voice(config.voice, language))
+    kind = RemoteVoice if config.voice.server else Voice
+    with closing(await in_background(lambda: kind(config.voice, language))) as voice:
         return Resampler(voice.rate, RATE)(await voice.synthesise(language.say("general.sound_check")), last=True)
 
 
 async def check_models(config: Config) -> str:
     from voiceagent.speech.recogniser import Recogniser
+    from voiceagent.speech.remote import RemoteRecogniser
 
-    _require_cached(chosen_whisper(config.recognition))
+    if not config.recognition.server:
+        _require_cached(chosen_whisper(config.recognition))
+    kind = RemoteRecogniser if config.recognition.server else Recogniser
     speech = await spoken_test(config)
-    with closing(await in_background(lambda: Recogniser(config.recognition, Language(config.language)))) as ears:
+    with closing(await in_background(lambda: kind(config.recognition, Language(config.language)))) as ears:
         heard = await ears.transcribe(speech)
     if not heard.text:
         raise UserError(f"The recogniser cannot hear the voice. Delete {models.cache_folder()}, and fetch both again.")

@@ -171,7 +171,8 @@ class Recogniser:
 
 
 def _start_alike(shorter: Samples, longer: Samples) -> bool:
-    return len(shorter) < len(longer) and np.array_equal(shorter[: RATE // 2], longer[: RATE // 2])
+    """All of it counts, since speech from two rooms may begin with the same silence."""
+    return len(shorter) < len(longer) and np.array_equal(shorter, longer[: len(shorter)])
 
 
 def before_repeat(text: str) -> str:

@@ -49,6 +49,10 @@ class HomeAssistant:
                 await mirror.load_items(before.id)
         return starting and _has_run(before, mirror.entities.get(before.id))
 
+    def area_of_device(self, device_id: str) -> str | None:
+        """Of one of Home Assistant's own devices, such as a voice satellite."""
+        return self._mirror.registry.area_of_device(device_id) if self._mirror else None
+
     async def forecast(self, entity_id: str) -> list[DayForecast]:
         """The coming days, from an exposed weather entity. Raises NotSent, Refused or Lost."""
         if not entity_id.startswith("weather.") or entity_id not in self._link.devices:

@@ -68,6 +68,9 @@ class Registry:
         area_id = next((owner["area_id"] for owner in owners if owner.get("area_id")), "")
         return self._tables["area"].get(area_id, {}).get("name")
 
+    def area_of_device(self, device_id: str) -> str | None:
+        return self._tables["area"].get(self._device(device_id).get("area_id") or "", {}).get("name")
+
     def aliases(self, entity_id: str) -> tuple[str, ...]:
         return _aliases(self._entries[entity_id])
 

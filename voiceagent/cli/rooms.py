@@ -1,0 +1,71 @@
+"""Starts the Wyoming front ends that the config asks for, for `run` and `serve`."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from functools import partial
+
+from voiceagent.app import App
+from voiceagent.conversation.session import Session
+from voiceagent.events import Events
+from voiceagent.frontends.wyoming.conversations import Conversations, log_announcements
+from voiceagent.frontends.wyoming.door import open_door
+from voiceagent.frontends.wyoming.rooms import Shared, drive_satellites
+from voiceagent.frontends.wyoming.service import Service
+from voiceagent.models import ModelUnavailable
+from voiceagent.speech.voice import Mute, Voice
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def wyoming_front_ends(app: App) -> AsyncIterator[None]:
+    config = app.config
+    recogniser, voice = await asyncio.gather(app.recogniser(), _voice(app))
+    async with AsyncExitStack() as stack:
+        if address := config.wyoming.listen:
+            open_room = partial(_room, app, can_be_called=False)
+            conversations = Conversations(
+                open_room, app.language, recogniser, partial(_area_of, app), lambda: app.intercom.has_a_speaker
+            )
+            stack.enter_context(closing(conversations))
+            # Scheduled actions need a room to run in, even where there is no other. No real room has this name.
+            lobby = stack.enter_context(open_room(None, events := Events()))
+            app.scheduler.watch.add_room("Home Assistant", lobby)
+            stack.callback(asyncio.create_task(log_announcements(events)).cancel)
+            service = Service(config, recogniser, voice, conversations, lobby.completeness)
+            await stack.enter_async_context(open_door("wyoming", address, config.wyoming.allow, service.attend))
+            log.info("Serving Wyoming on %s, for %s.", address, ", ".join(config.wyoming.allow) or "this machine only")
+        if config.rooms:
+            shared = Shared(config, partial(_room, app), app.wake_contest, recogniser, voice)
+            await stack.enter_async_context(drive_satellites(shared))
+        yield
+
+
+@contextmanager
+def _room(app: App, area: str | None, events: Events, *, can_be_called: bool = True) -> Iterator[Session]:
+    session = app.open_room(area, events, can_be_called=can_be_called)
+    try:
+        yield session
+    finally:
+        app.close_room(session)
+
+
+async def _voice(app: App) -> Voice:
+    try:
+        return await app.voice()
+    except ModelUnavailable:  # the command itself tells of it
+        return Mute()
+
+
+def _area_of(app: App, context: Mapping[str, str]) -> str | None:
+    """Home Assistant names the device that was spoken to, but not its area."""
+    device, named = context.get("device_id", ""), app.config.wyoming.areas
+    if area := named.get(context.get("satellite_id", "")) or named.get(device):
+        return area
+    if link := next((link for link in app.home.links if link.name == "home_assistant"), None):
+        from voiceagent.home.hass.backend import HomeAssistant
+
+        return link.backend.area_of_device(device) if isinstance(link.backend, HomeAssistant) else None
+    return None

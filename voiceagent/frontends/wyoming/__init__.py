@@ -1,0 +1,1 @@
+"""Wyoming: driving satellites, being one, and serving Home Assistant."""
