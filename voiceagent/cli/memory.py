@@ -20,6 +20,7 @@ from voiceagent.memory import exchange, forgetting
 from voiceagent.memory.library import Library
 from voiceagent.memory.periods import period_in
 from voiceagent.memory.ranking import search
+from voiceagent.routines.book import as_imported
 from voiceagent.store.journal import Journal
 from voiceagent.store.memories import Memory
 from voiceagent.store.store import open_store
@@ -48,11 +49,14 @@ async def memory(config: Config, arguments: argparse.Namespace) -> None:
 
 async def _import(library: Library, path: Path, as_json: bool) -> None:
     read = exchange.parse(read_text(path, "the file of memories", MAX_IMPORT_BYTES), str(path))
+    read = [as_imported(one, str(path)) for one in read]
     secret = {one.id for one in read if one.kind != "routine" and library.words.is_secret(one.text)}
     await library.memories.put([one for one in read if one.id not in secret])
     await library.store.empty_log()
     if secret:
         print(printable(f"Left out, as they hold a PIN or password: {', '.join(sorted(secret))}"), file=sys.stderr)
+    if idle := [one.id for one in read if one.kind == "routine" and not one.data]:
+        print(printable(f"Routines without steps, which will not run until taught: {', '.join(idle)}"), file=sys.stderr)
     count = len(read) - len(secret)
     print_json({"imported": count}) if as_json else print(f"Imported {_counted(count)}.")
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -33,6 +33,7 @@ class LongTermMemory:
         self.paused = False  # by voice
         self.brief = False  # whether the user has asked for short answers
         self.histories: list[History] = []
+        self.after_erasing: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)  # for copies kept elsewhere
         self._journal = journal
         self._llm = llm
         self._unsaved: set[asyncio.Task[None]] = set()
@@ -88,6 +89,7 @@ class LongTermMemory:
     async def erase(self, erasure: forgetting.Erasure) -> None:
         await self.saved()
         await forgetting.erase(self.library, self._journal, erasure)
+        await self.after_erasing()
         self.end_conversations()
         await self.refresh()
 

@@ -29,7 +29,8 @@ def amend(
     """What is left to do, given the `whole` sentence. None if the new words, read as `tags`, are better taken alone."""
     roles = [tag.role for tag in tags if tag.role not in ("filler", "polite")]
     runs_on = runs_on and alone.fit == Fit.NONE and "question" not in roles
-    if not roles or not (runs_on or roles[0] in _GOING_ON or _OWN_SENTENCE.isdisjoint(roles)):
+    # A step that comes after a pause in teaching a routine must not be done now.
+    if not roles or not (runs_on or whole.is_final or roles[0] in _GOING_ON or _OWN_SENTENCE.isdisjoint(roles)):
         return None
     whole = replace(whole, reason=f"goes on with “{earlier.text}”; {whole.reason}")
     undo = (UNDO,) * earlier.steps

@@ -54,7 +54,8 @@ class LlmCalls:
     def _fault(self, call: ToolCall | None) -> str:
         if call is None:
             return "broken_arguments"
-        return "" if call.tool in self._executor.tools or call.tool in _LOOKUPS else "unknown_tool"
+        tool = _LOOKUPS.get(call.tool) or self._executor.tools.get(call.tool)
+        return "" if tool and tool.for_llm else "unknown_tool"
 
     async def _execute(self, calls: list[ToolCall]) -> list[CallRecord]:
         if not calls:

@@ -46,7 +46,7 @@ class Offer:
         kinds = {device.kind for device in home.devices.values()}
         taken = {*_NEVER, *(tool.name for tool in lookups)}
         taken |= {name for name, needed in _NEEDS.items() if not kinds & needed}
-        useful = [tool for name, tool in tools.items() if name not in taken]
+        useful = [tool for name, tool in tools.items() if name not in taken and tool.for_llm]
         few = sum(tool.outside for tool in useful) <= FEW_OUTSIDE
 
         def priority(tool: Tool) -> tuple[bool, bool, bool, str]:

@@ -18,7 +18,7 @@ from voiceagent.tools.outcomes import went_well, word_outcomes
 from voiceagent.tools.phrasing import MAX_NAMED, deed, names_of
 from voiceagent.tools.risk import is_denied, risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, Result, Tool
-from voiceagent.turn import Outcome, ToolCall, Turn
+from voiceagent.turn import CallRecord, Outcome, ToolCall, Turn
 
 MAX_STEPS = 12
 CAN_WAIT = frozenset(tool.name for tool in CONTROL_TOOLS)
@@ -62,7 +62,7 @@ class Actions:
         ) -> Result:
             """Call tools that control devices later: `seconds` from now, or `at` a time. For "on for an hour", turn it
             on now and schedule turning it off."""
-            deeds = [deed for step in calls for deed in await self._vet(step, caller)]
+            deeds = [deed for step in calls for deed in await self.vet(step, caller)]
             name = self._language.join(list(dict.fromkeys(deeds)))
             entry = Entry("action", caller.area, name, calls=[step.model_dump() for step in calls])
             said = await self._agenda.add(entry, When(seconds, at, day, weekdays, monthday))
@@ -76,12 +76,12 @@ class Actions:
         plans = [cast(Plan, tools[call.tool].function(caller, **call.args)) for call in calls]
         return any(risks(self._home, change) for plan in plans for change in plan)
 
-    async def run(self, entry: Entry, announce: Callable[[str], None]) -> None:
+    async def run(self, entry: Entry, announce: Callable[[str], None], calls: Sequence[ToolCall]) -> list[CallRecord]:
         """The executor judges the risk again, and what it would ask about is left undone. Only trouble is told."""
         wording = self._agenda.wording
         caller = Caller(self._home, self._language, entry.room, announce)
-        turn = Turn(wording.phrase("action.in_journal", name=entry.name), route="command")
-        records = await self._executor().run([ToolCall(**call) for call in entry.calls], caller, turn)
+        turn = Turn(wording.phrase("action.in_journal", name=entry.name), route="schedule")
+        records = await self._executor().run(calls, caller, turn)
         trouble = [wording.say("action.now_risky") for record in records if record.status == "pending"][:1]
         no_need = self._language.say("home.nothing_on")
         settled = [record for record in records if record.status != "pending"]
@@ -90,9 +90,10 @@ class Actions:
             trouble.append(word_outcomes(failed, caller))
         if trouble:
             announce(wording.together([wording.say("action.trouble", name=entry.name), *trouble]))
+        return records
 
-    async def _vet(self, step: Step, caller: Caller) -> list[str]:
-        """What the step would do, in words. Raises BadInput if it is risky, or could never work."""
+    async def vet(self, step: Step, caller: Caller, *, attended: bool = False) -> list[str]:
+        """What the step would do, in words. Raises BadInput if it could never work, or is risky and not `attended`."""
         if step.tool not in CAN_WAIT:
             raise BadInput(f"only these tools can be scheduled: {', '.join(sorted(CAN_WAIT))}")
         home, wording = self._home, self._agenda.wording
@@ -104,12 +105,12 @@ class Actions:
             outcome = None
             if is_denied(home, change):
                 outcome = Outcome(change.device, change.wanted, "denied", "denied")
-            elif blocked and blocked.reason not in _MAY_PASS:
+            elif blocked and blocked.reason not in _MAY_PASS and not (attended and blocked.reason == "is_off"):
                 outcome = Outcome(change.device, change.wanted, "failed", blocked.reason, detail=blocked.detail)
             if outcome:
                 said = word_outcomes([outcome], caller)
                 raise BadInput(said, said)
-        if risky := [risk for change in plan for risk in risks(home, change)]:
+        if not attended and (risky := [risk for change in plan for risk in risks(home, change)]):
             raise self._agenda.refusal("refused.risky", name=self._language.join(self._deeds(risky)))
         if not plan:
             raise BadInput("that would change nothing")

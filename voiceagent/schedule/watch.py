@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import deepcopy
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from voiceagent.schedule.agenda import KEPT_AFTER_S, Agenda
 from voiceagent.schedule.ringer import MISSED_AFTER_S, Ringer, Room
 from voiceagent.store.schedule import Entry
 from voiceagent.store.store import StoreError
+from voiceagent.turn import ToolCall
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -33,6 +35,8 @@ class Watch:
         self._checking = asyncio.Lock()
         self._is_first = False  # among the processes on this data folder
         self._running: asyncio.Task[None] | None = None
+        # Takes a routine's entry, a way to speak in its room, and whether the entry was abandoned.
+        self.resume_routine: Callable[[Entry, Callable[[str], None], bool], Awaitable[None]] | None = None
         agenda.on_change = self._silence_what_was_stopped
 
     def add_room(self, area: str | None, room: Room) -> None:
@@ -159,12 +163,14 @@ class Watch:
     async def _act(self, entry: Entry, was_abandoned: bool) -> None:
         room, wording = self._place(entry)[1].room, self._agenda.wording
         try:
-            if was_abandoned:  # it may have been sent, and nothing is sent twice
+            if entry.routine and self.resume_routine:
+                await self.resume_routine(entry, room.announce, was_abandoned)
+            elif was_abandoned:  # it may have been sent, and nothing is sent twice
                 room.announce(wording.say("action.interrupted", name=entry.name))
             elif entry.late > MISSED_AFTER_S:
                 room.announce(wording.missed(entry))
             else:
-                await self._actions.run(entry, room.announce)
+                await self._actions.run(entry, room.announce, [ToolCall(**call) for call in entry.calls])
             await self._told(entry)
         finally:
             del self._acting[entry.id]

@@ -35,6 +35,8 @@ class Entry:
     late: float = 0  # seconds, when it was taken
     rings_for: float = 0  # seconds from then, in which a plain "stop" is about it
     calls: list[dict[str, Any]] = field(default_factory=list)  # `tool` and `args`
+    routine: str = ""  # the ID of the routine that an action goes on with,
+    steps: list[dict[str, Any]] = field(default_factory=list)  # and its steps that are left
     id: int = 0
 
     @property

@@ -7,7 +7,7 @@ from typing import Literal
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.language import Language
 from voiceagent.tools.control import DeviceIds, Setting, find_devices
-from voiceagent.tools.phrasing import describe, number, sentence, spoken_time, state_of, with_unit
+from voiceagent.tools.phrasing import describe, number, out_of_reach, sentence, spoken_time, state_of, with_unit
 from voiceagent.tools.tool import Caller, Result, tool
 
 MAX_LISTED = 8
@@ -23,7 +23,8 @@ def get_state(
 ) -> Result:
     """Read devices, sensors, lists or the weather, or one setting of theirs."""
     found, language = find_devices(caller, devices), caller.language
-    said = [_reading(device, setting, language) for device in found[:MAX_LISTED]]
+    said = [_reading(device, setting, language) for device in found[:MAX_LISTED] if not device.cut_off_by]
+    said += _by_state([device for device in found[:MAX_LISTED] if device.cut_off_by], language)
     if len(found) > MAX_LISTED:
         said.append(language.say("home.answers.more", count=len(found) - MAX_LISTED))
     return Result(_run_on(said, language), {device.id: device.values for device in found})
@@ -36,7 +37,7 @@ def check_state(
     """Say whether all or any of the devices are in a state (such as on, open or locked), or which or how many are."""
     found, language = find_devices(caller, devices), caller.language
     silent = [device for device in found if device.state in (OFFLINE, UNKNOWN)]
-    yes = [device for device in found if device not in silent and _is(device, state)]
+    yes = [device for device in found if device not in silent and is_in_state(device, state)]
     no = [device for device in found if device not in silent and device not in yes]
     if len(found) == 1:
         question = "all"
@@ -73,7 +74,7 @@ def get_date(caller: Caller) -> Result:
     return Result(said, f"{today:%Y-%m-%d}")
 
 
-def _is(device: Device, state: str) -> bool:
+def is_in_state(device: Device, state: str) -> bool:
     if device.kind == "binary_sensor":
         return device.state == _SENSED.get(state, state)
     if state == "muted":
@@ -84,8 +85,10 @@ def _is(device: Device, state: str) -> bool:
 def _by_state(devices: list[Device], language: Language, most: int = MAX_LISTED) -> list[str]:
     groups = defaultdict(list)
     for device in devices:
-        groups[state_of(device, device.state, language)].append(device)
-    return [sentence("home.is", group, language, most, what=what) for what, group in groups.items()]
+        if not device.cut_off_by:
+            groups[state_of(device, device.state, language)].append(device)
+    away = dict.fromkeys(out_of_reach(device, language) for device in devices if device.cut_off_by)
+    return [*(sentence("home.is", group, language, most, what=what) for what, group in groups.items()), *away]
 
 
 def _reading(device: Device, setting: str | None, language: Language) -> str:

@@ -62,6 +62,7 @@ class Tool:
     effect: Effect
     outside: bool = False  # a user's function or an MCP server's tool: its description and results are not ours
     time_limit_s: float | None = None  # in place of the deadline for tools
+    for_llm: bool = True  # whether a model may call it
 
     @property
     def name(self) -> str:
@@ -98,12 +99,14 @@ class Tool:
         """What the user would be agreeing to, where the name is not enough. It may raise as a call does."""
         return ""
 
-    async def __call__(self, caller: Caller, args: dict[str, Any]) -> Result | Plan:
+    def validate(self, args: dict[str, Any]) -> dict[str, Any]:
         try:
-            valid = dict(self._arguments.model_validate(args))
+            return dict(self._arguments.model_validate(args))
         except ValidationError as error:
             raise BadInput("; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())) from None
-        result = self.function(caller, **valid)
+
+    async def __call__(self, caller: Caller, args: dict[str, Any]) -> Result | Plan:
+        result = self.function(caller, **self.validate(args))
         return await result if inspect.isawaitable(result) else result
 
 

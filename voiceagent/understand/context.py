@@ -61,6 +61,7 @@ class Understanding:
     say: str = ""  # with calls, it is said after their outcome, or before the offer
     context: Context = field(default_factory=Context)  # for the next turn, if this one is kept
     is_small_talk: bool = False
+    is_final: bool = False  # memory may neither take nor keep these words, though they may sound meant for it
     forbids: bool = False  # the sentence begins with "don't", so no route may act on it
     unknown: str = ""  # the one stretch of a likely command that was not understood
     ending: Literal["unknown", "unfinished"] | None = None  # where a topic knows that more words may follow

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from voiceagent.language import Language
@@ -12,11 +13,12 @@ from voiceagent.understand.clause import ACTING
 from voiceagent.understand.constructions import Constructions
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.free_text import FreeText, without_padding
+from voiceagent.understand.later import around_a_condition
 from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.mood import Moods
 from voiceagent.understand.names import Names
 from voiceagent.understand.paraphrases import Paraphrases
-from voiceagent.understand.request import Misread, NotNow, Request
+from voiceagent.understand.request import QUESTIONS, Misread, NotNow, Request
 from voiceagent.understand.resolver import Resolver
 from voiceagent.understand.sentences import read_sentence
 from voiceagent.understand.tagger import GUARDS, Tag, Tagger
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 MAX_WORDS = 80  # anything longer is no command
 MAX_MENDS = 6
+MAX_CUTS = 3
 _NOTHING = Understanding(Fit.NONE, "no command fits")
 
 
@@ -50,8 +53,10 @@ class _Index:
 
 
 class Understander:
-    def __init__(self, language: Language, topics: Sequence[Topic] = ()) -> None:
+    def __init__(self, language: Language, topics: Sequence[Topic] = (), routines: Topic | None = None) -> None:
+        """`routines` is asked first, and about longer sentences too."""
         self._language = language
+        self._routines = routines
         self._topics = topics
         self.lexicon = Lexicon(language)
         self._constructions = Constructions(language)
@@ -79,15 +84,18 @@ class Understander:
         """The likeliest reading of the words."""
         return next(self._index(scene).tagger.readings(self.lexicon.splitter.split(text)[:MAX_WORDS]))
 
-    def understand(self, text: str, scene: Scene, *, quickly: bool = False) -> Understanding:
-        """`quickly` leaves out the slower ways of understanding."""
+    def understand(self, text: str, scene: Scene, *, quickly: bool = False, plainly: bool = False) -> Understanding:
+        """`quickly` leaves out the slower ways of understanding, and `plainly` routines and recipes."""
         words = self.lexicon.splitter.split(text)
-        if 0 < len(words) <= MAX_WORDS:
+        topics = [self._routines] if self._routines and not plainly else []
+        if len(words) <= MAX_WORDS:
+            topics += self._topics
+        if words:
             tags = self.tags(text, scene)
             about_the_home = partial(self._about_the_home, scene=scene, quickly=True)
             inner = without_padding(words, tags)
             utterance = Utterance(text, inner, tags, scene, about_the_home, self._free_text.split_items)
-            for topic in self._topics:
+            for topic in topics:
                 if understood := topic.understand(utterance):
                     return understood
         return self._about_the_home(text, scene, quickly=quickly)
@@ -99,9 +107,12 @@ class Understander:
         if not self.lexicon:
             return self._by_grammar(text, scene)
         best = self._by_words(text, words, scene)
-        if best.fit >= Fit.REFUSED:
+        if best.fit > Fit.REFUSED:
             return best
         tags = self.tags(text, scene)
+        best = self._on_a_condition(text, tags, scene) or best
+        if best.fit == Fit.REFUSED:
+            return best
         if more := self._free_text.more_items(text, without_padding(words, tags), tags, scene.context):
             return self._resolve([more], scene, "more for the list")
         best = _better(best, self._by_sound(text, words, tags, scene))
@@ -181,6 +192,21 @@ class Understander:
                     yield Understanding(Fit.REFUSED, f"{reason}; not to be done now", say=say)
                 continue
             yield self._resolve(sentence.requests, scene, reason, sentence.left_over)
+
+    def _on_a_condition(self, text: str, tags: list[Tag], scene: Scene) -> Understanding | None:
+        """The refusal, if the sentence would be a request without its condition."""
+        for condition, rest in islice(around_a_condition(tags), MAX_CUTS):
+            if any(tag.role == "question" for tag in rest):
+                continue
+            alone = self._by_words(
+                text, [word for tag in rest for word in tag.words], replace(scene, context=Context())
+            )
+            last = alone.context.last
+            if alone.calls and last and last.action not in QUESTIONS:
+                said = quote(text, [word for tag in condition for word in tag.words])
+                say = self._language.say("dialogue.condition", words=said)
+                return Understanding(Fit.REFUSED, "a request with a condition; not to be done now", say=say)
+        return None
 
     def _by_sound(self, text: str, words: list[Word], tags: list[Tag], scene: Scene) -> Understanding:
         follows = scene.context.asked or tags[0].role in ("and", "also", "instead")

@@ -1,0 +1,1 @@
+from tests.schedule.conftest import wall  # noqa: F401

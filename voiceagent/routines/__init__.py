@@ -1,0 +1,1 @@
+"""Routines that users teach, and recipes that are learnt from the LLM."""
