@@ -18,7 +18,7 @@ async def test_a_delayed_action_runs_on_time_and_is_in_the_journal(tmp_path):
         assert home.state("switch.heater") == "on"
         await asyncio.sleep(2)
         assert (home.state("switch.heater"), room.announced) == ("off", [])
-        assert "scheduled" in await room.ask("why is the heater off?")
+        assert "it was time to turn off the Heater" in await room.ask("why is the heater off?")
 
 
 @on_virtual_clock

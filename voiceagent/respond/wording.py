@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from voiceagent.home.change import Change
 from voiceagent.store.store import StoreError
-from voiceagent.tools.executor import Executor
+from voiceagent.tools.executor import FOLLOWS, Executor
 from voiceagent.tools.outcomes import device_of, went_well, word_outcomes
 from voiceagent.tools.phrasing import deed, name_of
 from voiceagent.tools.tool import BadInput, Caller
@@ -43,7 +43,7 @@ def word_request(pending: Sequence[CallRecord], caller: Caller) -> str:
     deeds = [
         record.say or language.say("tools.run_tool", tool=record.call.tool.replace("_", " "))
         for record in pending
-        if not record.outcomes
+        if not record.outcomes and record.data != FOLLOWS
     ]
     groups: dict[tuple[str, str], list[Outcome]] = {}
     for outcome in (outcome for record in pending for outcome in record.outcomes):

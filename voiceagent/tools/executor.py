@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 JOURNAL_WAIT_S = 0.02  # a slow or busy disk must not hold up the answer
 _WORST_FIRST: tuple[Status, ...] = ("denied", "failed", "unconfirmed", "ok")
+FOLLOWS = "it waits for the same yes as the call before it"
 _ASKING = "the user is being asked to confirm"
 
 
@@ -55,6 +56,8 @@ class Executor:
         async def run_after(first: list[asyncio.Task[CallRecord]], call: ToolCall) -> CallRecord:
             if first:
                 await asyncio.wait(first)
+            if any(_follows_from(call, task.result()) for task in first):
+                return CallRecord(call, "pending", FOLLOWS)
             if approval := next((record for record in unused if record.call == call), None):
                 unused.remove(approval)
             with turn.waiting_for_tools():
@@ -207,6 +210,13 @@ def _overlap(one: ToolCall, other: ToolCall, home: Home) -> bool:
     if any(device.members for device_id in (*ones, *others) if (device := home.devices.get(str(device_id)))):
         return True
     return any(device in others for device in ones)
+
+
+def _follows_from(call: ToolCall, earlier: CallRecord) -> bool:
+    """Whether it schedules something for a device that is still being asked about, such as closing it again."""
+    asked = {outcome.device for outcome in earlier.outcomes if earlier.status == "pending"}
+    steps = call.args.get("calls")
+    return isinstance(steps, list) and any(repr(device) in repr(steps) for device in asked)
 
 
 def _note_changes(turn: Turn, home: Home, outcomes: list[Outcome]) -> None:

@@ -47,6 +47,13 @@ def sentence(key: str, devices: Sequence[Device], language: Language, most: int 
     return capitalised(language.say(key, who=names_of(devices, language, most), count=2 if plural else 1, **values))
 
 
+def out_of_reach(device: Device, language: Language) -> str:
+    """Why nothing is known of a device. With its back end away, the device itself may well be working."""
+    if device.cut_off_by:
+        return language.say("home.backends.away", backend=language.say(f"home.backends.{device.cut_off_by}"))
+    return sentence("home.outcomes.offline", [device], language)
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -92,7 +92,7 @@ def _account(entries: list[Entry], caller: Caller) -> str:
     ]
     deeds += [language.say("journal.more", count=len(entries) - MAX_EXPLAINED)] if entries[MAX_EXPLAINED:] else []
     where = language.say("journal.in_room", room=last.room) if last.room and last.room != caller.area else ""
-    key = "journal.by_model" if last.route == "llm" else "journal.by_command"
+    key = {"llm": "journal.by_model", "schedule": "journal.by_schedule"}.get(last.route, "journal.by_command")
     when, words = spoken_time(last.time, language), last.words.rstrip(".!?。")
     return language.say(key, time=when, where=where, words=words, deeds=language.join(deeds))
 

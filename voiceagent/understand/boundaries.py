@@ -93,7 +93,9 @@ def _grouped(stretches: list[Clause]) -> list[Clause]:
             continue
         verb_to_come = any(other.acts for other in stretches[index + 1 :])
         stands_alone = stretch.acts or stretch.is_statement or stretch.has("wish") or is_a_motive(stretch)
-        if stands_alone or (clauses and is_foreign(stretch)) or (stretch.is_question and not verb_to_come):
+        an_order_follows = any(other.has("do") for other in stretches[index + 1 : index + 2])
+        is_whole_question = stretch.is_question and (an_order_follows or not verb_to_come)
+        if stands_alone or (clauses and is_foreign(stretch)) or is_whole_question:
             clauses.append(Clause(stretch.text, waiting + stretch.tags))
             waiting = []
         elif stretch.tags[0].meaning == "but":

@@ -1,5 +1,6 @@
 """Which tool call an action comes to, for each kind of device."""
 
+from dataclasses import replace
 from typing import Any
 
 from voiceagent.home.device import Device
@@ -161,9 +162,10 @@ def _adjust(request: Request, device: Device) -> ToolCall | None:
 def calls_for(request: Request, devices: list[Device]) -> list[ToolCall]:
     """One call for each group of devices that take the same one. Every device must have one."""
     groups: list[tuple[ToolCall, list[str]]] = []
-    for device in devices:
-        call = call_for(request, device)
-        assert call is not None
+    steps = [(_to_start(request, device), device) for device in devices]
+    for call, device in [*steps, *((call_for(request, device), device) for device in devices)]:
+        if call is None:
+            continue
         for known, ids in groups:
             if known == call:
                 ids.append(device.id)
@@ -171,6 +173,14 @@ def calls_for(request: Request, devices: list[Device]) -> list[ToolCall]:
         else:
             groups.append((call, [device.id]))
     return [ToolCall(call.tool, {"devices": ids, **call.args}) for call, ids in groups]
+
+
+def _to_start(request: Request, device: Device) -> ToolCall | None:
+    """A lamp comes on with its level, but a thermostat or a player stays as it is."""
+    if not request.and_on or "mode" in request.values or device.kind not in ("climate", "media_player"):
+        return None
+    mode = _mode_named(request)
+    return None if device.is_on and mode in (None, device.state) else call_for(replace(request, action="on"), device)
 
 
 def _whole(value: Any) -> Any:

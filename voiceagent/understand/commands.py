@@ -104,7 +104,8 @@ def _with_action(request: Request, clause: Clause) -> Request:
     if request.values or request.level is not None:
         if verb not in (None, "on", "start", "open", "close", "toggle") or (request.steps and request.level is None):
             raise Misread
-        return replace(request, action="set", setting=request.setting or ("position" if verb == "close" else None))
+        setting = request.setting or ("position" if verb == "close" else None)
+        return replace(request, action="set", setting=setting, and_on=verb in ("on", "start"))
     if verb in ("open", "close") and (request.by or (particle and degree_of(clause) < 1) or request.onward):
         steps = degree_of(clause) * (1 if verb == "open" else -1)
         return replace(request, action="adjust", setting="position", steps=steps, onward=False)

@@ -87,7 +87,8 @@ def _after(last: Request, request: Request) -> Request | None:
 
 def _without_a_focus(request: Request, something_plays: bool) -> Request:
     if any(target.pronoun for target in request.targets):
-        turns_it_up = request.action == "adjust" and request.setting is None and something_plays
+        is_a_sum = request.unit == "share"  # "double it"
+        turns_it_up = request.action == "adjust" and request.setting is None and something_plays and not is_a_sum
         return replace(request, setting="volume") if turns_it_up else request
     if request.action == "stop":
         return Request("cancel")

@@ -15,7 +15,7 @@ from voiceagent.understand.templates import Templates
 from voiceagent.understand.words import Word, quote
 
 MAX_NICKNAME_WORDS = 8
-_NOT_IN_AN_ITEM = (*GUARDS, "verb", "pronoun", "instead", "phrase")
+_NOT_IN_AN_ITEM = (*GUARDS, "verb", "pronoun", "instead", "phrase", "remark")
 _PADDING = ("filler", "hail", "polite", "want")
 
 
@@ -62,7 +62,8 @@ class FreeText:
         more = next((slots["item"] for name, slots in self._templates.matches(words) if name == "add_more"), None)
         if more and context.last and context.last.action == "add" and len(more) <= MAX_NICKNAME_WORDS:
             items = tuple(quote(text, item) for item in self.split_items(more))
-            return Request("add", (Target(named=context.focus),), items=items)
+            of_the_home = any(tag.role == "area" for tag in tags)  # "and the hall light"
+            return Request("add", (Target(named=context.focus),), items=items, unsure=of_the_home)
         return None
 
     def split_items(self, words: Sequence[Word]) -> list[Sequence[Word]]:

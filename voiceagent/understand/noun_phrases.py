@@ -93,6 +93,8 @@ def _target(clause: Clause) -> Target:
     naming = naming_tags(clause)
     nouns = [tag for tag in naming if tag.role in ("kind", "wish")]
     areas = clause.of("area")
+    if _is_in_two_rooms(clause):
+        raise Misread
     places = [*clause.meanings("place"), *filter(None, (tag.meaning for tag in areas))]
     every = clause.has("all")
     place: Any = next((place for place in ("outside", "here", "there", "everywhere") if place in places), None)
@@ -112,6 +114,16 @@ def _target(clause: Clause) -> Target:
         same_kind=clause.has("one"),
         strange=sum(tag.role == "unknown" for tag in naming),
         said=clause.quote(naming),
+    )
+
+
+def _is_in_two_rooms(clause: Clause) -> bool:
+    """ "The hall light in the kitchen" is one thing, and not the lights of both rooms."""
+    tags = [tag for tag in clause.tags if tag.role != "the"]
+    return any(
+        [tag.role for tag in tags[at : at + 4]] == ["area", "kind", "in", "area"]
+        and set(tags[at].areas).isdisjoint(tags[at + 3].areas)
+        for at in range(len(tags))
     )
 
 

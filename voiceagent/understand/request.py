@@ -68,6 +68,7 @@ class Request:
     unit: str | None = None
     onward: bool = False  # "more": the direction is that of the change before
     or_on: bool = False  # if all that is to be brightened is off, just turn it on
+    and_on: bool = False  # it is to be turned on as well as set
     items: tuple[str, ...] = ()
     follows: Literal["also", "instead"] | None = None  # how it stands to the request before
     bare: bool = False  # no verb or politeness marks it as a request

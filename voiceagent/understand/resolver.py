@@ -182,6 +182,8 @@ class Resolver:
         if runnable and (request.action is None or _lacks_value(request)):
             return replace(request, action="on")
         if request.action == "add" and not request.items:
+            if devices[0].kind != "todo":
+                raise Misread
             raise self._ask(Question((), index, "item"), language.say("dialogue.what_item", who=who))
         if request.action is None or _lacks_value(request):
             if self._unsure or request.unknown or not all(device.abilities.states for device in devices):
@@ -224,7 +226,9 @@ class Resolver:
         return language.say("dialogue.which", options=language.join(said, "or"))
 
     def _absent(self, target: Target) -> str:
-        return self._language.say("dialogue.absent" if target.said else "dialogue.absent_kind", words=target.said)
+        is_a_known_room = bool(target.areas) and not target.names_a_thing
+        key = "dialogue.absent" if target.said and not is_a_known_room else "dialogue.absent_kind"
+        return self._language.say(key, words=" ".join(target.said.split()))
 
     def _cannot(self, request: Request, devices: list[Device]) -> str:
         setting = self._language.lookup(f"home.settings.{request.setting or next(iter(request.values), '')}")

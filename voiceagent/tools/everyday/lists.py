@@ -11,7 +11,7 @@ from voiceagent.language import Language, in_every_language
 from voiceagent.store.lists import MAX_ITEMS, ListItems
 from voiceagent.store.store import StoreError
 from voiceagent.tools.control import DeviceIds, find_devices
-from voiceagent.tools.phrasing import sentence
+from voiceagent.tools.phrasing import out_of_reach, sentence
 from voiceagent.tools.tool import BadInput, Caller, Plan, tool
 from voiceagent.turn import Values
 
@@ -81,7 +81,7 @@ def clear_list(caller: Caller, devices: DeviceIds) -> Plan:
     plan: Plan = []
     for device in lists:
         if device.state == OFFLINE:
-            raise BadInput("it is offline", sentence("home.outcomes.offline", [device], caller.language))
+            raise BadInput("it is offline", out_of_reach(device, caller.language))
         # Last first, so that undo puts them back in their order.
         items = reversed(device.attributes.get("items") or ())
         plan += [Change(device.id, {"action": "remove", "item": item}) for item in items]

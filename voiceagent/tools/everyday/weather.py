@@ -17,7 +17,7 @@ from voiceagent.language import Language, in_every_language
 from voiceagent.tools.everyday.forecast import Forecast, Sky, days_meant
 from voiceagent.tools.everyday.open_meteo import OpenMeteo, Unreachable
 from voiceagent.tools.everyday.weather_report import About, Report
-from voiceagent.tools.phrasing import sentence
+from voiceagent.tools.phrasing import out_of_reach
 from voiceagent.tools.tool import BadInput, Caller, Result, Tool, ToolFailed
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Weather:
         if own:
             return own
         if entity:
-            raise ToolFailed("it is offline", sentence("home.outcomes.offline", [entity], self._language))
+            raise ToolFailed("it is offline", out_of_reach(entity, self._language))
         if place:
             raise _refusal(say("everyday.weather.only_home", place=place))
         if away := next((link for link in home.links if link.name == "home_assistant" and not link.connected), None):

@@ -109,10 +109,14 @@ class WeatherQuestions:
             return False
         tags = [tag for tag in utterance.tags if any(word in words for word in tag.words)]
         if self._bare_places:  # there it comes first, and one character of it may have any role
+            if "unknown" not in (read := {tag.role for tag in tags}) and read & {"do", "verb", "change"}:
+                return False  # 调高温度 is a command
             roles = {tag.role for tag in tags if len(tag.words) > 1} | {tags[0].role} - {"span", "kind", "place"}
             is_first = not any(phrase.role in _SUBJECTS for phrase in phrases[:start])
             return len(words) > 1 and is_first and not roles & {*_IN_THE_HOME, *_NO_PLACE}
         roles = {tag.role for tag in tags}
+        if roles & {"verb", "change"} and roles & {"kind", "everything"}:
+            return False  # "and turn off the TV"
         article = phrases[start - 1].words[0].text if start and phrases[start - 1].role == "filler" else ""
         before = phrases[: start - bool(article)][-1:]
         if not before or before[0].role not in ("in", "follow"):  # "London weather", but not "play the weather"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 
 from voiceagent.schedule.actions import CAN_WAIT
 from voiceagent.schedule.arguments import When, Which
@@ -11,9 +12,11 @@ from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.turn import ToolCall
 from voiceagent.understand.boundaries import VERBS
 from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.later import LAST_HOUR
+from voiceagent.understand.tagger import NOMINAL, Tag
 from voiceagent.understand.times.delays import Timing, reversal, timing
 from voiceagent.understand.times.finder import Finder, Span, blanked
-from voiceagent.understand.times.orders import Order, Orders
+from voiceagent.understand.times.orders import Order, Orders, Piece
 from voiceagent.understand.times.planner import Asked, Planner, call, schedule, sure
 from voiceagent.understand.times.time import Time, Unusable, first_moment, later
 from voiceagent.understand.topic import Utterance
@@ -27,6 +30,7 @@ class _Clause:
     spans: list[Span]
     opens_at: int
     is_anchored: bool  # it has "now", or "then" follows it, so it does not share a later clause's time
+    is_torn: bool  # "the lamp now and the fan at six"
 
 
 class Commands:
@@ -40,9 +44,10 @@ class Commands:
     def understand(self, text: str, said: Utterance) -> Understanding | None:
         """Raises Unusable."""
         spans = [span for span in self._finder.find(text) if not _is_in_a_name(span, said)]
+        spans = [span for span in spans if not (_picks_a_thing(span, said) or _is_a_level(span.time))]
         if called_off := self._called_off(blanked(text, spans), said):
             return called_off
-        if not spans:
+        if not spans or _is_a_complaint(said):
             return None
         whole = said.about_the_home(text)
         # A plain number is a level if the home can take it as one, except in "turn on the heating at 7".
@@ -87,6 +92,8 @@ class Commands:
             read.append((clause, home.calls))
         calls: list[ToolCall] = []
         for at, (clause, own) in enumerate(read):
+            if clause.is_torn:
+                raise Unusable("one_time")
             when = timing(clause.spans, clause.opens_at) if clause.spans else _shared(read, at)
             understood = self._timed(own, when, said)
             if understood.fit != Fit.SURE:
@@ -156,7 +163,7 @@ class Commands:
             anchored = any(piece.has("now") for piece in marks) or any(piece.has("then") for piece in following)
             opens_at = next((tag.words[0].start for tag in own if tag.role in VERBS), start)
             inside = [span for span in spans if start <= span.start < end]
-            clauses.append(_Clause(rest[joint:end], inside, opens_at, anchored))
+            clauses.append(_Clause(rest[joint:end], inside, opens_at, anchored, _is_torn(inside, marks, own, opens_at)))
         return clauses
 
     def _called_off(self, text: str, said: Utterance) -> Understanding | None:
@@ -186,6 +193,31 @@ def _is_in_a_name(span: Span, said: Utterance) -> bool:
     """As "night" is in "the night light"."""
     tags = [tag for tag in said.tags if tag.words and tag.words[0].start < span.end and tag.words[-1].end > span.start]
     return all(tag.role in ("name", "kind", "area", "remark", "the", "degree") for tag in tags)
+
+
+def _is_a_level(time: Time) -> bool:
+    return time.plain and time.minute is None and (time.hour or 0) > LAST_HOUR
+
+
+def _picks_a_thing(span: Span, said: Utterance) -> bool:
+    """ "Turn on the second light" has no date in it."""
+    return any(
+        tag.role == "ordinal" and after.role in NOMINAL and span.start <= tag.words[0].start < span.end
+        for tag, after in pairwise(said.tags)
+    )
+
+
+def _is_torn(spans: Sequence[Span], pieces: Sequence[Piece], tags: Sequence[Tag], opens_at: int) -> bool:
+    """Whether an "and" parts a "now" from a time. A "now" before the verb is a filler."""
+    nows = [piece.start for piece in pieces if piece.has("now") and piece.start > opens_at]
+    joints = [tag.words[0].start for tag in tags if tag.role == "and"]
+    return any(min(now, span.start) < at < max(now, span.start) for now in nows for span in spans for at in joints)
+
+
+def _is_a_complaint(said: Utterance) -> bool:
+    """ "It's too cold at night" asks for nothing to be scheduled."""
+    roles = {tag.role for tag in said.tags}
+    return "quality" in roles and bool(roles & {"subject", "be", "too"}) and not roles & {*VERBS}
 
 
 def _as_order(calls: Sequence[ToolCall], when: Timing) -> Order:

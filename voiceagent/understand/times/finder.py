@@ -87,6 +87,8 @@ class Finder:
                 at += 1
                 continue
             end, time = found
+            if last and last.seconds and retracted and time.plain and time.minute is None and time.lead != "at":
+                time = self._in_the_same_unit(time, texts[:joins_at])
             if last and last.not_on and not lead and time.weekdays and time.hour is None and not time.repeat:
                 time = Time(not_on=time.weekdays)  # "except Saturday and Sunday"
             both = last.joined(time) if last and time.lead not in ("to", "until") else None
@@ -99,6 +101,12 @@ class Finder:
                 spans.append(Span(words[at].start, words[end - 1].end, time))
             at = joins_at = end
         return spans
+
+    def _in_the_same_unit(self, number: Time, before: list[str]) -> Time:
+        """The length that "ten minutes, no, twenty" ends in. After "half an hour", twenty is minutes too."""
+        units = (float(unit) for said, unit in self._words["unit"].items() if tuple(before[-len(said) :]) == said)
+        unit, count = next(units, 60), number.hour or 0
+        return Time(seconds=count * (60 if unit == 3600 and count > 12 else unit), lead=number.lead)
 
     def _skip(self, phrases: Mapping[Phrase, str], texts: list[str], start: int) -> int:
         at = start

@@ -1,0 +1,120 @@
+"""Words that mean one thing for the home and another in sums, times or talk. Model-written and model-labelled."""
+
+import pytest
+
+
+def writes(turn):
+    return [record.call.tool for record in turn.calls if record.wrote]
+
+
+@pytest.mark.parametrize(
+    ("said", "device", "values"),
+    [
+        ("add 3 degrees to the thermostat", "climate.thermostat", {"temperature": 23}),
+        ("knock two degrees off the thermostat", "climate.thermostat", {"temperature": 18}),
+        ("volume plus 7", "media_player.tv", {"volume": 32}),
+        ("volume minus 7", "media_player.tv", {"volume": 18}),
+        ("double the volume", "media_player.tv", {"volume": 50}),
+        ("set the desk lamp at 15", "light.desk", {"state": "on", "brightness": 15}),
+        ("hall light on for the night", "light.hall", {"state": "on"}),
+        ("how's the weather and turn on the hall light", "light.hall", {"state": "on"}),
+    ],
+)
+async def test_it_is_done_now(talk, said, device, values):
+    turn = await talk(said)
+    assert turn.changes == {device: values}
+    assert not talk.app.scheduler.agenda.entries
+
+
+async def test_a_pale_colour_is_for_the_lamp_just_spoken_of(talk):
+    assert (await talk("desk lamp on", "make it light green")).changes == {"light.desk": {"color": "green"}}
+
+
+async def test_half_of_a_level_is_not_fifty(talk):
+    assert (await talk("desk lamp to 60", "half that")).changes == {"light.desk": {"brightness": 30}}
+
+
+@pytest.mark.parametrize("said", ["put the heating on at 22", "turn on the heating to 22"])
+async def test_a_thermostat_is_turned_on_as_well_as_set(talk, said):
+    assert (await talk("thermostat off", said)).changes == {"climate.thermostat": {"state": "heat", "temperature": 22}}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "could I get a light pink",
+        "I'll have an orange please",
+        "I'll have a light one",
+        "turn left at the light",
+        "stop at the lights",
+        "in light of this",
+        "bring me up to speed",
+        "double it",
+        "thermostat to minus 2",
+        "switch on half the lights",
+        "switch on the hall light in the kitchen",
+        "put the light on for the children",
+        "switch on the hall light for the postman",
+        "switch on the second lamp at 8",
+        "it's too cold in here at 6 a.m.",
+        "switch on the hall light now and the desk lamp in an hour",
+    ],
+)
+async def test_nothing_is_done_or_scheduled(talk, said):
+    assert writes(await talk(said)) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "condition"),
+    [
+        ("it's too gloomy in here if it snows", "if it snows"),
+        ("switch on the hall light when the postman knocks", "when the postman knocks"),
+        ("if the kettle whistles turn on the hall light", "if the kettle whistles"),
+        ("switch on the hall light as we arrive", "as we arrive"),
+    ],
+)
+async def test_a_condition_is_refused_by_name(talk, said, condition):
+    turn = await talk(said)
+    assert not turn.calls
+    assert f"a condition such as “{condition}”" in turn.reply
+
+
+@pytest.mark.parametrize("said", ["when should I switch on the heating", "when I switch on the lights they hum"])
+async def test_not_every_when_is_a_condition_on_a_request(talk, said):
+    assert "condition" not in (await talk(said)).reply
+
+
+@pytest.mark.parametrize(
+    ("said", "when"),
+    [
+        ("TV off in five minutes, no, fifteen", "in 15 minutes"),
+        ("TV off in an hour, sorry, two", "in 2 hours"),
+        ("TV off in half an hour, no, forty", "in 40 minutes"),
+        ("TV off on the third of March at 9 p.m.", "March 3"),
+    ],
+)
+async def test_the_time_is_the_one_meant(talk, said, when):
+    assert when in (await talk(said)).reply
+
+
+@pytest.mark.parametrize(("answer", "scheduled"), [("no", 0), ("yes", 1)])
+async def test_the_way_back_waits_for_the_yes(talk, answer, scheduled):
+    assert (await talk("unlock the front door for 5 minutes")).reply == "Do you want me to unlock the Front Door?"
+    await talk(answer)
+    assert len(talk.app.scheduler.agenda.entries) == scheduled
+
+
+@pytest.mark.parametrize("said", ["and good night", "and the hall light"])
+async def test_not_all_that_follows_an_item_is_one(talk, said):
+    assert (await talk("add oats to the shopping list", said)).changes == {}
+
+
+@pytest.mark.parametrize("said", ["is the front door locked", "what's on the shopping list", "which lights are on"])
+async def test_an_outage_is_not_blamed_on_the_device(talk, said):
+    talk.home.links[0].name = "mqtt"
+    talk.home.links[0].went_down("gone")
+    assert (await talk(said)).reply == "I can't reach the MQTT broker right now."
+
+
+async def test_a_room_with_no_sensor_is_not_called_unknown(talk):
+    assert "“" not in (await talk("is it warm in the hall")).reply
