@@ -29,7 +29,7 @@ class Match:
     fact: Memory
     missing: tuple[str, ...]  # the question's words that the fact lacks
     unasked: int  # how many words of the fact's subject the question lacks
-    is_close: bool  # the two share more than the subject, or the question only qualifies it: "wedding anniversary"
+    closeness: int  # 1 if the two share the subject; 2 if more, or the question only qualifies it
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Answers:
         if not facts or self._words.find("definition", question):
             return []
         matches = await asyncio.to_thread(self._matches, question, facts, links)
-        matches.sort(key=lambda match: (len(match.missing), match.unasked, not match.is_close, -match.fact.time))
+        matches.sort(key=lambda match: (len(match.missing), match.unasked, -match.closeness, -match.fact.time))
         if whole := [match for match in matches if not match.missing]:
             return [match for match in whole if match.unasked == whole[0].unasked]
         with suppress(TimeoutError):
@@ -127,7 +127,7 @@ class Answers:
         written = tuple(word for term, word in question.words.items() if term in missing)
         thing = claim.subject - claim.people
         qualifies = any(one in missing and following in thing for one, following in pairwise(question.words))
-        return Match(fact, written, len(unasked), bool(shared - claim.subject) or qualifies)
+        return Match(fact, written, len(unasked), 2 if shared - claim.subject or qualifies else int(bool(shared)))
 
     def _is_of_the_kind(self, question: _Question, claim: Claim, on_subject: bool) -> bool:
         if question.kind is None:
@@ -139,15 +139,15 @@ class Answers:
 
     async def _by_meaning(self, matches: Sequence[Match]) -> list[Match]:
         """Each word that the fact lacks must be near one that it has, as "instrument" is to "trombone"."""
-        alone, with_verb = self._words.table["words"]["likeness"]
+        needed = self._words.table["words"]["likeness"]
         scored = []
         for match in matches:
-            wanted = self._phrases(match.missing)
+            wanted = [self._words.table["words"]["kind_of"] + phrase for phrase in self._phrases(match.missing)]
             offered = [*self._phrases(tuple(self._words.words(match.fact.text).values())), match.fact.text]
             if not (vectors := await self._embed([*wanted, *offered])):
                 return []
             likeness = min(max(float(vectors[one] @ vectors[other]) for other in offered) for one in wanted)
-            if (margin := likeness - (with_verb if match.is_close else alone)) >= 0:
+            if (margin := likeness - needed[match.closeness]) >= 0:
                 scored.append((margin, match))
         return [max(scored, key=lambda pair: pair[0])[1]] if scored else []
 

@@ -1,0 +1,92 @@
+"""`voiceagent memory`, and memory across processes."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support.talk import voiceagent
+from voiceagent.errors import UserError
+from voiceagent.memory.exchange import as_record, parse
+from voiceagent.store.memories import Memories
+from voiceagent.store.store import open_store
+
+RECORDS = [
+    {"id": "a", "kind": "fact", "text": "Zoë plays the oboe", "time": "2025-03-01T10:00:00Z"},
+    {"id": "b", "kind": "episode", "text": "we flew to Lisbon", "time": "2020-01-02T08:00:00", "archived": True},
+    {"id": "c", "kind": "routine", "text": "bedtime", "time": "2025-03-02", "data": {"steps": [{"wait": 5}]}},
+]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+
+
+def test_import_search_export_and_forget(tmp_path):
+    def memory(*arguments, folder="one", **options):
+        return voiceagent("memory", *arguments, "--data-dir", tmp_path / folder, **options)
+
+    secret = '{"id": "d", "kind": "fact", "text": "my PIN is 1188", "time": "2025-01-01"}'
+    (tmp_path / "in.jsonl").write_bytes((LINES + secret).replace("\n", "\r\n").encode("utf-16"))
+    assert memory("import", tmp_path / "in.jsonl").stdout == "Imported 3 memories.\n"
+    found = memory("search", "--json", "-k", "1", stdin=b"a trip to Portugal\n???\nwho is musical\n").stdout
+    assert [[hit["id"] for hit in json.loads(line)] for line in found.splitlines()] == [["b"], [], ["a"]]
+    memory("export", tmp_path / "out.jsonl")
+    memory("import", tmp_path / "out.jsonl", folder="two")
+    assert parse(memory("export", folder="two").stdout, "") == sorted(parse(LINES, ""), key=lambda one: one.time)
+    assert "--yes" in memory("forget", "--all").stderr
+    assert memory("forget", "c", "b").stdout == "Forgot 2 memories.\n"
+    assert [json.loads(line)["id"] for line in memory("list", "--json").stdout.splitlines()] == ["a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(RECORDS, indent=2), LINES.replace("\n", "\n\n"), LINES + LINES, LINES.replace('"kind"', '"Kind"')],
+)
+def test_a_file_saved_another_way_reads_the_same(text):
+    assert list(map(as_record, parse(text, ""))) == list(map(as_record, parse(LINES, "")))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("2020-01-02T08:00:00", "01/02/2020", "ISO 8601"),
+        ('"episode"', '"dream"', "dream"),
+        ('"we flew to Lisbon"', "7", "text"),
+        ('"id": "b"', '"id": "a"', "twice"),
+        ('"archived": true}', '"archived": true', "not JSON"),
+        ('"archived": true', '"data": {"sources": 3}', "sources"),
+    ],
+)
+def test_a_bad_line_is_named(old, new, named):
+    with pytest.raises(UserError, match=f"line 2: .*{named}"):
+        parse(LINES.replace(old, new), "in.jsonl")
+
+
+def test_a_typed_command_loads_no_model(tmp_path):
+    options = ("--llm", "off", "--data-dir", tmp_path)
+    voiceagent("ask", "my name is Sam", *options)
+    done = voiceagent("ask", "turn on the hall light", *options, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "voiceagent.memory" in done.stderr and "onnxruntime" not in done.stderr
+
+
+async def test_all_that_was_acknowledged_survives_a_kill(tmp_path):
+    chance, promised = random.Random(1), set()
+    command = [sys.executable, "-m", "voiceagent", "chat", "--json", "--llm", "off", "--data-dir", str(tmp_path)]
+
+    def kill_while_writing(attempt):
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as chat:
+            chat.stdin.write("".join(f"remember that box b{attempt}x{at} is in the loft\n" for at in range(300)))
+            chat.stdin.flush()
+            lines = [chat.stdout.readline()]
+            time.sleep(chance.uniform(0, 0.2))
+            chat.kill()
+            turns = [json.loads(line) for line in [*lines, *chat.stdout] if line.endswith("\n")]
+        assert all(turn["reply"].startswith("I'll remember") for turn in turns)
+        return {turn["transcript"].removeprefix("remember that ") for turn in turns}
+
+    for attempt in range(int(os.environ.get("KILLS", 3))):
+        promised |= kill_while_writing(attempt)
+        async with open_store(tmp_path) as store:
+            assert promised and promised <= {fact.text for fact in await Memories(store).all("fact")}
