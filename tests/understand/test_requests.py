@@ -119,7 +119,7 @@ async def test_nothing_changes(talk, said):
         ("turn on the hall light and the sauna", "The Hall Light is on. I can't find “sauna” in this home."),
         ("hall light on lickety", "I didn't understand “lickety”. Do you want me to turn on the Hall Light?"),
         ("juggle for me", "I heard “juggle for me”, but I don't know how to do that."),
-        ("what's the thermostat set to", "The Thermostat is set to 20 degrees."),
+        ("what's the thermostat set to", "The Thermostat is in heating mode and set to 20 degrees."),
         ("what's playing", "The TV is playing A Nature Film."),
         ("where is the vacuum", "The Robot Vacuum is docked."),
         ("what's on my shopping list", "The Shopping List has bread."),
