@@ -130,8 +130,10 @@ class App:
         session: Session = Session(responder, history, events, self.config, self.language)
         session.at_volume = partial(self.everyday.loudness.apply, caller.area)
         session.pace = self.pace
-        self.rooms.append(Room(caller.area, session, events, responder))
-        self.scheduler.watch.add_room(caller.area, session)
+        self.rooms.append(Room(caller.area, session, events, responder, can_be_called))
+        if can_be_called:
+            self.scheduler.watch.add_room(caller.area, session)
+            self.intercom.add_room(caller.area, session)
         self.on_rooms_changed()
         return session
 
@@ -140,6 +142,7 @@ class App:
         for room in [room for room in self.rooms if room.session is session]:
             self.rooms.remove(room)
             self.scheduler.watch.remove_room(session)
+            self.intercom.remove_room(session)
             self.memory.histories.remove(room.responder.controls.history)
             self.on_rooms_changed()
 
@@ -148,7 +151,7 @@ class App:
         self.scheduler.watch.start()
 
         def announce(text: str, *, warning: bool = False) -> None:
-            for room in self.rooms:
+            for room in [room for room in self.rooms if room.can_be_called]:
                 room.session.announce(text, warning=warning)
 
         alerts = Alerts(

@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 HTTP_PORT, MQTT_PORT = 8123, 1883
+WAY_OUT_PORT, WAY_OUT = 10300, "out.sock"  # leads to a Unix socket, where a test may listen
 MOSQUITTO = f"listener {MQTT_PORT} 127.0.0.1\nallow_anonymous true\nuser root\nlog_dest none\n"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
@@ -56,6 +57,9 @@ async def main(hass, folder):
     for port in (HTTP_PORT, MQTT_PORT):
         dial = partial(asyncio.open_connection, "127.0.0.1", port)
         await asyncio.start_unix_server(partial(relay, dial), f"{port}.sock")
+    await asyncio.start_server(
+        partial(relay, partial(asyncio.open_unix_connection, WAY_OUT)), "127.0.0.1", WAY_OUT_PORT
+    )
     await asyncio.to_thread(sys.stdin.read)
     os.killpg(os.getpid(), signal.SIGKILL)
 

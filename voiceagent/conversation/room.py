@@ -13,3 +13,4 @@ class Room:
     session: Session
     events: Events
     responder: Responder
+    can_be_called: bool = True
