@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -66,6 +66,7 @@ class Session:
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
         self._interjections = Interjections(language)
+        self.is_still_there: Callable[[], Awaitable[bool]] = lambda: asyncio.sleep(0, True)  # of a remote speaker
         self.has_speaker = True  # a front end that converses without one says so
         self.is_asleep = False
         self._hushing = False  # the words that are now being dispatched have stopped a reply
@@ -159,7 +160,7 @@ class Session:
         if not self.is_audible:
             return False
         turn = await self._request(turns.Request(text, announcement=True))
-        return bool(turn.reply) and not turn.failed
+        return bool(turn.reply) and not turn.failed and await self.is_still_there()
 
     def wake(self) -> None:
         """The front end heard the wake word, and did not pass its sound on. A reply gives way."""

@@ -6,6 +6,7 @@ for as long as the session is awake.
 """
 
 import asyncio
+import logging
 import math
 from collections import deque
 from collections.abc import AsyncGenerator
@@ -25,11 +26,13 @@ from voiceagent.speech.remote_link import Decoder, Event, Link, text_of
 from voiceagent.speech.voice import Voice
 from voiceagent.speech.wake import WakeWord
 
+log = logging.getLogger(__name__)
 PING_EVERY_S = 2.0
 SILENT_S = 7.0
 BLOCK = RATE // 8  # at most, so that a burst of sound holds up no other room
 BACKLOG = 500  # blocks
 IDLE_S = 0.2
+ONE_CALL_S = 0.5
 
 
 class Driver:
@@ -48,15 +51,19 @@ class Driver:
         self._is_streaming = False
         self._looks_for_the_wake_word = False  # in the block that is now being passed on
         self._called_at: float | None = None  # until it has been sent a transcript
+        self._last_called_at = -math.inf
         self._answers_pings = False
+        self._answered = asyncio.Event()
+        self._speaker = SatelliteSpeaker(link, is_ours=bool(self._own))
+        self._hears_itself = self._own.get("cancels_echo") is not True
         self._state = "asleep"
         session.attention.is_enabled = True  # several open microphones would all answer
+        session.is_still_there = self._is_still_there
         session.has_speaker = self._own.get("has_speaker") is not False
 
     async def run(self, early: list[Event], observed: events.Events, recogniser: Recogniser, voice: Voice) -> None:
         """Until the connection fails. `early` came before the satellite's description."""
-        speaker = SatelliteSpeaker(self._link, is_ours=bool(self._own))
-        hears_itself = self._own.get("cancels_echo") is not True
+        speaker, hears_itself = self._speaker, self._hears_itself
         sound = self._entrant.listen(self._microphone(), self._hears_the_wake_word)
         with observed.subscribe() as queue:
             async with aclosing(sound), asyncio.TaskGroup() as group:
@@ -90,15 +97,16 @@ class Driver:
                 self._is_streaming = False
             case "ping":
                 self._link.send("pong", text=text_of(event) or None)
-            case "pong":
-                self._answers_pings = True
+            case "pong" | "info":
+                self._answers_pings |= event.type == "pong"
+                self._answered.set()
         self._arrived.set()
 
     def _called(self) -> None:
         """Some send `detection`, some `run-pipeline`, and some both."""
-        if self._own or self._called_at is None:
+        if self._now() > self._last_called_at + ONE_CALL_S:
             self._wakes_itself = self._is_streaming = True
-            self._called_at = self._now()
+            self._called_at = self._last_called_at = self._now()
             self._heard.append("wake word")
 
     async def _microphone(self) -> AsyncGenerator[Samples, None]:
@@ -125,13 +133,15 @@ class Driver:
                 self._release("")
 
     def _hears_the_wake_word(self, samples: Samples) -> bool:
-        return self._looks_for_the_wake_word and self._wake.hears(samples)
+        heard = self._looks_for_the_wake_word and self._wake.hears(samples)
+        return heard and not (self._hears_itself and self._speaker.silent_for_s < self._speaker.latency_s)
 
     async def _answer_the_call(self) -> None:
         if not await self._entrant.claim(in_the_sound=bool(self._own)):
             self._release("")
         elif not self._own:
             self._session.wake()
+            self._speaker.disregard_echo()
 
     def _release(self, text: str) -> None:
         """A satellite streams until it gets a transcript, and the oldest take no notice of an error."""
@@ -161,8 +171,19 @@ class Driver:
                     self._release(text)
                 case events.Said(text) | events.Announced(text):
                     send("synthesize", text=text)
-                case events.TurnFinished(turn) if turn.failed:
-                    self._release("")
+                case events.TurnFinished(turn):
+                    log.debug("%r was answered with %r, in %s", turn.transcript, turn.reply, turn.timings_ms)
+                    if turn.failed:
+                        self._release("")
+
+    async def _is_still_there(self) -> bool:
+        """Whether it has read all that was sent to it so far."""
+        self._answered.clear()
+        self._link.send("ping" if self._answers_pings else "describe")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SILENT_S):
+                await self._answered.wait()
+        return self._answered.is_set()
 
     async def _ping(self) -> None:
         while True:

@@ -13,7 +13,7 @@ from voiceagent.audio import Resampler, Samples, to_pcm
 from voiceagent.speech.remote_link import CHUNK, Link
 
 RATE = 22_050  # what Home Assistant sends, and so what satellites are set up for
-AHEAD_S = 1.0
+AHEAD_S = 0.7
 CLOSE_WITHIN_S = 0.3  # a player such as aplay may hold the last sound back until its stream ends
 TICK_S = 0.05
 
@@ -31,6 +31,7 @@ class SatelliteSpeaker:
         self._held_s = 0.0  # sent, but paused at the satellite
         self._paused = False
         self._is_open = False
+        self._may_echo = True
         self._tick: asyncio.TimerHandle | None = None
 
     @property
@@ -39,11 +40,16 @@ class SatelliteSpeaker:
 
     @property
     def silent_for_s(self) -> float:
-        return max(0.0, self._loop.time() - self._ends_at)
+        return max(0.0, self._loop.time() - self._ends_at) if self._may_echo else math.inf
 
     def write(self, samples: Samples, rate: int) -> None:
+        self._may_echo = True
         self._unsent = np.concatenate([self._unsent, Resampler(rate, RATE)(samples, last=True)])
         self._send()
+
+    def disregard_echo(self) -> None:
+        """After a wake word, a deaf microphone would lose the first words of the request."""
+        self._may_echo = False
 
     def cue(self, samples: Samples, rate: int) -> None:
         samples = Resampler(rate, RATE)(samples, last=True)

@@ -1,0 +1,82 @@
+"""`voiceagent satellite`, on a real sound server."""
+
+import asyncio
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tests.support.room import open_room, running
+from tests.support.speech import recogniser, spoken
+from tests.wyoming.parts import eventually, free_port
+from voiceagent.frontends.local_audio import LocalSpeaker
+from voiceagent.frontends.wyoming.door import open_door
+from voiceagent.frontends.wyoming.satellite import Satellite
+from voiceagent.speech.remote_link import LinkError, dial
+from voiceagent.speech.wake import WakeWord
+
+
+async def test_it_wakes_answers_and_is_interrupted(house, stack, tmp_path):
+    room, address, out = stack.enter_context(open_room()), f"127.0.0.1:{free_port()}", tmp_path / "out"
+    command = [sys.executable, "-m", "voiceagent", "satellite", "--listen", address]
+    output = stack.enter_context(out.open("w"))
+    process = stack.enter_context(running(command, env=room.env, stdout=output, stderr=subprocess.STDOUT))
+    began = time.monotonic()
+    request, stop = np.concatenate([spoken("Hey Jarvis."), spoken("Turn on the lights.")]), spoken("Stop talking.")
+    await eventually(lambda: "Listening" in out.read_text() or process.poll() is not None)
+    app = await house({"Kitchen": address})
+    await eventually(lambda: app.rooms and time.monotonic() > began + 3)  # an idle null sink works in long blocks
+    session = app.rooms[0].session
+
+    await asyncio.to_thread(room.say, request)
+    await eventually(lambda: app.home.devices["light.kitchen"].state == "on")
+    await session.drain()
+    await asyncio.sleep(0.3)
+    assert "kitchen" in (await recogniser().transcribe(room.speaker_sound())).text.lower()
+
+    before = len(room.speaker_sound())
+    telling = asyncio.create_task(session.tell("Here is a long story. " * 40))
+    await eventually(lambda: len(room.speaker_sound()) > before + 24_000)
+    await asyncio.to_thread(room.say, stop)
+    await asyncio.wait_for(telling, 15)
+    await asyncio.sleep(0.3)
+    before = len(room.speaker_sound())
+    await asyncio.sleep(0.7)
+    assert len(room.speaker_sound()) <= before + 4000
+
+    loaded = Path(f"/proc/{process.pid}/maps").read_text()  # noqa: ASYNC240
+    assert not [library for library in ("ctranslate2", "piper", "llama", "sqlcipher") if library in loaded]
+
+
+async def test_with_another_controller_it_keeps_to_plain_wyoming(stack):
+    satellite = Satellite("pi", None, WakeWord("hey_jarvis"), LocalSpeaker(), cancels_echo=True)
+    await stack.enter_async_context(open_door("satellite", address := f"127.0.0.1:{free_port()}", (), satellite.attend))
+    link, second = await dial(address), await dial(address)
+
+    async def hear(samples):
+        async def microphone():
+            for start in range(0, len(samples), 512):
+                yield samples[start : start + 512]
+
+        link.send("ping")
+        while (await link.receive(5)).type != "pong":
+            pass
+        await satellite.listen(microphone())
+        link.send("ping")
+        kinds = []
+        while (kind := (await link.receive(5)).type) != "pong":
+            kinds.append(kind)
+        return list(dict.fromkeys(kinds))
+
+    link.send("run-satellite")
+    assert await hear(spoken("Turn on the lights.")) == []
+    assert await hear(np.pad(spoken("Hey Jarvis."), 8000)) == ["detection", "run-pipeline", "audio-chunk"]
+    link.send("transcript", text="")
+    assert await hear(spoken("Turn on the lights.")) == []
+    second.send("run-satellite")
+    (refusal,) = await asyncio.gather(second.receive(5), return_exceptions=True)
+    assert isinstance(refusal, LinkError) and "closed" in str(refusal)
+    link.close()
+    second.close()
