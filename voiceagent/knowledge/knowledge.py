@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 QUICK_SCAN_S = 0.05  # a question waits this long to hear whether any file has changed,
 CATCH_UP_S = 2.0  # and this long for those that have to be read
 SCAN_SHARE = 0.05  # of the time, at most, where scans are slower than that
+LONG_BELOW = 0.5  # a document is long if its first batch is less than this share of it
 MAKE_WAY_S = 1.5
 
 
@@ -28,6 +29,7 @@ class Knowledge:
         self._refreshing: asyncio.Task[None] | None = None
         self._is_warm = False
         self._is_indexed = False  # for the embedding model in use
+        self._found_long: asyncio.Future[None] = asyncio.Future()  # done once the refresh meets a long document
         self._next_scan = 0.0
         self._quiet_from = 0.0
         self._awaited = 0  # questions that wait for the refresh
@@ -52,12 +54,14 @@ class Knowledge:
 
     async def catch_up(self) -> None:
         """Before a question. Whatever is not read in time is left out of its search."""
-        refreshing, was_reading = self.refresh(pages=False), self.is_reading
+        refreshing = self.refresh(pages=False)
+        if self.is_reading or self._found_long.done():
+            return
         self._awaited += 1
         try:
             await asyncio.wait([refreshing], timeout=QUICK_SCAN_S)
-            if self.is_reading and not was_reading:
-                await asyncio.wait([refreshing], timeout=CATCH_UP_S)
+            if self.is_reading:
+                await asyncio.wait([refreshing, self._found_long], timeout=CATCH_UP_S, return_when="FIRST_COMPLETED")
         finally:
             self._awaited -= 1
 
@@ -78,6 +82,7 @@ class Knowledge:
 
     def refresh(self, *, pages: bool) -> asyncio.Task[None]:
         if self._refreshing is None or (self._refreshing.done() and time.monotonic() >= self._next_scan):
+            self._found_long = asyncio.Future()
             self._refreshing = asyncio.create_task(self._refresh(pages))
         return self._refreshing
 
@@ -107,6 +112,8 @@ class Knowledge:
             self._is_indexed = True
 
     async def _pause(self, location: str, share: float) -> None:
+        if 0 < share < LONG_BELOW and not self._found_long.done():
+            self._found_long.set_result(None)
         for _ in range(50):  # an endless conversation must not stop it for good
             if self._awaited or time.monotonic() >= self._quiet_from:
                 return

@@ -71,7 +71,7 @@ def kind_of(path: str) -> str | None:
 
 def scan(roots: Mapping[str, bool]) -> dict[str, str]:
     """The stamp of every file that should be in the index."""
-    paths = []
+    paths: list[str] = []
     for root in (root for root, wanted in roots.items() if wanted and not is_url(root)):
         paths += filter(kind_of, files_in(root, roots)) if os.path.isdir(root) else [root]
     return {path: stamp for path in paths if (stamp := stamp_of(path))}

@@ -145,10 +145,15 @@ class SearchIndex:
 
     async def _embed_again(self, rows: list[Any]) -> bool:
         vectors = await self._encoder.encode([row["text"] for row in rows])
-        if vectors is not None:
-            pairs = list(zip(rows, vectors, strict=True))
-            await self._store.write(lambda database: [self._set_vector(database, row["id"], v) for row, v in pairs])
-        return vectors is not None
+        if vectors is None:
+            return False
+
+        def work(database: Database) -> None:
+            for row, vector in zip(rows, vectors, strict=True):
+                self._set_vector(database, row["id"], vector)
+
+        await self._store.write(work)
+        return True
 
     def _set_vector(self, database: Database, row: int, vector: Vectors) -> None:
         rounded, signs = _packed(vector)
