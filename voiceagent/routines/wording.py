@@ -66,8 +66,10 @@ class Wording:
             return self._language.join(await self._actions.vet(call, self._caller, attended=True))
         if call.tool == "schedule_action":
             what = await self.steps([Step(call=Call(**inner)) for inner in args["calls"]])
+        elif args.get("devices"):
+            what = names_of(self._devices(args["devices"]), self._language)
         else:
-            what = names_of(self._devices(args["devices"]), self._language) if args.get("devices") else args.get("text")
+            what = args.get("text", "")
         when = length = self.times.length(args.get("seconds", 0))
         if "at" in args:
             when = self.say("step.at", time=self.times.time(datetime(2001, 1, 1, *hour_and_minute(args["at"]))))

@@ -39,7 +39,7 @@ def cut(text: str, phrases: Phrases, finder: Finder) -> list[Piece]:
         nonlocal kind
         words = masked[start:end].strip()
         if words and not (kind == "words" and phrases.match("nothing", words)):
-            joint = next((joint for joint in _STRONGEST_FIRST if joint in joints), "none")
+            joint: Joint = min(joints, key=_STRONGEST_FIRST.index) if joints else "none"
             opens = kind == "words" and bool(phrases.pattern("opener").match(words))
             pieces.append(Piece(kind, start, end, joint, opens, seconds))
             joints.clear()

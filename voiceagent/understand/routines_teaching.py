@@ -113,7 +113,7 @@ class Teaching:
             return
         mark = phrases.pattern("trigger_end").search(text, 1)
         limit = mark.start() if mark else len(text)
-        starts = [at for at in range(1, limit) if phrases.pattern("step_start").match(text, at)]
+        starts = [at for at in range(1, min(limit, MAX_TRIGGER_CHARS)) if phrases.pattern("step_start").match(text, at)]
         starts = [at for at in starts if not phrases.has("at_a_joint", text[:at])]
         # In "when I say time to close up, ...", the verb is part of the trigger.
         likely = [at for at in starts if self._is_a_step(text[at:limit], scene) or not mark]
