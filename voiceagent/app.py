@@ -100,6 +100,7 @@ class App:
         self.pace = Pace(config.budgets_ms, self._change_pace)
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
+        self._loading = {"recogniser": asyncio.Lock(), "voice": asyncio.Lock()}  # two rooms may ask at once
 
     def _open_toolbox(self, built_in: list[Topic]) -> Toolbox:
         """After every built-in tool has its name, since the user's own give way to those."""
@@ -180,9 +181,10 @@ class App:
                 return RemoteRecogniser(self.config.recognition, self.language)
             return Recogniser(self.config.recognition, self.language)
 
-        if self._recogniser is None:
-            self._recogniser = await in_background(load)
-            self._stack.callback(self._recogniser.close)
+        async with self._loading["recogniser"]:
+            if self._recogniser is None:
+                self._recogniser = await in_background(load)
+                self._stack.callback(self._recogniser.close)
         return self._recogniser
 
     async def voice(self) -> Voice:
@@ -197,9 +199,10 @@ class App:
             self._voice = remote = RemoteVoice(self.config.voice, self.language)
             self._stack.callback(remote.close)
             remote.prepare()
-        if self._voice is None:
-            self._voice = await in_background(load)
-            self._stack.callback(self._voice.close)
+        async with self._loading["voice"]:
+            if self._voice is None:
+                self._voice = await in_background(load)
+                self._stack.callback(self._voice.close)
         return self._voice
 
     async def warm_router(self) -> None:

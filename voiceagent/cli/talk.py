@@ -130,7 +130,7 @@ async def run(config: Config, as_json: bool) -> None:
             _tell(f"{error}\nAnswers are shown, but not spoken.")
         microphone, speaker = audio.microphone, audio.speaker
         display = _display(config, as_json, details=True, live=microphone is not None)
-        async with _converse(config, display) as talk, network_front_ends(talk.app):
+        async with _converse(config, display) as talk, network_front_ends(talk.app, as_json):
             if not (microphone or speaker):
                 await talk.app.warm()
                 talk.app.start_alerts()

@@ -1,0 +1,150 @@
+"""Endpoints for documents and memory."""
+
+import asyncio
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field
+from starlette.requests import Request
+
+from voiceagent.frontends.console.access import write_private
+from voiceagent.frontends.console.endpoint import Body, pieces_of
+from voiceagent.frontends.console.hub import Hub
+from voiceagent.frontends.console.outbox import Json
+from voiceagent.frontends.console.parts import Refused
+from voiceagent.knowledge.formats import KINDS
+from voiceagent.knowledge.locations import is_within, kind_of, spoken_name
+from voiceagent.memory.claims import MAX_FACT_CHARS, style_of
+from voiceagent.memory.forgetting import Erasure
+from voiceagent.store.documents import Catalogue, Document
+from voiceagent.store.memories import Memory
+
+MAX_UPLOAD_BYTES = 20_000_000
+MAX_NAME_BYTES = 200
+MAX_LISTED = 200  # memories
+REMOVE_WAIT_S = 30
+
+
+class Correction(Body):
+    text: str = Field(min_length=1, max_length=MAX_FACT_CHARS)
+
+
+def _uploads(hub: Hub) -> Path:
+    return Path(os.path.realpath(hub.parts.config.data_dir / "uploads"))
+
+
+async def _documents(hub: Hub) -> dict[str, Document]:
+    catalogue = Catalogue(hub.parts.store)
+    known, roots = await catalogue.all(), await catalogue.roots()
+    unread = [root for root, wanted in roots.items() if wanted and not any(is_within(one, root) for one in known)]
+
+    def as_document(root: str) -> Document:
+        return Document(root, problem="" if os.path.isfile(root) else "it is missing, or has no documents in it.")
+
+    return known | await asyncio.to_thread(lambda: {root: as_document(root) for root in unread})
+
+
+async def list_documents(hub: Hub) -> Json:
+    """The documents, and whether each is still being read, or why it could not be."""
+    uploads = _uploads(hub)
+    documents = [
+        {"location": one.location, "name": spoken_name(one.location), "passages": one.passages, "problem": one.problem}
+        | {"reading": not (one.stamp or one.problem), "uploaded": Path(one.location).parent == uploads}
+        for one in (await _documents(hub)).values()
+    ]
+    if any(one["reading"] for one in documents) and (knowledge := await hub.parts.shelf.open()):
+        knowledge.refresh(pages=False)  # it may have been busy when they came
+    return {"documents": documents, "max_bytes": MAX_UPLOAD_BYTES, "suffixes": list(KINDS)}
+
+
+async def add_document(hub: Hub, name: str, upload: Request) -> Json:
+    """Keep a copy of a file, and read it in the background. A name that is taken is refused."""
+    if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable() or name.startswith((".", "~$")):
+        raise Refused(400, f"Give the file a plain name, of up to {MAX_NAME_BYTES} bytes.")
+    if set(name) & set("/\\:") or not kind_of(name):
+        raise Refused(400, f"Only files that end in {', '.join(KINDS)} can be read, with no / \\ or : in the name.")
+    path = _uploads(hub) / name
+    content = b"".join([piece async for piece in pieces_of(upload, MAX_UPLOAD_BYTES)])
+    if str(path) in await _documents(hub):
+        raise Refused(409, f"There is a document named {name} already. Remove it first, or rename this one.")
+
+    def save() -> None:
+        path.parent.mkdir(0o700, exist_ok=True)
+        write_private(path, content)
+
+    try:
+        await asyncio.to_thread(save)
+    except OSError as error:
+        raise Refused(507, f"{name} could not be saved: {error.strerror}.") from None
+    await Catalogue(hub.parts.store).set_roots({str(path): True})
+    return await list_documents(hub)
+
+
+async def remove_document(hub: Hub, location: str = "") -> Json:
+    """Erase a document from the index. An uploaded copy is deleted; no other file is touched."""
+    if location not in await _documents(hub) or not (knowledge := await hub.parts.shelf.open()):
+        raise Refused(404, "There is no such document.")
+    try:
+        await asyncio.wait_for(knowledge.remove(location), REMOVE_WAIT_S)
+    except TimeoutError:
+        raise Refused(503, "Documents are still being read. Try again when that is over.") from None
+    if Path(location).parent == _uploads(hub):
+        with suppress(FileNotFoundError):
+            await asyncio.to_thread(os.remove, location)
+    return await list_documents(hub)
+
+
+async def list_memories(hub: Hub, kind: str = "", search: str = "", link: str = "") -> Json:
+    """The latest 200 memories of a `kind` that hold the text `search` and are linked to `link`, with their links."""
+    memory = hub.parts.memory
+    await memory.saved()
+    everything, library = await memory.library.memories.all(), memory.library
+    linked = {one for _, _, one in await library.memories.linked([link], len(everything))}
+    linked |= {one.id for one in await library.memories.unindexed(len(everything))} if link else set()
+    texts = {one.id: one.text for one in everything}
+
+    def links_of(one: Memory) -> list[str]:
+        return sorted({entity for entity, _ in library.links_of(one)})
+
+    def view(one: Memory) -> Json:
+        facts = {"id": one.id, "kind": one.kind, "text": one.text, "time": one.time, "told": one.told}
+        sources = [texts[source] for source in one.data.get("sources", ()) if source in texts]
+        return facts | {"until": one.until, "archived": one.archived, "links": links_of(one), "sources": sources}
+
+    def find() -> Json:
+        found = [m for m in reversed(everything) if kind in ("", m.kind) and search.casefold() in m.text.casefold()]
+        found = [m for m in found if not link or (m.id in linked and link in links_of(m))]
+        return {"memories": [view(one) for one in found[:MAX_LISTED]], "total": len(found), "is_on": memory.is_on}
+
+    return await asyncio.to_thread(find)
+
+
+async def _memory(hub: Hub, memory_id: str) -> Memory:
+    if found := await hub.parts.memory.library.memories.get([memory_id]):
+        return found[0]
+    raise Refused(404, "There is no such memory.")
+
+
+async def correct_memory(hub: Hub, memory: str, body: Correction) -> Json:
+    """Reword a fact. Open conversations end, since they may hold the old words."""
+    long_term, fact = hub.parts.memory, await _memory(hub, memory)
+    words = long_term.library.words
+    if fact.kind != "fact":
+        raise Refused(400, "Only a fact can be corrected. Anything else can be deleted.")
+    if words.is_secret(body.text):
+        raise Refused(400, hub.parts.language.say("memory.secret"))
+    data = {key: value for key, value in {**fact.data, "style": style_of(body.text, words)}.items() if value}
+    await long_term.library.memories.put([replace(fact, text=body.text, data=data, told=True)])
+    long_term.end_conversations()
+    await long_term.refresh()
+    hub.keep_in_step()
+    return {}
+
+
+async def delete_memory(hub: Hub, memory: str) -> Json:
+    """Erase a memory for good, as "forget" does: with the words that it came from. Open conversations end."""
+    await hub.parts.memory.erase(Erasure([await _memory(hub, memory)]))
+    hub.keep_in_step()
+    return {}

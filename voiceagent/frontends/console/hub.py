@@ -1,0 +1,123 @@
+"""Follows every room and device, and tells the browsers."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+
+from voiceagent.conversation.room import Room
+from voiceagent.events import Event, Events, TurnFinished
+from voiceagent.frontends.console.feed import Feed
+from voiceagent.frontends.console.metrics import Metrics
+from voiceagent.frontends.console.outbox import Json, Outbox, encode
+from voiceagent.frontends.console.parts import Parts, Refused
+from voiceagent.frontends.console.views import device_view
+from voiceagent.home.device import Device
+
+log = logging.getLogger(__name__)
+API_ROOM = "api"
+DEVICES_EVERY_S = 0.1  # reports come in bursts
+
+
+class Hub:
+    """A browser's own room is shown only to it. All others are shown to every browser."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.metrics = Metrics(parts.config.budgets_ms)
+        self.browsers: set[Outbox] = set()
+        self._feeds: dict[Room, Feed] = {}
+        self._following: dict[Room, asyncio.Task[None]] = {}
+        self._owners: dict[Events, Outbox | None] = {}  # of the rooms opened here; None for that of the API
+        self._changed: set[str] = set()
+        self._is_following = False
+
+    @asynccontextmanager
+    async def following(self) -> AsyncIterator[None]:
+        self._is_following = True
+        self.follow_rooms()
+        try:
+            with self.parts.home.watch(self._note):
+                yield
+        finally:
+            self._is_following, tasks = False, list(self._following.values())
+            self.follow_rooms()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def follow_rooms(self) -> None:
+        """To be called whenever one opens or closes."""
+        rooms = self.parts.rooms if self._is_following else ()
+        for room in [room for room in self._feeds if room not in rooms]:
+            feed = self._feeds.pop(room)
+            feed.end_requests()
+            feed.send("closed")
+            self._following.pop(room).cancel()
+            self._owners.pop(room.events, None)
+        for room in [room for room in rooms if room not in self._feeds]:
+            self._follow(room)
+
+    def shared(self) -> list[Feed]:
+        return [feed for room, feed in self._feeds.items() if not self._owners.get(room.events)]
+
+    def open_room(self, area: str | None, owner: Outbox | None) -> Feed:
+        self._owners[events := Events()] = owner
+        session = self.parts.open_room(area, events)
+        if owner is None:  # a timer that rang there would be heard by nobody
+            self.parts.scheduler.watch.remove_room(session)
+        self.follow_rooms()
+        return next(feed for room, feed in self._feeds.items() if room.session is session)
+
+    def feed(self, room_id: str) -> Feed:
+        if feed := next((feed for feed in self._feeds.values() if feed.id == room_id), None):
+            return feed
+        if room_id == API_ROOM:
+            return self.open_room(self.parts.config.area, None)
+        raise Refused(404, "There is no such room. It may have been closed.")
+
+    def keep_in_step(self) -> None:
+        for feed in self._feeds.values():
+            feed.keep_in_step()
+
+    def tell_all(self, message: Json) -> None:
+        if self.browsers:
+            text = encode(message)
+            for outbox in self.browsers:
+                outbox.put(text)
+
+    def end_requests(self) -> None:
+        for outbox in self.browsers:
+            outbox.ended.set()
+        for feed in self._feeds.values():
+            feed.end_requests()
+
+    def _follow(self, room: Room) -> None:
+        async def follow(queue: asyncio.Queue[Event]) -> None:
+            while True:
+                event = await queue.get()
+                try:
+                    feed.show(event)
+                    if isinstance(event, TurnFinished):
+                        self.metrics.note(event.turn)
+                        self.keep_in_step()
+                except Exception:
+                    log.exception("The console could not show an event")
+
+        owner = self._owners.get(room.events)
+        is_the_apis = room.events in self._owners and owner is None
+        feed = Feed(room, self.parts, owner.put if owner else self.tell_all, API_ROOM if is_the_apis else None)
+        self._feeds[room], subscription = feed, ExitStack()
+        task = self._following[room] = asyncio.create_task(follow(subscription.enter_context(room.events.subscribe())))
+        task.add_done_callback(lambda _: subscription.close())
+        if owner is None:
+            self.tell_all({"type": "opened", "room": feed.id, **feed.snapshot()})
+
+    def _note(self, _: Device, now: Device) -> None:
+        if self.browsers:
+            if not self._changed:
+                asyncio.get_running_loop().call_later(DEVICES_EVERY_S, self._tell_of_devices)
+            self._changed.add(now.id)
+
+    def _tell_of_devices(self) -> None:
+        devices = self.parts.home.devices  # first, as reading it may bring more reports
+        changed, self._changed = self._changed, set()
+        self.tell_all({"type": "devices", "devices": [device_view(devices[one]) for one in changed if one in devices]})

@@ -1,0 +1,147 @@
+// The devices page. A control only asks: what it shows is always the device's own report.
+import { $, ask, h, icon, iconButton, inWords, refill } from "./dom.js";
+import { callTool, loader, on, request } from "./link.js";
+
+const SLIDERS = {
+  brightness: ["Brightness", "set_light", "%"],
+  color_temp_kelvin: ["White", "set_light", " K", 100],
+  percentage: ["Speed", "set_fan", "%"],
+  position: ["Position", "set_cover", "%"],
+  temperature: ["Target", "set_climate", "°", 0.5],
+  volume: ["Volume", "set_volume", "%"],
+};
+const COLOURS = ["white", "red", "orange", "yellow", "green", "blue", "purple", "pink"];
+// For each kind, its buttons: a label, a tool, its arguments, and the state in which the button shows as chosen.
+const OPENERS = [["Open", "set_cover", { action: "open" }, "open"], ["Close", "set_cover", { action: "close" }, "closed"]];
+const BUTTONS = {
+  cover: [...OPENERS, ["Stop", "set_cover", { action: "stop" }]],
+  valve: OPENERS,
+  lock: [["Lock", "set_lock", { locked: true }, "locked"], ["Unlock", "set_lock", { locked: false }, "unlocked"]],
+  climate: ["off", "heat", "cool", "auto"].map((mode) => [inWords(mode), "set_climate", { mode }, mode]),
+  media_player: [["previous"], ["play", "playing"], ["pause", "paused"], ["next"]].map(
+    ([action, state]) => [inWords(action), "control_media", { action }, state]),
+  vacuum: [["start", "cleaning"], ["pause", "paused"], ["dock", "docked"]].map(
+    ([action, state]) => [inWords(action), "control_vacuum", { action }, state]),
+  scene: [["Activate", "activate", {}]],
+  script: [["Run", "activate", {}]],
+};
+const TOGGLED = ["light", "switch", "fan", "media_player"];
+const cards = new Map();
+let home = { devices: [], areas: [] };
+let arrangement;
+let dragged; // the card whose slider is under a finger
+
+function describe({ kind, state, attributes, denied }) {
+  if (state === "unavailable") return "Offline";
+  if (kind === "todo") return attributes.items?.join(", ") || "Empty";
+  if (kind === "scene" || kind === "script") return inWords(kind);
+  const unit = attributes.unit ?? "";
+  const degrees = attributes.current_temperature ?? (kind === "weather" ? attributes.temperature : null);
+  const reading = kind === "sensor" ? `${state} ${unit}` : inWords(state);
+  return [reading, degrees != null && `${degrees} ${unit}`, attributes.title, denied && "Control is denied"].filter(Boolean).join(" · ");
+}
+
+function fill(card, device) {
+  const { id, kind, name, attributes } = device;
+  const isOffline = device.state === "unavailable";
+  const disabled = isOffline || device.denied;
+  const isOn = kind === "lock" ? device.state === "unlocked" : device.is_on && device.can.states.length > 0;
+  async function call(tool, args) {
+    await callTool(tool, { devices: [id], ...args });
+    fill(card, home.devices.find((one) => one.id === id) ?? device); // a slider that was not obeyed goes back
+  }
+
+  function slider([setting, [min, max]]) {
+    const [label, tool, unit, step = 1] = SLIDERS[setting];
+    const shown = h("span", null, attributes[setting] == null ? "–" : `${attributes[setting]}${unit}`);
+    let pending;
+    const input = h("input", {
+      type: "range", min, max, step, value: attributes[setting] ?? min, disabled, "aria-label": `${label} of ${name}`,
+      oninput: () => (shown.textContent = `${input.value}${unit}`),
+      onpointerdown: () => (dragged = card),
+      onchange() { // arrow keys come in runs
+        clearTimeout(pending);
+        pending = setTimeout(() => call(tool, { [setting]: input.valueAsNumber }), 250);
+      },
+    });
+    return h("div.slider", null, h("span", null, label), input, shown);
+  }
+
+  function chooseColour() {
+    const choices = COLOURS.map((colour) => h("option", { selected: colour === attributes.color }, colour));
+    ask(name, h("label", null, "Colour", h("select", { name: "color" }, choices)), "Set", (args) => void call("set_light", args));
+  }
+
+  const buttons = (BUTTONS[kind] ?? []).map(([label, tool, args, state]) =>
+    h("button", { disabled, "aria-label": `${label} ${name}`, ...(state && { "aria-pressed": state === device.state }), onclick: () => call(tool, args) }, label));
+  const toggle = TOGGLED.includes(kind) &&
+    h("button.toggle", { role: "switch", "aria-checked": isOn, "aria-label": name, disabled, onclick: () => call(isOn ? "turn_off" : "turn_on") });
+  card.className = ["card", ["light", "lock"].includes(kind) && kind, isOn && "on", isOffline && "offline"].filter(Boolean).join(" ");
+  refill(card, [
+    h("header", null,
+      h("span.badge", null, icon(kind === "script" ? "scene" : kind in BUTTONS || TOGGLED.includes(kind) || kind === "todo" ? kind : "sensor")),
+      h("div.grow", null, h("p.title", null, name), h("p.muted", null, describe(device))),
+      "color" in device.can.settings && !disabled && iconButton("valve", `Colour of ${name}`, chooseColour),
+      iconButton("edit", `Edit ${name}`, () => edit(id)),
+      toggle),
+    ...Object.entries(device.can.settings).filter(([setting]) => setting in SLIDERS).map(slider),
+    buttons.length && h("div.choices", null, buttons),
+  ]);
+}
+
+function edit(id) {
+  const device = home.devices.find((one) => one.id === id);
+  const nicknames = home.nicknames[id] ?? [];
+  const fixed = device.aliases.filter((alias) => !nicknames.includes(alias));
+  ask(device.name, [
+    h("label", null, "Room",
+      h("input", { name: "area", value: device.area, list: "areas", maxlength: 60, autocomplete: "off" }),
+      h("span.muted", null, "Leave it empty for the room that it came with.")),
+    h("datalist", { id: "areas" }, home.areas.map((area) => h("option", { value: area }))),
+    h("label", null, "Other names, one a line",
+      h("textarea", { name: "nicknames", rows: 3 }, nicknames.join("\n")),
+      fixed.length && h("span.muted", null, `It also answers to: ${fixed.join(", ")}`)),
+    h("p.muted", null, id),
+  ], "Save", async (form) => {
+    const area = form.area.trim();
+    await request("PUT", `devices/${encodeURIComponent(id)}`, {
+      area: area === device.area ? (home.placements[id] ?? null) : area || null,
+      nicknames: form.nicknames.split("\n").map((name) => name.trim()).filter(Boolean),
+    });
+    await load();
+  });
+}
+
+/** Leaves alone the cards that have not changed, so that a report does not take a control from under the hand. */
+function show() {
+  const wanted = $("device-search").value.trim().toLowerCase();
+  const devices = home.devices.filter((one) => [one.name, one.area, ...one.aliases].join(" ").toLowerCase().includes(wanted));
+  for (const device of devices) {
+    const entry = cards.get(device.id) ?? cards.set(device.id, { card: h("li") }).get(device.id);
+    if (entry.shown === JSON.stringify(device) || entry.card === dragged) continue;
+    entry.shown = JSON.stringify(device);
+    fill(entry.card, device);
+  }
+  const arranged = JSON.stringify(devices.map(({ id, area }) => [id, area]));
+  if (arranged === arrangement) return;
+  arrangement = arranged;
+  const groups = [...home.areas, null].flatMap((area) => {
+    const here = devices.filter((device) => device.area === area).map(({ id }) => cards.get(id).card);
+    return here.length ? [h("h2", null, area ?? "No room"), h("ul.cards", null, here)] : [];
+  });
+  refill($("device-list"), groups.length ? groups : [h("p.empty", null, wanted ? "No device fits." : "No devices have been found.")]);
+}
+
+export const load = loader(() => "devices", (answer) => {
+  home = answer;
+  show();
+});
+
+on("devices", ({ devices }) => {
+  const changed = new Map(devices.map((device) => [device.id, device]));
+  home.devices = home.devices.map((device) => changed.get(device.id) ?? device);
+  if (!$("devices").hidden) show();
+});
+on("page", show);
+$("device-search").oninput = show;
+onpointerup = onpointercancel = () => (dragged = undefined);

@@ -1,0 +1,64 @@
+// Switches between the pages, keeps the open one fresh, and holds the keyboard's shortcuts.
+import "./talk.js";
+import * as devices from "./devices.js";
+import * as documents from "./documents.js";
+import { $, toast } from "./dom.js";
+import { connect, emit, link, on } from "./link.js";
+import * as memory from "./memory.js";
+import * as timers from "./timers.js";
+
+// Each page, and how many seconds pass between loadings. Device states do not wait for one: they come by the socket.
+const PAGES = { talk: [], devices: [devices, 15], timers: [timers, 1], documents: [documents, 2], memory: [memory] };
+let page;
+let seconds = 0;
+
+function refresh() {
+  if (link.room && !document.hidden) PAGES[page][0]?.load();
+}
+
+function showPage() {
+  page = Object.keys(PAGES).find((name) => location.hash === `#${name}`) ?? "talk";
+  for (const name of Object.keys(PAGES)) {
+    $(name).hidden = name !== page;
+    document.querySelector(`nav a[href="#${name}"]`).ariaCurrent = name === page ? "page" : null;
+  }
+  emit("page");
+  refresh();
+}
+
+function showTheme() {
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+}
+
+$("theme").onclick = () => {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  if (localStorage.getItem("theme")) localStorage.removeItem("theme");
+  else localStorage.setItem("theme", system === "dark" ? "light" : "dark");
+  showTheme();
+};
+
+onkeydown = (event) => {
+  if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Escape" && !$("stop").hidden) $("stop").click();
+  else if (event.altKey && event.code === "KeyM") $("microphone").click();
+  else if (event.key === "/" && !event.target.matches("input, textarea, select")) {
+    location.hash = "talk";
+    showPage();
+    $("words").focus();
+  } else return;
+  event.preventDefault();
+};
+
+on("hello", ({ name, demo }) => {
+  document.title = $("name").textContent = name || "voiceagent";
+  $("demo").hidden = !demo;
+  refresh();
+});
+on("turn", () => page === "devices" || refresh());
+on("error", ({ error }) => toast(error, true));
+onhashchange = showPage;
+document.onvisibilitychange = refresh;
+setInterval(() => ++seconds % PAGES[page][1] === 0 && refresh(), 1000);
+showTheme();
+showPage();
+connect();

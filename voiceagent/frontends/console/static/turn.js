@@ -1,0 +1,129 @@
+// One finished turn: its words, a pill for each call, its sources, and its waterfall.
+import { counted, h, icon, inWords, toast } from "./dom.js";
+import { act } from "./link.js";
+
+const STATUS = {
+  ok: ["check", "Done"],
+  failed: ["close", "Failed"],
+  denied: ["close", "Denied"],
+  pending: ["lock", "Asked first"],
+  unconfirmed: ["alert", "Sent, not confirmed"],
+};
+const ROUTES = { command: "Command", knowledge: "Documents", memory: "Memory", llm: "Language model", none: "Not understood" };
+const STAGES = {
+  end_of_turn: "Pause",
+  recognition: "Recognition",
+  route: "Route",
+  retrieval: "Retrieval",
+  first_token: "First token",
+  tools: "Tools",
+  first_sound: "First sound",
+};
+
+export const fileName = (location) => location.split(/[\\/]/).filter(Boolean).at(-1) ?? location;
+const pretty = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+const notice = (text) => h("p.notice", null, icon("alert"), text);
+
+export function renderTurn(turn, room, budgets) {
+  const pills = h("div.pills");
+  const element = h("article.turn", { "data-id": turn.id },
+    turn.transcript && h("p.user", { dir: "auto" }, turn.transcript),
+    turn.reply ? h("p.reply", { dir: "auto" }, turn.reply) : h("p.muted", null, "Nothing was said."),
+    pills);
+
+  function addPill(kind, picture, label, content) {
+    const pill = h(`button.pill.${kind}`, { "aria-expanded": false }, icon(picture), h("span", null, label));
+    pill.onclick = () => {
+      const opens = pill.ariaExpanded !== "true";
+      element.querySelector(".panel")?.remove();
+      for (const other of pills.querySelectorAll("[aria-expanded]")) other.ariaExpanded = other === pill && opens;
+      if (!opens) return;
+      pills.after(h("div.panel", null, content()));
+      pills.nextSibling.scrollIntoView({ block: "nearest" });
+    };
+    pills.append(pill);
+  }
+
+  turn.calls.forEach((call, index) => {
+    const [picture, status] = STATUS[call.status];
+    const label = call.status === "ok" ? inWords(call.tool) : `${inWords(call.tool)} · ${status}`;
+    addPill(call.status, picture, label, () => callPanel(turn, call, index, room, element));
+  });
+  if (turn.sources.length) {
+    const quoted = ({ source, text }) => [h("h2", { title: source }, fileName(source)), h("blockquote", null, text)];
+    addPill("ok", "document", counted(turn.sources.length, "passage"), () => turn.sources.flatMap(quoted));
+  }
+  const times = turn.timings_ms;
+  const took = times.total ?? Object.keys(STAGES).reduce((sum, stage) => sum + (times[stage] ?? 0), 0);
+  const isSlow = turn.overruns.length > 0;
+  const label = [ROUTES[turn.route] ?? turn.route, took && `${took} ms`].filter(Boolean).join(" · ");
+  addPill(isSlow ? "quiet.slow" : "quiet", "timer", label, () => waterfall(turn, budgets));
+  if (Object.keys(turn.changes).length && !turn.calls.some((call) => call.tool === "undo")) {
+    pills.append(h("button.pill.undo", { onclick: () => act(`turns/${turn.id}/undo`, {}, room) }, icon("undo"), "Undo"));
+  }
+  return element;
+}
+
+/** The conversation has gone on from an earlier point, but the house has not gone back. */
+export function supersede(element, turn) {
+  if (element.matches(".superseded")) return;
+  element.classList.add("superseded");
+  element.querySelector(".panel")?.remove();
+  element.querySelector(".undo")?.remove();
+  element.querySelectorAll("[aria-expanded]").forEach((pill) => (pill.ariaExpanded = false));
+  const happened = turn.calls.map((call) => call.happened).filter(Boolean);
+  if (happened.length) element.append(notice(`This had already happened, and the edit did not take it back: ${happened.join(" ")}`));
+}
+
+function callPanel(turn, call, index, room, element) {
+  const text = pretty(call.args);
+  const isPast = element.matches(".superseded");
+  const rows = Math.min(10, text.split("\n").length);
+  const editor = h("textarea", { "aria-label": "Arguments", rows, spellcheck: "false", autocapitalize: "off", readonly: isPast }, text);
+
+  async function runAgain({ currentTarget: button }) {
+    let args;
+    try {
+      args = JSON.parse(editor.value);
+    } catch (error) {
+      return toast(`The arguments are not valid JSON: ${error.message}`, true);
+    }
+    button.disabled = true;
+    await act(`turns/${turn.id}/rerun`, { call: index, args }, room);
+    button.disabled = false;
+  }
+
+  return [
+    h("h2", null, "Arguments"),
+    editor,
+    h("h2", null, `Result: ${STATUS[call.status][1]}`),
+    h("pre", { tabindex: 0 }, pretty(call.result ?? call.say)),
+    !isPast && h("p.muted", null, "The conversation will go on from here. What has already happened in the house stays so."),
+    !isPast && h("button.primary", { onclick: runAgain }, "Run again"),
+  ];
+}
+
+/** Only lengths are measured. Each bar starts where the one before it ends, except that the pause runs beside them. */
+function waterfall(turn, budgets) {
+  const times = turn.timings_ms;
+  let at = 0;
+  const bars = Object.keys(STAGES).filter((stage) => stage in times).map((stage) => {
+    if (stage === "tools" && Object.keys(turn.changes).length) at = Math.max(at, times.end_of_turn ?? 0);
+    const bar = { stage, from: at, took: times[stage], budget: budgets[stage] };
+    if (stage !== "end_of_turn") at += bar.took;
+    return bar;
+  });
+  const span = Math.max(...bars.map((bar) => bar.from + Math.max(bar.took, bar.budget)));
+  const share = (ms) => `${(100 * ms) / span}%`;
+  const rows = bars.map(({ stage, from, took, budget }) =>
+    h(took > budget ? "div.stage.over" : "div.stage", null,
+      h("span", null, STAGES[stage]),
+      h("div.track", { "--from": share(from) }, h("div.budget", { "--length": share(budget) }), h("div.took", { "--length": share(took) })),
+      h("span", null, `${took} / ${budget} ms`)));
+  return [
+    h("p", null, h("strong", null, "Why this route: "), turn.reason || "no reason was noted"),
+    rows.length && h("h2", null, "Time taken, against each budget"),
+    ...rows,
+    "total" in times && h("p.muted", null, `${times.total} ms from the end of speech to the first sound.`),
+  ];
+}

@@ -1,0 +1,38 @@
+"""Turns and devices as the console shows them."""
+
+from dataclasses import asdict
+
+from voiceagent.frontends.console.outbox import Json
+from voiceagent.frontends.console.parts import Parts
+from voiceagent.frontends.json_lines import turn_as_json
+from voiceagent.home.device import Device
+from voiceagent.tools.outcomes import word_outcomes
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import Turn
+
+
+def turn_view(turn: Turn, parts: Parts) -> Json:
+    """The line of `--json`, and more."""
+    view, caller = turn_as_json(turn, parts.config.budgets_ms), Caller(parts.home, parts.language)
+    for call, record in zip(view["calls"], turn.calls, strict=True):
+        sent = [o for o in record.outcomes if o.status in ("ok", "unconfirmed") and o.reason != "already"]
+        did_more = record.wrote and not record.outcomes and record.status in ("ok", "unconfirmed")
+        happened = (record.say or record.call.tool) if did_more else word_outcomes(sent, caller) if sent else ""
+        call |= {"result": record.data, "say": record.say, "happened": happened}
+    return view | {"id": turn.id, "mood": turn.feeling or "neutral", "memories": turn.memories}
+
+
+def device_view(device: Device) -> Json:
+    settings = {name: device.limits(name) for name in device.abilities.settings if device.can_set(name)}
+    return {
+        "id": device.id,
+        "kind": device.kind,
+        "name": device.name,
+        "area": device.area,
+        "aliases": device.aliases,
+        "state": device.state,
+        "is_on": device.is_on,
+        "attributes": device.attributes,
+        "denied": device.denied,
+        "can": asdict(device.abilities) | {"settings": settings},
+    }
