@@ -16,9 +16,9 @@ from voiceagent.store.memories import Memories
 from voiceagent.store.store import open_store
 
 RECORDS = [
-    {"id": "a", "kind": "fact", "text": "Zoë plays the oboe", "time": "2025-03-01T10:00:00Z"},
+    {"id": "a", "kind": "fact", "text": "Zoë plays the oboe", "time": "2025-03-01T10:00:00Z", "data": {"x": [1]}},
     {"id": "b", "kind": "episode", "text": "we flew to Lisbon", "time": "2020-01-02T08:00:00", "archived": True},
-    {"id": "c", "kind": "routine", "text": "bedtime", "time": "2025-03-02", "data": {"steps": [{"wait": 5}]}},
+    {"id": "c", "kind": "routine", "text": "bedtime", "time": "2025-03-02"},
 ]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
 
