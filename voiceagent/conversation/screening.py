@@ -38,7 +38,7 @@ class Screening:
             turn.transcript, turn.reason = "", "muted"
             if not self.ignored:
                 yield self._say("still_muted")
-        elif kind == "mute" or attention.muted:
+        elif kind == "mute" or (kind == "unmute" and (attention.muted or attention.is_addressed)):
             turn.route, turn.reason = "command", "about the microphone"
             await turn.write(lambda: self._mute("by_voice" if kind == "mute" else None))
             yield self._say("muted" if kind == "mute" else "unmuted")

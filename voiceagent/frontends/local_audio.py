@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 MICROPHONE_BACKLOG_S = 10
 DOZING_BLOCKS = 6
+IDLE_AFTER_S = 2.0
 YIELD_S = 0.45  # the listener has this long to agree that someone is speaking
 _NOTHING: Samples = np.zeros(0, np.float32)
 
@@ -32,9 +33,11 @@ def _silence(length: int) -> Samples:
 
 
 class LocalSpeaker:
-    """The `Speaker` of conversation/playback.py. Its stream never stops, so a reply does not wait for it to start."""
+    """The `Speaker` of conversation/playback.py. Its stream runs whenever the assistant is awake, ready for a reply."""
 
-    def __init__(self, rate: int = RATE) -> None:
+    def __init__(self, rate: int = RATE, rouse: Callable[[], None] = lambda: None) -> None:
+        self._rouse = rouse
+        self._dozing = False
         self.latency_s = LATENCY_S
         self.rate = rate
         self._queue: deque[Samples] = deque()  # playback keeps at most two chunks here
@@ -53,10 +56,21 @@ class LocalSpeaker:
     def silent_for_s(self) -> float:
         return time.monotonic() - self._last_sound_at
 
+    @property
+    def is_idle(self) -> bool:
+        return self._dozing and not (self._queue or len(self._cue)) and self.silent_for_s > IDLE_AFTER_S
+
+    def doze(self, dozing: bool) -> None:
+        was_dozing, self._dozing = self._dozing, dozing
+        if was_dozing and not dozing:
+            self._rouse()
+
     def write(self, samples: Samples, rate: int) -> None:
         samples = Resampler(rate, self.rate)(samples, last=True)
         with self._lock:
             self._queue.append(samples)
+        if self._dozing:
+            self._rouse()
 
     def cue(self, samples: Samples, rate: int) -> None:
         samples = Resampler(rate, self.rate)(samples, last=True)
@@ -114,6 +128,8 @@ class LocalSpeaker:
 
 class Microphone:
     """An endless stream of 16 kHz mono samples. A reader that falls far behind loses the oldest."""
+
+    is_idle = False
 
     def __init__(self, rate: int = RATE) -> None:
         self.echo_of: LocalSpeaker | None = None
@@ -179,7 +195,7 @@ class LocalAudio:
         self.microphone = microphone
 
     def open_speaker(self) -> None:
-        self._streams.open("output", self._config.output_device, speaker := LocalSpeaker())
+        self._streams.open("output", self._config.output_device, speaker := LocalSpeaker(RATE, self._streams.rouse))
         self.speaker = speaker
 
     def load(self) -> None:
@@ -205,6 +221,8 @@ class LocalAudio:
                     self.speaker.give_way()
             yield self._enhancer.process(samples) if self._enhancer else samples
             self.microphone.blocks_at_once = DOZING_BLOCKS if is_asleep() else 1
+            if self.speaker:
+                self.speaker.doze(is_asleep())
 
     def close(self) -> None:
         self._streams.close()

@@ -31,6 +31,10 @@ class NoAudioDevice(UserError):
 class End(Protocol):
     """Our end of a stream."""
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether its stream may stop for now. `Streams.rouse` starts it again at once."""
+
     def connect(self, rate: int, latency_s: float) -> None:
         """The stream is about to start, perhaps on another device than before."""
 
@@ -46,6 +50,7 @@ class _Stream:
     handle: Any = None
     alive_at: float = 0.0
     lost: bool = False
+    resting: bool = False
 
     def open(self) -> None:
         device, sounddevice = _find(self.kind, self.wanted), _sounddevice()
@@ -72,7 +77,7 @@ class _Stream:
                 self.close()
             else:
                 log.debug("Opened %s at %d Hz with %d channel(s)", device["name"], rate, channels)
-                self.alive_at = time.monotonic()
+                self.alive_at, self.resting = time.monotonic(), False
                 return
         raise NoAudioDevice(
             f'The {_NAMES[self.kind]} "{device["name"]}" could not be opened ({problem}). '
@@ -85,9 +90,19 @@ class _Stream:
             handle.abort(ignore_errors=True)  # stop() would wait for the sound that is still buffered
             handle.close(ignore_errors=True)
 
+    def rest_if_idle(self) -> None:
+        """Even a silent stream takes 2% of a core."""
+        if self.handle is None or self.resting == self.end.is_idle:
+            return
+        self.resting, self.alive_at = not self.resting, time.monotonic()
+        try:
+            self.handle.abort() if self.resting else self.handle.start()
+        except _sounddevice().PortAudioError:
+            self.close()
+
     @property
     def is_dead(self) -> bool:
-        return self.handle is None or time.monotonic() - self.alive_at > DEAD_AFTER_S
+        return self.handle is None or (not self.resting and time.monotonic() - self.alive_at > DEAD_AFTER_S)
 
     def _exchange(self, block: Samples, _frames: int, _time: object, _status: object) -> None:
         self.alive_at = time.monotonic()
@@ -99,7 +114,8 @@ class Streams:
 
     def __init__(self) -> None:
         self._streams: list[_Stream] = []
-        self._closed = threading.Event()
+        self._closed = False
+        self._roused = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="audio devices", daemon=True)
         self._watcher.start()
 
@@ -108,18 +124,27 @@ class Streams:
         stream.open()
         self._streams.append(stream)
 
+    def rouse(self) -> None:
+        self._roused.set()
+
     def close(self) -> None:
-        self._closed.set()
+        self._closed = True
+        self.rouse()
         self._watcher.join(1)
 
     def _watch(self) -> None:
         wait_s = CHECK_EVERY_S
-        while not self._closed.wait(wait_s):
+        while not self._closed:
+            self._roused.clear()
+            for stream in self._streams:
+                stream.rest_if_idle()
             if any(stream.is_dead for stream in self._streams):
                 time.sleep(0.1)  # after a laptop's sleep, a sound stream may only be late
                 self._reopen()
             missing = any(stream.handle is None for stream in self._streams)
             wait_s = min(2 * wait_s, LONGEST_RETRY_S) if missing else CHECK_EVERY_S
+            if not self._closed:
+                self._roused.wait(wait_s)
         for stream in self._streams:
             stream.close()
 
