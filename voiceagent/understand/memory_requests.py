@@ -45,8 +45,8 @@ def read_request(sentence: str, words: Vocabulary, *, is_a_question: bool) -> Me
         return MemoryRequest("forget_topic", found["topic"], wide=bool(found.groupdict().get("wide")))
     if found := words.match("about", timeless):
         parts = found.groupdict()
-        topic, asked = parts.get("topic") or "", bool(words.find("requests", timeless))
-        return MemoryRequest("about", topic, period, wide=bool(parts.get("open")), only_requests=asked)
+        topic, requests = parts.get("topic") or "", bool(words.find("requests", timeless))
+        return MemoryRequest("about", topic, period, wide=bool(parts.get("open")), only_requests=requests)
     if found := words.match("comfort", text):
         return MemoryRequest("comfort", " ".join(filter(None, found.groupdict().values())))
     if style_of(text, words) or words.match("call_me", text):
