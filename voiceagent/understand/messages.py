@@ -27,7 +27,8 @@ class Messages:
         if not self._table:
             return None
         text, scene = self._language.in_own_script(utterance.text).strip(), utterance.scene
-        if self._fits("cue", text, anywhere=True):
+        is_for_a_player = re.fullmatch(self._table["opening"] + self._table["no_message"], text, re.IGNORECASE)
+        if self._fits("cue", text, anywhere=True) and not is_for_a_player:
             for kind, pattern in self._sentences:
                 if (found := pattern.fullmatch(text)) and (understood := self._read(kind, found, scene)):
                     return understood
