@@ -8,16 +8,14 @@ from __future__ import annotations
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from voiceagent.config import Config
 from voiceagent.conversation import turns
 from voiceagent.conversation.attention import Attention
-from voiceagent.conversation.endpoint import Sequel
-from voiceagent.conversation.interjections import Interjections
+from voiceagent.conversation.live_speech import LiveSpeech
 from voiceagent.conversation.pace import Pace
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.reply import Output, Reply
@@ -39,7 +37,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAX_ANNOUNCEMENTS = 16
-ROOM_TAIL_S = 0.4  # the microphone's delay, and the time that a living room takes to fall quiet
 STOP_GRACE_S = 0.5  # how long stopping waits for a write that has already left
 
 
@@ -65,12 +62,10 @@ class Session:
         self._turns = turns.Turns()
         self._state: StateChanged | None = None
         self._attention = Attention(config.wake)
-        self._interjections = Interjections(language)
         self.is_still_there: Callable[[], Awaitable[bool]] = lambda: asyncio.sleep(0, True)  # of a remote speaker
         self.has_speaker = True  # a front end that converses without one says so
         self.is_asleep = False
-        self._hushing = False  # the words that are now being dispatched have stopped a reply
-        self._sequel = Sequel(config.listening)
+        self._live = LiveSpeech(config, language, responder, self._attention, self._turns, self._dispatch)
         self._output: Output | None = None
         self._current: _Running | None = None
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
@@ -127,7 +122,19 @@ class Session:
         try:
             self._publish_state()
             if microphone is not None and recogniser is not None:
-                await self._listen(microphone, recogniser, detector, wake, speaker, hears_itself)
+                self._recogniser = recogniser
+                await self._live.listen(
+                    microphone,
+                    speaker,
+                    recogniser,
+                    detector or await asyncio.to_thread(_load_detector),
+                    wake,
+                    hears_itself=hears_itself,
+                    works_ahead=lambda: not self.pace.saves("drafts"),
+                    on_partial=partial(self._show, final=False),
+                    on_wake=lambda: self._events.publish(Woke()),
+                    set_asleep=self._set_asleep,
+                )
             await asyncio.Event().wait()
         finally:
             self._output, self._state = None, None
@@ -192,82 +199,6 @@ class Session:
         while self._unrecorded:
             await asyncio.wait(self._unrecorded)
 
-    async def _listen(
-        self,
-        microphone: AsyncIterator[Samples],
-        recogniser: Recogniser,
-        detector: SpeechDetector | None,
-        wake: WakeDetector | None,
-        speaker: Speaker,
-        hears_itself: bool,
-    ) -> None:
-        from voiceagent.audio import RATE
-        from voiceagent.conversation.ear import Ear, cue
-        from voiceagent.conversation.listener import Listener
-
-        self._recogniser = recogniser
-        detector = detector or await asyncio.to_thread(_load_detector)
-
-        async def completeness(text: str) -> Completeness:
-            words = ear.words(text)
-            kind = self._interjections.kind(words, _now(), replying=self._turns.replying)
-            if kind in ("stop", "afterword"):
-                return "harmless"  # so that a request right after it is a turn of its own
-            if kind == "go_on" or not words:
-                return "complete"
-            judged = await self._responder.completeness(join(self._sequel.follows, words))
-            if self._sequel.follows and judged == "unknown":
-                judged = await self._responder.completeness(words)
-            # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
-            return "complete" if hears_itself and judged == "harmless" else judged
-
-        ear = Ear(
-            self._attention,
-            wake,
-            self._language,
-            new_listener=lambda: Listener(
-                detector,
-                recogniser,
-                self._config,
-                ear.take,
-                completeness=completeness,
-                must_not_miss=self._must_not_miss,
-                show_partial=lambda text: self._show(ear.words(text), final=False),
-                works_ahead=lambda: not self.pace.saves("drafts"),
-            ),
-            emit=partial(self._hear, speaker),
-            on_wake=lambda: self._events.publish(Woke()),
-            on_wake_alone=lambda: self._dispatch(turns.Hushed()),
-            on_cue=lambda: speaker.cue(cue(RATE), RATE),
-        )
-        async with aclosing(ear):
-            async for samples in microphone:
-                deaf = hears_itself and speaker.silent_for_s < speaker.latency_s + ROOM_TAIL_S
-                await ear.feed(samples * 0 if deaf else samples, replying=self._turns.state != "listening")
-                if self.is_asleep == ear.is_awake:
-                    self.is_asleep = not ear.is_awake
-                    self._publish_state()
-            await ear.finish()
-
-    def _must_not_miss(self, words: str) -> bool:
-        """A short "no" is hard to tell from a bark, but where one is likely it is safer believed than lost."""
-        likely = self._turns.replying or self._attention.expects_words(_now())
-        return likely and self._interjections.means_stop(words)
-
-    def _hear(self, speaker: Speaker, event: turns.Event) -> None:
-        if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
-            self._dispatch(event)
-            return
-        kind = self._interjections.kind(event.text, _now(), replying=self._turns.replying)
-        if kind == "stop" and isinstance(event, turns.TurnEnded):
-            self._dispatch(turns.Hushed())
-            self._interjections.stopped(event.text, _now())
-            self._hushing = True
-        elif kind or (_ended_with_the_echo(event, speaker) and self._interjections.is_own(event.text)):
-            event = replace(event, text="", sounds=())
-        self._dispatch(event)
-        self._hushing = False
-
     async def _request(self, request: turns.Request) -> Turn:
         self._answers[request] = asyncio.get_running_loop().create_future()
         try:
@@ -282,12 +213,8 @@ class Session:
         if (current := self._current) and current.reply.took_effect:
             self._turns.step(turns.TookEffect(current.id, current.reply.heard))
         match event:
-            case turns.SpeechStarted():
-                self._sequel.speech_started(_now())
             case turns.SpeechPaused(text):
                 self._show(text, final=False)
-            case turns.TurnEnded(text) if text:
-                self._sequel.turn_ended(text, event.quiet_since if event.is_quick and not self._hushing else None)
             case turns.Stopped():
                 for request in self._turns.waiting:
                     self._hand_back(request, Turn(self._responder.redact(request.text)))
@@ -324,7 +251,7 @@ class Session:
 
         def on_said(text: str) -> None:
             nonlocal announced
-            self._interjections.said(text)
+            self._live.interjections.said(text)
             self._dispatch(turns.TookEffect(start.reply, heard=True))
             if not announcement:
                 self._events.publish(Said(text, turn.feeling))
@@ -348,8 +275,8 @@ class Session:
         respond = _read_out if announcement else (start.request and start.request.respond) or self._responder.respond
         screening = None
         if start.request is None:
-            turn.follows, turn.runs_on = self._sequel.follows, self._sequel.runs_on
-            screening = Screening(self._responder, self._attention, self._history, self._language, self._hushing)
+            turn.follows, turn.runs_on = self._live.sequel.follows, self._live.sequel.runs_on
+            screening = Screening(self._responder, self._attention, self._history, self._language, self._live.hushing)
             respond = screening.respond
         reply = Reply(turn, respond, self._language, self._output, on_said)
         reply.rings = ring is not None
@@ -397,6 +324,11 @@ class Session:
         if text:
             self._events.publish(Heard(self._responder.redact(text), final))
 
+    def _set_asleep(self, is_asleep: bool) -> None:
+        if is_asleep != self.is_asleep:
+            self.is_asleep = is_asleep
+            self._publish_state()
+
     def _publish_state(self) -> None:
         state = StateChanged(self._turns.state)
         if state.state == "listening" and self.is_asleep:
@@ -406,12 +338,6 @@ class Session:
         if self._output and state != self._state:
             self._state = state
             self._events.publish(state)
-
-
-def _ended_with_the_echo(event: turns.Event, speaker: Speaker) -> bool:
-    if not isinstance(event, turns.TurnEnded) or event.quiet_since is None:
-        return False
-    return speaker.silent_for_s - (_now() - event.quiet_since) < speaker.latency_s + ROOM_TAIL_S
 
 
 def _now() -> float:

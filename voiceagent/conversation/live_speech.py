@@ -1,0 +1,140 @@
+"""Decides what a live microphone's words are to the conversation: a turn, the rest of one, a nod, a stop or an echo."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from voiceagent.config import Config
+from voiceagent.conversation import turns
+from voiceagent.conversation.attention import Attention
+from voiceagent.conversation.endpoint import Sequel
+from voiceagent.conversation.interjections import Interjections
+from voiceagent.conversation.playback import Speaker
+from voiceagent.language import Language
+from voiceagent.turn import Completeness, join
+
+if TYPE_CHECKING:
+    from voiceagent.audio import Samples
+    from voiceagent.conversation.wake_contest import WakeDetector
+    from voiceagent.respond.responder import Responder
+    from voiceagent.speech.recogniser import Recogniser
+    from voiceagent.speech.vad import SpeechDetector
+
+ROOM_TAIL_S = 0.4  # the microphone's delay, and the time that a living room takes to fall quiet
+
+
+class LiveSpeech:
+    """It only reads the `floor`. Its events go through `dispatch`."""
+
+    def __init__(
+        self,
+        config: Config,
+        language: Language,
+        responder: Responder,
+        attention: Attention,
+        floor: turns.Turns,
+        dispatch: Callable[[turns.Event], None],
+    ) -> None:
+        self._config = config
+        self._language = language
+        self._responder = responder
+        self._attention = attention
+        self._floor = floor
+        self._dispatch = dispatch
+        self.interjections = Interjections(language)
+        self.sequel = Sequel(config.listening)
+        self.hushing = False  # the words that are now being dispatched have stopped a reply
+
+    async def listen(
+        self,
+        microphone: AsyncIterator[Samples],
+        speaker: Speaker,
+        recogniser: Recogniser,
+        detector: SpeechDetector,
+        wake: WakeDetector | None,
+        *,
+        hears_itself: bool,
+        works_ahead: Callable[[], bool],
+        on_partial: Callable[[str], None],
+        on_wake: Callable[[], None],
+        set_asleep: Callable[[bool], None],
+    ) -> None:
+        from voiceagent.audio import RATE
+        from voiceagent.conversation.ear import Ear, cue
+        from voiceagent.conversation.listener import Listener
+
+        ear: Ear = Ear(
+            self._attention,
+            wake,
+            self._language,
+            new_listener=lambda: Listener(
+                detector,
+                recogniser,
+                self._config,
+                ear.take,
+                completeness=lambda text: self._completeness(ear.words(text), hears_itself),
+                must_not_miss=self._must_not_miss,
+                show_partial=lambda text: on_partial(ear.words(text)),
+                works_ahead=works_ahead,
+            ),
+            emit=partial(self._hear, speaker),
+            on_wake=on_wake,
+            on_wake_alone=lambda: self._dispatch(turns.Hushed()),
+            on_cue=lambda: speaker.cue(cue(RATE), RATE),
+        )
+        async with aclosing(ear):
+            async for samples in microphone:
+                deaf = hears_itself and speaker.silent_for_s < speaker.latency_s + ROOM_TAIL_S
+                await ear.feed(samples * 0 if deaf else samples, replying=self._floor.state != "listening")
+                set_asleep(not ear.is_awake)
+            await ear.finish()
+
+    async def _completeness(self, words: str, hears_itself: bool) -> Completeness:
+        kind = self.interjections.kind(words, _now(), replying=self._floor.replying)
+        if kind in ("stop", "afterword"):
+            return "harmless"  # so that a request right after it is a turn of its own
+        if kind == "go_on" or not words:
+            return "complete"
+        judged = await self._responder.completeness(join(self.sequel.follows, words))
+        if self.sequel.follows and judged == "unknown":
+            judged = await self._responder.completeness(words)
+        # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
+        return "complete" if hears_itself and judged == "harmless" else judged
+
+    def _must_not_miss(self, words: str) -> bool:
+        """A short "no" is hard to tell from a bark, but where one is likely it is safer believed than lost."""
+        likely = self._floor.replying or self._attention.expects_words(_now())
+        return likely and self.interjections.means_stop(words)
+
+    def _hear(self, speaker: Speaker, event: turns.Event) -> None:
+        if isinstance(event, turns.SpeechStarted):
+            self.sequel.speech_started(_now())
+        if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
+            self._dispatch(event)
+            return
+        kind = self.interjections.kind(event.text, _now(), replying=self._floor.replying)
+        if kind == "stop" and isinstance(event, turns.TurnEnded):
+            self._dispatch(turns.Hushed())
+            self.interjections.stopped(event.text, _now())
+            self.hushing = True
+        elif kind or (_ended_with_the_echo(event, speaker) and self.interjections.is_own(event.text)):
+            event = replace(event, text="", sounds=())
+        if isinstance(event, turns.TurnEnded) and event.text:
+            self.sequel.turn_ended(event.text, event.quiet_since if event.is_quick and not self.hushing else None)
+        self._dispatch(event)
+        self.hushing = False
+
+
+def _ended_with_the_echo(event: turns.Event, speaker: Speaker) -> bool:
+    if not isinstance(event, turns.TurnEnded) or event.quiet_since is None:
+        return False
+    return speaker.silent_for_s - (_now() - event.quiet_since) < speaker.latency_s + ROOM_TAIL_S
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
