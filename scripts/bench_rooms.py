@@ -100,7 +100,8 @@ async def start_server(stack, satellites):
         for a in areas
     ]
     (folder / "home.yaml").write_text(json.dumps({"areas": [{"name": area} for area in areas], "devices": lights}))
-    config = 'data_dir = "data"\nhome.file = "home.yaml"\nllm.server = "off"\nstore.keyring = false\nconsole.enabled = false\n'
+    config = 'data_dir = "data"\nhome.file = "home.yaml"\nllm.server = "off"\nstore.keyring = false\n'
+    config += "console.enabled = false\n"
     for satellite in satellites:
         config += f'[[rooms]]\narea = "{satellite.area}"\nsatellite = "{satellite.address}"\n'
         await stack.enter_async_context(open_door("satellite", satellite.address, (), satellite.attend))

@@ -405,6 +405,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
     known = _keys(Config)
     # A right name in the wrong section is as likely as a misspelling.
     close = [k for k in known if k.rpartition(".")[2] == where[-1].lower()]
+    close = [k for k in close if "." not in k] or close
     close = difflib.get_close_matches(general, close or known, n=1, cutoff=0 if close else 0.6)
     return f'unknown key "{key}". ' + (f'Did you mean "{close[0]}"?' if close else "See docs/configuration.md.")
 

@@ -25,6 +25,7 @@ async def test_wordings(talk):
         ("say good night in the bedroom", "good night", ["Bedroom"]),
         ("announce that the film starts in ten minutes", "the film starts in ten minutes", []),
         ("announce that there's cake in the kitchen", "there's cake in the kitchen", []),
+        ("Can you ask everyone to sit down?", "sit down", []),
         ("tell everybody: come downstairs", "come downstairs", []),
         ("send a message to the office saying I need the charger", "I need the charger", ["Office"]),
         ("tell the office that the door is open", "the door is open", ["Office"]),
@@ -44,9 +45,16 @@ async def test_neighbours_are_no_messages(talk):
         "how do you say kitchen in French",
         "let the living room cool down",
         "remind me to tell everyone in an hour",
-        "broadcast news history",
+        "broadcast the match in the kitchen",
+        "tell the garage to open",
+        "tell the kitchen at six that I have left",
     ]:
         assert "announce" not in [call[0] for call in called(await talk(text))], text
+
+
+async def test_undo_after_a_message_leaves_older_actions_alone(talk):
+    await talk("turn on the hall light", "tell the kitchen hello", "undo that")
+    assert talk.state("light.hall") == "on"
 
 
 async def test_it_asks_what_to_say(talk):

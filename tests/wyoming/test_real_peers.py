@@ -23,10 +23,12 @@ from voiceagent.frontends.wyoming.door import open_door
 SATELLITE = Path(os.environ.get("VOICEAGENT_TEST_SATELLITE") or CACHE / "voiceagent-tests/wyoming-satellite")
 
 
+@pytest.mark.skipif(
+    not any(SATELLITE.glob("venv/lib/*/site-packages/wyoming_satellite")),
+    reason="wyoming-satellite is not installed: run scripts/install-wyoming-satellite",
+)
 @pytest.mark.parametrize("wakes_itself", [False, True])
 async def test_the_real_wyoming_satellite(house, stack, tmp_path, wakes_itself):
-    if not list(SATELLITE.glob("venv/lib/*/site-packages/wyoming_satellite")):
-        pytest.skip("wyoming-satellite is not installed: run scripts/install-wyoming-satellite")
     air, played, detectors = Air(), tmp_path / "played", []
     address, microphone, wake = (f"127.0.0.1:{free_port()}" for _ in range(3))
 

@@ -138,6 +138,18 @@ async def test_a_timer_rings_at_the_satellite_where_it_was_set(house, stack):
     assert not kitchen.texts("audio-start")
 
 
+async def test_a_timer_waits_for_the_only_speaker_to_come_back(house):
+    app = await house({"kitchen": f"127.0.0.1:{free_port()}"})
+    app.open_room(None, Events())  # a screen
+    kitchen = app.open_room("Kitchen", Events())
+    await kitchen.answer("set a timer for an hour")
+    app.close_room(kitchen)
+    (entry,) = app.scheduler.agenda.entries
+    for late_s, is_taken in ((10, False), (110, True)):
+        app.scheduler.agenda.clock.count_down(entry, -late_s)
+        assert app.scheduler.watch._needs_care(entry) == is_taken
+
+
 async def test_one_satellite_cannot_be_in_two_rooms(house):
     address = f"127.0.0.1:{free_port()}"
     with pytest.raises(UserError, match="twice"):

@@ -148,7 +148,7 @@ async def test_openai_compatible_endpoints(stack):
     (path, key, form), (_, no_key, body) = server.requests[:2]
     assert (path, key, no_key) == ("/v1/audio/transcriptions", "Bearer sesame", None)
     assert to_pcm(speech) in form and b"whisper-1" in form and json.loads(body)["voice"] == "nova"
-    for server.fault, advice in (((401, b""), "api_key"), ((200, b"<html>"), "its answer is no")):  # noqa: B020
+    for server.fault, advice in (((401, b""), "api_key"), ((200, b"<html>"), "its answer is no")):
         for attempt in (ears.transcribe(speech), voice.synthesise("Something new.")):
             with pytest.raises(MachineAway, match=advice):
                 await attempt

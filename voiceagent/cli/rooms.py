@@ -38,6 +38,8 @@ async def wyoming_front_ends(app: App) -> AsyncIterator[None]:
             await stack.enter_async_context(open_door("wyoming", address, config.wyoming.allow, service.attend))
             log.info("Serving Wyoming on %s, for %s.", address, ", ".join(config.wyoming.allow) or "this machine only")
         if config.rooms:
+            areas = ((room.area, app.home.find_area(room.area)) for room in config.rooms)
+            app.scheduler.watch.expected_rooms = {area.name if area else name for name, area in areas}
             shared = Shared(config, partial(_room, app), app.wake_contest, recogniser, voice)
             await stack.enter_async_context(drive_satellites(shared))
         yield

@@ -22,6 +22,7 @@ CHECK_EVERY_S = 1.0  # for other processes' entries, and for a clock that has be
 LEFT_TO_OTHERS_S = 2.0  # how long a process that is better placed gets to take an entry
 ABANDONED_AFTER_S = 60.0  # taken, but never told: that process has died
 STOP_COUNTS_FOR_S = 20  # after the last ring
+BACK_WITHIN_S = 100  # how long a ring waits for a satellite that is away, if no other room has a speaker
 DAY_S = 86400
 
 
@@ -31,6 +32,7 @@ class Watch:
         self._clock = agenda.clock
         self._actions = actions
         self._ringers: list[tuple[str | None, Ringer]] = []
+        self.expected_rooms: set[str] = set()  # their satellites come and go
         self._acting: dict[int, asyncio.Task[None]] = {}
         self._checking = asyncio.Lock()
         self._is_first = False  # among the processes on this data folder
@@ -122,6 +124,9 @@ class Watch:
             in_hand = entry.id in self._acting or any(ringer.has(entry) for _, ringer in self._ringers)
             return -left > ABANDONED_AFTER_S and not in_hand
         here = [ringer for area, ringer in self._ringers if area == entry.room]
+        is_mute = not any(ringer.room.is_audible for _, ringer in self._ringers)
+        if is_mute and entry.kind != "action" and entry.room in self.expected_rooms and 0 <= -left < BACK_WITHIN_S:
+            return False
         is_best = any(self._is_first or ringer.room.is_audible for ringer in here)
         is_due = -left >= (0 if is_best else LEFT_TO_OTHERS_S / 4 if here else LEFT_TO_OTHERS_S)
         return entry.state == "waiting" and (is_due or self._was_thrown(entry))

@@ -18,6 +18,11 @@ class _WhatToSay:
     rooms: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _Sent:
+    pass
+
+
 class Messages:
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -29,13 +34,19 @@ class Messages:
         text, scene = self._language.in_own_script(utterance.text).strip(), utterance.scene
         is_for_a_player = re.fullmatch(self._table["opening"] + self._table["no_message"], text, re.IGNORECASE)
         if self._fits("cue", text, anywhere=True) and not is_for_a_player:
+            # The question mark of "can you tell..." is no part of the message.
+            words = text.rstrip("?？") if self._fits("asks_politely", text[:20], anywhere=True) else text
             for kind, pattern in self._sentences:
-                if (found := pattern.fullmatch(text)) and (understood := self._read(kind, found, scene)):
+                if (found := pattern.fullmatch(words)) and (understood := self._read(kind, found, scene)):
                     return understood
         if isinstance(asked := scene.context.topic_question, _WhatToSay):
             if self._fits("never_mind", text.rstrip(".!。！")):
                 return Understanding(Fit.SURE, "no message after all", say=self._language.say("tools.declined"))
             return self._message(text, asked.rooms)
+        if isinstance(scene.context.topic, _Sent):  # the journal knows only devices, and would undo something older
+            tools = [call.tool for call in utterance.about_the_home(utterance.text).calls]
+            if tools in (["undo"], ["put_back"]):
+                return Understanding(Fit.REFUSED, "undo, after a message", say=self._language.say("intercom.no_undo"))
         return None
 
     @cached_property
@@ -60,6 +71,7 @@ class Messages:
 
     def _rooms(self, text: str, scene: Scene) -> tuple[tuple[str, ...], str] | None:
         """The rooms that the text begins with, none standing for all, and the rest of it."""
+        names: dict[str, tuple[str, ...]]
         names = {name.casefold(): (name,) for name in self._language.table("rooms").get("rooms", ())}
         for floor in {area.floor for area in scene.areas if area.floor}:
             names[floor.casefold()] = tuple(area.name for area in scene.areas if area.floor == floor)
@@ -81,6 +93,8 @@ class Messages:
         return tuple(rooms), text[at:]
 
     def _message(self, words: str, rooms: Sequence[str]) -> Understanding:
+        if self._fits("later", words, anywhere=True):
+            return Understanding(Fit.REFUSED, "a message for later", say=self._language.say("intercom.not_later"))
         message = re.sub(self._table["around_a_message"], "", words.strip(_AROUND), flags=re.IGNORECASE).strip(_AROUND)
         if not any(map(str.isalnum, message)):
             context = Context(topic_question=_WhatToSay(tuple(rooms)))
@@ -89,7 +103,9 @@ class Messages:
                 Fit.QUESTION, "a message with no words yet", say=say, context=context, ending="unfinished"
             )
         call = ToolCall("announce", {"message": message, "rooms": list(rooms)})
-        return Understanding(Fit.SURE, "a message for other rooms", (call,), ending="unknown")
+        return Understanding(
+            Fit.SURE, "a message for other rooms", (call,), context=Context(topic=_Sent()), ending="unknown"
+        )
 
     def _fits(self, key: str, text: str, *, anywhere: bool = False) -> bool:
         return bool((re.search if anywhere else re.fullmatch)(self._table[key], text, re.IGNORECASE))
