@@ -37,7 +37,7 @@ class Answer(Body):
 
 
 async def list_rooms(hub: Hub) -> Json:
-    """The open rooms, less those of browsers."""
+    """The rooms of the microphones, and that of the API once it has been used."""
     return {"rooms": [feed.summary() for feed in hub.shared()]}
 
 

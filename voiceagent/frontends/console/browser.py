@@ -90,7 +90,6 @@ class _Browser:
                 await self._fall_silent()
             finally:
                 parts.close_room(self._feed.room.session)
-                hub.follow_rooms()
 
     async def _write(self) -> None:
         while True:

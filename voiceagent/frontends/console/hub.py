@@ -20,7 +20,7 @@ DEVICES_EVERY_S = 0.1  # reports come in bursts
 
 
 class Hub:
-    """A browser's own room is shown only to it. All others are shown to every browser."""
+    """A browser's own room is shown only to it. Those of microphones and of the API are shown to every browser."""
 
     def __init__(self, parts: Parts) -> None:
         self.parts = parts
@@ -57,14 +57,11 @@ class Hub:
             self._follow(room)
 
     def shared(self) -> list[Feed]:
-        return [feed for room, feed in self._feeds.items() if not self._owners.get(room.events)]
+        return [feed for room, feed in self._feeds.items() if self._is_shared(room)]
 
     def open_room(self, area: str | None, owner: Outbox | None) -> Feed:
         self._owners[events := Events()] = owner
-        session = self.parts.open_room(area, events)
-        if owner is None:  # a timer that rang there would be heard by nobody
-            self.parts.scheduler.watch.remove_room(session)
-        self.follow_rooms()
+        session = self.parts.open_room(area, events, can_be_called=owner is not None)
         return next(feed for room, feed in self._feeds.items() if room.session is session)
 
     def feed(self, room_id: str) -> Feed:
@@ -104,12 +101,16 @@ class Hub:
 
         owner = self._owners.get(room.events)
         is_the_apis = room.events in self._owners and owner is None
-        feed = Feed(room, self.parts, owner.put if owner else self.tell_all, API_ROOM if is_the_apis else None)
+        send = owner.put if owner else self.tell_all if self._is_shared(room) else lambda _: None
+        feed = Feed(room, self.parts, send, API_ROOM if is_the_apis else None)
         self._feeds[room], subscription = feed, ExitStack()
         task = self._following[room] = asyncio.create_task(follow(subscription.enter_context(room.events.subscribe())))
         task.add_done_callback(lambda _: subscription.close())
-        if owner is None:
+        if self._is_shared(room):
             self.tell_all({"type": "opened", "room": feed.id, **feed.snapshot()})
+
+    def _is_shared(self, room: Room) -> bool:
+        return self._owners[room.events] is None if room.events in self._owners else room.can_be_called
 
     def _note(self, _: Device, now: Device) -> None:
         if self.browsers:

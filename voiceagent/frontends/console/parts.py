@@ -10,7 +10,6 @@ from voiceagent.config import Config
 from voiceagent.conversation.room import Room
 from voiceagent.conversation.session import Session
 from voiceagent.errors import UserError
-from voiceagent.events import Events
 from voiceagent.home.home import Home
 from voiceagent.knowledge.shelf import Shelf
 from voiceagent.language import Language
@@ -35,7 +34,7 @@ class Parts:
     shelf: Shelf
     memory: LongTermMemory
     rooms: Sequence[Room]  # live
-    open_room: Callable[[str | None, Events], Session]
+    open_room: Callable[..., Session]
     close_room: Callable[[Session], None]
     voice: Callable[[], Awaitable[Voice]]
     recogniser: Callable[[], Awaitable[Recogniser]]

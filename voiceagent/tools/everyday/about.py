@@ -11,13 +11,18 @@ from voiceagent.tools.phrasing import name_of, spoken_time
 from voiceagent.tools.tool import Caller, Result, Tool
 
 MAX_KINDS = 4
+Topic = Literal["abilities", "name", "volume", "quiet_hours"]
 
 
-def about_tool(loudness: Loudness, weather: Weather, tools: Callable[[], Collection[str]], *, has_llm: bool) -> Tool:
-    def about_yourself(caller: Caller, what: Literal["abilities", "volume", "quiet_hours"] = "abilities") -> Result:
+def about_tool(
+    loudness: Loudness, weather: Weather, tools: Callable[[], Collection[str]], *, has_llm: bool, name: str
+) -> Tool:
+    def about_yourself(caller: Caller, what: Topic = "abilities") -> Result:
         """What you can do in this home, how loudly you speak, or your quiet hours."""
         if what == "volume":
             said = caller.language.say("everyday.volume.is", level=loudness.level(caller.area))
+        elif what == "name":
+            said = caller.language.say("persona.name" if name else "persona.no_name", name=name)
         elif what == "quiet_hours":
             said = _quiet_hours(loudness, caller)
         else:

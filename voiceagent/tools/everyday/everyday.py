@@ -26,11 +26,12 @@ class Everyday:
         self.loudness = Loudness(Volumes(store), config.quiet_hours)
         self._lists = BuiltInLists(home, ListItems(store, simulated=config.is_simulated), language)
         self._weather = Weather(config.weather, language)
+        self._name = config.persona.name
         self._has_llm = config.llm.server != "off"
 
     def tools(self, all_tools: Callable[[], Collection[str]]) -> list[Tool]:
         """`all_tools` gives the names of every tool that the assistant has."""
-        about = about_tool(self.loudness, self._weather, all_tools, has_llm=self._has_llm)
+        about = about_tool(self.loudness, self._weather, all_tools, has_llm=self._has_llm, name=self._name)
         return [clear_list, self._weather.tool(), calculate, convert_units, self.loudness.tool(), about]
 
     async def refresh(self) -> None:

@@ -47,7 +47,7 @@ class AboutItself:
         return None
 
     def _act(self, action: str, words: Sequence[Word], last: LastVolume | None) -> Understanding | None:
-        if action in ("abilities", "volume", "quiet_hours"):
+        if action in ("abilities", "name", "volume", "quiet_hours"):
             call = ToolCall("about_yourself", {"what": action})
             topic = LastVolume() if action == "volume" else None
             return Understanding(Fit.SURE, "about itself", (call,), context=Context(topic=topic))

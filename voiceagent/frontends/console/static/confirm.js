@@ -30,7 +30,7 @@ function showNext() {
   $("approve").disabled = true;
   setTimeout(() => shown === next && ($("approve").disabled = false), SETTLE_MS);
   dialog.showModal();
-  $("deny").focus(); // not the PIN, which would catch what was being typed
+  $("confirm-text").focus(); // not a control, which would catch what was being typed
   $("confirm-time").animate({ transform: [`scaleX(${leftMs / 1000 / LASTS_S})`, "scaleX(0)"] }, { duration: leftMs, fill: "forwards" });
   expiry = setTimeout(() => setQuestion(next.room, null), leftMs);
 }

@@ -67,9 +67,11 @@ function fill(card, device) {
     return h("div.slider", null, h("span", null, label), input, shown);
   }
 
-  function chooseColour() {
-    const choices = COLOURS.map((colour) => h("option", { selected: colour === attributes.color }, colour));
-    ask(name, h("label", null, "Colour", h("select", { name: "color" }, choices)), "Set", (args) => void call("set_light", args));
+  function colours() {
+    const now = attributes.color ?? "";
+    const choices = [...new Set([now, ...COLOURS])].map((value) => h("option", { value, selected: value === now }, inWords(value)));
+    const onchange = ({ target }) => call("set_light", { color: target.value });
+    return h("div.slider", null, h("span", null, "Colour"), h("select", { disabled, onchange, "aria-label": `Colour of ${name}` }, choices));
   }
 
   const buttons = (BUTTONS[kind] ?? []).map(([label, tool, args, state]) =>
@@ -81,10 +83,10 @@ function fill(card, device) {
     h("header", null,
       h("span.badge", null, icon(kind === "script" ? "scene" : kind in BUTTONS || TOGGLED.includes(kind) || kind === "todo" ? kind : "sensor")),
       h("div.grow", null, h("p.title", null, name), h("p.muted", null, describe(device))),
-      "color" in device.can.settings && !disabled && iconButton("valve", `Colour of ${name}`, chooseColour),
       iconButton("edit", `Edit ${name}`, () => edit(id)),
       toggle),
     ...Object.entries(device.can.settings).filter(([setting]) => setting in SLIDERS).map(slider),
+    "color" in device.can.settings && isOn && colours(),
     buttons.length && h("div.choices", null, buttons),
   ]);
 }

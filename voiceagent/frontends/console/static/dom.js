@@ -34,7 +34,7 @@ export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s
 
 /** Replaces the children, and leaves the keyboard's focus on the control in the same place. */
 export function refill(parent, children) {
-  const controls = () => [...parent.querySelectorAll("button, input")];
+  const controls = () => [...parent.querySelectorAll("button, input, select")];
   const at = controls().indexOf(document.activeElement);
   parent.replaceChildren(...children.filter(Boolean));
   if (at >= 0) (controls()[at] ?? controls().at(-1))?.focus({ preventScroll: true });

@@ -19,15 +19,16 @@ const STATES = {
   speaking: "Speaking",
 };
 const KINDS = { it: "“It” means", result: "Result", passage: "Passage", memory: "Memory" };
+const QUIET = { heard: "", said: "", over: "" }; // the turn in progress, and words spoken over its reply
 const rooms = new Map();
 let about; // the latest "hello"
 let current; // the room on the screen
 
 const isOwn = (room) => room.id === about.room;
-const nameOf = (room) => [isOwn(room) ? "This browser" : room.id === "api" ? "API" : "Microphone", room.area].filter(Boolean).join(" · ");
+const nameOf = (room) => [room.area, isOwn(room) ? "This browser" : room.id === "api" ? "API" : "Microphone"].filter(Boolean).join(" · ");
 
 function addRoom(snapshot) {
-  const room = { ...snapshot, log: h("div"), turns: new Map(), heard: "", said: "" };
+  const room = { ...snapshot, log: h("div"), turns: new Map(), ...QUIET };
   rooms.set(room.id, room);
   snapshot.turns.forEach((turn) => addTurn(room, turn));
   setQuestion(room.id, room.question, nameOf(room));
@@ -67,8 +68,9 @@ function showLive(toTheEnd) {
   let state = link.room ? current.state : "offline";
   if (state === "listening" && isOwn(current) && !sound.listens) state = "idle";
   if (state === "idle" && current.heard) state = "thinking";
-  const [heard, said] = $("live").children;
-  Object.assign(heard, { textContent: current.heard, hidden: !current.heard }).classList.toggle("partial", !current.isFinal);
+  const [heard, said, over] = $("live").children;
+  Object.assign(heard, { textContent: current.heard, hidden: !current.heard }).classList.toggle("partial", !current.isFinal && !current.said);
+  Object.assign(over, { textContent: current.over, hidden: !current.over });
   Object.assign(said, { textContent: current.said, hidden: !current.said });
   $("live").hidden = !(current.heard || current.said);
   $("welcome").hidden = current.log.hasChildNodes() || !$("live").hidden;
@@ -104,21 +106,22 @@ function follow(type, apply) {
 
 follow("state", (room, { state }) => {
   room.state = state;
-  if (!["hearing", "thinking", "speaking"].includes(state) && !room.said) room.heard = ""; // it came to nothing
+  if (state === "speaking") room.over = "";
+  else if (state !== "hearing" && state !== "thinking" && !room.said) room.heard = ""; // it came to nothing
 });
-follow("heard", (room, { text, final }) => Object.assign(room, { heard: text, isFinal: final, said: final ? "" : room.said }));
+follow("heard", (room, { text, final }) => Object.assign(room, { [room.said ? "over" : "heard"]: text, isFinal: final }));
 follow("said", (room, { text, mood }) => {
   room.said += text;
   if (room === current) showMood(mood);
 });
 follow("turn", (room, { turn, question, attended }) => {
-  Object.assign(room, { heard: "", said: "", attended });
+  Object.assign(room, QUIET, { heard: room.over, attended });
   addTurn(room, turn);
   setQuestion(room.id, question, nameOf(room));
   if (room === current) showMood(turn.mood);
   if (isOwn(room) && !question && turn.reply && (room !== current || $("talk").hidden)) toast(turn.reply, turn.mood === "sorry");
 });
-follow("dropped", (room) => Object.assign(room, { heard: "", said: "" }));
+follow("dropped", (room) => room.said || Object.assign(room, QUIET));
 follow("attended", (room, { attended }) => (room.attended = attended));
 follow("cleared", (room) => {
   room.log.replaceChildren();

@@ -18,7 +18,7 @@ function row({ id, kind, name, area, when, state, left_s, length_s }) {
   const change = (action) => button(inWords(action), () => act(`timers/${id}`, { action }));
   const isRinging = state === "ringing";
   const isCounting = kind === "timer" && !isRinging;
-  const details = [name && inWords(kind), isCounting && `Set for ${clock(length_s)}`, capitalised(when), area, state !== "waiting" && inWords(state)];
+  const details = [name && !isCounting && inWords(kind), isCounting && `Set for ${clock(length_s)}`, capitalised(when), area, state !== "waiting" && inWords(state)];
   return h(isRinging ? "li.ringing" : "li", null,
     h("span.badge", null, icon(kind === "timer" ? "timer" : kind === "action" ? "home" : "bell")),
     h("div.grow", null,
