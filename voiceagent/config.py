@@ -180,7 +180,7 @@ class ListenerConfig(Section):
     @model_validator(mode="after")
     def _says_who_may_connect(self) -> "ListenerConfig":
         if self.listen and not (self.allow or is_loopback(host_and_port(self.listen)[0])):
-            raise ValueError('list who may connect, as in allow = ["192.168.1.10"]')
+            raise ValueError('list who may connect, as in allow = ["192.168.1.10"] or a satellite\'s --allow')
         return self
 
 

@@ -96,7 +96,7 @@ class PlainSatellite:
 
     async def _stream(self):
         async for block in self.air.blocks():
-            if self.streaming:
+            if self.streaming and not self.writer.is_closing():
                 await self.send(AudioChunk(RATE, 2, 1, to_pcm(block)).event())
 
     def note(self, event):
