@@ -108,7 +108,8 @@ def _memory(conversation: Conversation, text: str) -> Attended:
     def dismiss() -> None:
         conversation.dismissed.add(text)
         if conversation.profile:
-            conversation.profile = "\n".join(line for line in conversation.profile.splitlines() if line != f"- {text}")
+            lines = [line for line in conversation.profile.splitlines() if line != f"- {text}"]
+            conversation.profile = "\n".join(lines) if lines[1:] else ""  # the first is a heading
         _drop(conversation, lambda exchange: text in exchange.memories)
 
     return Attended("memory", "", text, dismiss)

@@ -1,0 +1,142 @@
+import asyncio
+import gc
+import json
+import weakref
+
+from tests.support.llm_server import LlmServer, calls, says
+from tests.support.speech import voice
+from voiceagent.conversation import playback
+from voiceagent.frontends.console import outbox
+
+
+async def until(is_so):
+    async with asyncio.timeout(20):
+        while not is_so():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+async def test_an_approval_counts_only_for_the_question_that_was_shown(console):
+    door = (await console.post("call", tool="set_lock", args={"devices": ["lock.front_door"], "locked": False})).json()
+    garage = await console.say("open the garage door")
+    assert door["awaiting"] == garage["awaiting"] == "confirmation"
+    assert (await console.post(f"turns/{door['id']}/confirm", approve=True)).status_code == 409
+    assert console.talk.state("cover.garage") == "closed"
+    twice = await asyncio.gather(*(console.post(f"turns/{garage['id']}/confirm", approve=True) for _ in range(2)))
+    assert sorted(response.status_code for response in twice) == [200, 409]
+    assert (console.talk.state("cover.garage"), console.talk.state("lock.front_door")) == ("open", "locked")
+
+
+async def test_neither_an_edit_nor_an_approval_gets_round_the_pin(serve):
+    console = await serve(config='[safety]\npin = "4071"')
+    locking = await console.say("lock the front door")
+    args = {"devices": ["lock.front_door"], "locked": False}
+    asking = (await console.post(f"turns/{locking['id']}/rerun", call=0, args=args)).json()
+    again = (await console.post(f"turns/{asking['id']}/confirm", approve=True)).json()
+    assert again["awaiting"] == "confirmation" and console.talk.state("lock.front_door") == "locked"
+    done = await console.post(f"turns/{again['id']}/confirm", approve=True, pin="4071")
+    assert console.talk.state("lock.front_door") == "unlocked" and done.json()["transcript"] == "[PIN]"
+
+
+async def test_undo_never_reverses_a_later_action_of_the_same_area(serve):
+    console = await serve(config='area = "Living Room"')
+    turn = await console.say("turn on the desk lamp")
+    await console.talk("turn on the hall light")
+    assert (await console.post(f"turns/{turn['id']}/undo")).status_code == 409
+    assert console.talk.state("light.desk") == console.talk.state("light.hall") == "on"
+
+
+async def test_the_model_goes_on_from_an_edited_call_and_loses_what_is_dismissed(serve):
+    replies = calls(("calculate", {"expression": "6*7"})), says("Forty-two."), says("Tangent."), says("Fifty-six.")
+    with LlmServer(*replies) as llm:
+        console = await serve(llm=llm.url)
+        first, later = await console.say("ponder the great riddle"), await console.say("wander off somewhere")
+        edited = (await console.post(f"turns/{first['id']}/rerun", call=0, args={"expression": "8*7"})).json()
+        assert edited["reply"] == "Fifty-six." and "56" in llm.requests[-1]["messages"][-1]["content"]
+        assert "Tangent" not in json.dumps(llm.requests[-1]["messages"])
+        assert (await console.post(f"turns/{later['id']}/rerun", call=0, args={})).status_code == 409
+        await console.say("muse a little further")
+        seen = json.dumps(llm.requests[-1]["messages"])
+        assert "8*7" in seen and "6*7" not in seen and "Tangent" not in seen
+        [result] = (await console.get("rooms/api"))["attended"]
+        await console.http.delete(f"/api/rooms/api/attended/{result['id']}")
+        await console.say("muse once more")
+        assert "8*7" not in json.dumps(llm.requests[-1]["messages"])
+
+
+async def test_a_dismissed_memory_leaves_the_prompt_and_a_forgotten_one_the_screen(serve):
+    with LlmServer(says("Very well.")) as llm:
+        console = await serve(llm=llm.url)
+        await console.say("remember that I am allergic to hazelnuts")
+        await console.say("dream up a dessert")
+        [memory] = (await console.get("rooms/api"))["attended"]
+        assert "hazelnuts" in memory["text"] and "hazelnuts" in llm.requests[-1]["messages"][1]["content"]
+        await console.http.delete(f"/api/rooms/api/attended/{memory['id']}")
+        await console.say("dream up a dessert without nuts")
+        assert "<profile>" not in json.dumps(llm.requests[-1]["messages"][1:])
+        await console.talk("forget that I am allergic to hazelnuts")
+        assert "hazelnuts" not in json.dumps(await console.get("rooms/api"))
+
+
+async def test_browsers_have_their_own_conversations_and_a_closed_one_is_released(console):
+    (one, one_room), (other, other_room) = await console.socket(), await console.socket()
+    await console.say("unlock the front door", one_room)
+    await console.say("yes", other_room)
+    assert console.talk.state("lock.front_door") == "locked"
+    assert json.loads(await other.recv())["room"] == other_room
+    session = weakref.ref(console.app.rooms[1].session)
+    await one.close()
+    await until(lambda: len(console.app.rooms) == 2)
+    await until(lambda: (gc.collect(), session())[1] is None)
+    assert len(console.app.memory.histories) == 2
+
+
+async def test_a_stalled_browser_holds_up_no_one_and_is_dropped(console, monkeypatch):
+    monkeypatch.setattr(playback, "STALLED_S", 1000)  # so its reply is stuck for the whole test
+    monkeypatch.setattr(outbox, "MAX_WAITING_BYTES", 2_000_000)
+    console.app._voice = voice()
+    (stalled, stalled_room), (lively, lively_room) = await console.socket(), await console.socket(max_queue=None)
+    await stalled.send('{"type": "audio", "speaker": true}')
+    await until(lambda: console.app.rooms[1].session.is_audible)
+    stuck = asyncio.create_task(console.post("say", stalled_room, text="what time is it"))
+    while not isinstance(await stalled.recv(), bytes):
+        pass
+    stalled.transport.pause_reading()
+
+    assert (await console.say("turn on the desk lamp", lively_room))["changes"]
+    assert (await console.talk("turn on the hall light")).changes and not stuck.done()
+    for _ in range(1000):  # each turn is sent to both browsers, until the kernel's buffers and the outbox are full
+        await console.post("call", tool="nothing", args={"padding": "x" * 60_000})
+        if stuck.done():
+            break
+    assert stuck.done() and (await console.get("rooms/" + lively_room))["turns"]
+    await until(lambda: len(console.app.rooms) == 3)  # the microphone's, the lively browser's and the API's
+    await (await lively.ping())
+
+
+async def test_timers_are_changed_by_id_and_labels_outlast_a_restart(serve):
+    console = await serve()
+    for _ in range(3):
+        await console.post("call", tool="set_timer", args={"seconds": 600})
+    first, second, third = (timer["id"] for timer in (await console.get("timers"))["timers"])
+    await console.post(f"timers/{second}", action="cancel")
+    assert [timer["id"] for timer in (await console.get("timers"))["timers"]] == [first, third]
+    assert (await console.post(f"timers/{second}", action="cancel")).status_code == 404
+
+    for nickname, status in (("hall light", 409), ("anglepoise", 200)):
+        labels = {"area": "lounge", "nicknames": [nickname]}
+        assert (await console.http.put("/api/devices/light.desk", json=labels)).status_code == status
+    lamp = (await serve()).app.home.devices["light.desk"]
+    assert (lamp.area, lamp.aliases) == ("Living Room", ("anglepoise",))
+
+
+async def test_metrics_count_every_room_and_hold_no_words(console):
+    await console.talk("turn on the desk lamp")
+    await console.say("turn on the shed light")
+    lines = (await console.http.get("/metrics")).text.splitlines()
+    assert {
+        'voiceagent_turns_total{route="command"} 2',
+        'voiceagent_tool_calls_total{status="failed"} 1',
+        'voiceagent_stage_seconds_bucket{stage="route",le="+Inf"} 2',
+        "voiceagent_devices_offline 1",
+    } <= set(lines)
+    assert not any("lamp" in line for line in lines)
