@@ -57,7 +57,7 @@ def main(kills: int) -> None:
             with subprocess.Popen([sys.executable, __file__, scratch, str(turn)], stdout=subprocess.PIPE) as writer:
                 first = writer.stdout.readline()
                 assert first, "the writer did not start"
-                time.sleep(chance.uniform(0, 0.4))
+                time.sleep(chance.uniform(0, 1))
                 writer.kill()
                 acknowledged |= {line for line in (first + writer.stdout.read()).decode().split("\n") if "kept" in line}
             asyncio.run(check(Path(scratch), acknowledged))
