@@ -12,6 +12,7 @@ from voiceagent.conversation.wake_contest import Entrant, WakeContest
 from voiceagent.errors import UserError
 from voiceagent.events import Events
 from voiceagent.frontends.wyoming import driver
+from voiceagent.speech.recogniser import _start_alike
 
 
 def lit(app):
@@ -154,3 +155,8 @@ async def test_one_satellite_cannot_be_in_two_rooms(house):
     address = f"127.0.0.1:{free_port()}"
     with pytest.raises(UserError, match="twice"):
         await house({"Kitchen": address, "Office": f"tcp://{address}"})
+
+
+def test_two_rooms_that_begin_with_the_same_silence_share_no_guess():
+    one, other = (np.pad(spoken(text), (16_000, 0)) for text in ("Make it blue.", "Turn on the lights."))
+    assert not _start_alike(one, other) and _start_alike(other[:20_000], other)
