@@ -225,6 +225,8 @@ class App:
     def _change_pace(self, what: Saving, saves: bool) -> None:
         if what == "model" and self._recogniser:
             self._recogniser.use_smaller_model(saves)
+        elif what == "reranking":
+            self.shelf.hurry(saves)
 
     def _area_named(self, name: str | None) -> str | None:
         if name is None or not name.strip():

@@ -31,6 +31,18 @@ async def test_says_the_sentence_that_answers(talk):
         assert (turn.route, turn.reply, len(turn.sources)) == ("knowledge", reply, 1)
 
 
+async def test_stepping_down_judges_one_sentence_and_still_answers(talk, monkeypatch):
+    from voiceagent.knowledge.reranker import Reranker
+
+    await talk("what does B9 mean?")
+    judged, score = [], Reranker.score
+    monkeypatch.setattr(Reranker, "score", lambda *args: judged.append(args) or score(*args))
+    for _ in range(6):
+        talk.app.pace.note({"retrieval": 900})
+    assert "Pereira" in (await talk("who is Ivo's dentist?")).reply
+    assert len(judged) == 1
+
+
 async def test_a_near_miss_is_no_answer(talk):
     assert (await talk("who is Lena's dentist?")).sources == []
     for question in [

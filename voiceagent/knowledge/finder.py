@@ -54,6 +54,7 @@ class Finder:
         self._model = chosen_model(language, "reranking")
         self._worker = Worker("reranker")
         self._reranker: Reranker | None = None
+        self.hurried = False  # then it only judges the likeliest sentence, which it needs in order to decline
 
     @cached_property
     def keywords(self) -> Keywords:
@@ -98,9 +99,8 @@ class Finder:
 
     def _rank(self, question: str, hits: Sequence[Hit], checkpoint: Checkpoint) -> list[_Scored]:
         ranked, found = [], candidates(question, self.keywords, hits)
-        for one in (
-            one for one in found[: self._limits["reranked"]] if one.promise > found[0].promise - WORTH_RERANKING
-        ):
+        most = 1 if self.hurried else self._limits["reranked"]
+        for one in (one for one in found[:most] if one.promise > found[0].promise - WORTH_RERANKING):
             checkpoint()
             titles, needs_context = titles_of(one.hit), one.share_nearby > one.share or self._leans_back(one.text)
             text = run_together([titles and f"{titles}:", one.before[-200:] * needs_context, one.text])

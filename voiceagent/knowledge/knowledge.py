@@ -41,6 +41,9 @@ class Knowledge:
         self.finder.close()
         await self._library.close()
 
+    def hurry(self, hurried: bool) -> None:
+        self.finder.hurried = hurried
+
     def make_way(self) -> None:
         """A turn has begun, and needs the processor more."""
         self._quiet_from = time.monotonic() + MAKE_WAY_S

@@ -42,6 +42,10 @@ class Shelf:
         if self._knowledge:
             await self._knowledge.close()
 
+    def hurry(self, hurried: bool) -> None:
+        if self._knowledge:
+            self._knowledge.hurry(hurried)
+
     def make_way(self) -> None:
         if self._knowledge:
             self._knowledge.make_way()
