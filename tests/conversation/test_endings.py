@@ -92,6 +92,17 @@ async def test_an_amendment_repeats_nothing_and_undoes_nothing_older(talk):
     assert talk.home.devices["light.desk"].attributes["brightness"] == 25
 
 
+@pytest.mark.parametrize(
+    ("first", "back"),
+    [("Switch off the desk lamp.", "turn on the Desk Lamp"), ("Set the desk lamp to ten percent.", "70 percent")],
+)
+async def test_for_a_while_goes_back_to_before_the_sentence(talk, first, back):
+    await talk("set the desk lamp to seventy percent")
+    turn = await in_parts(talk, first, "For ten minutes.")
+    assert [record.call.tool for record in turn.calls] == ["schedule_action"]
+    assert back in turn.reply
+
+
 async def test_a_sentence_that_runs_on_into_something_else_is_taken_back(talk):
     turn = await in_parts(talk, "Switch on the desk lamp.", "Lovely biscuits.", runs_on=True)
     assert not lit(talk)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 from voiceagent.turn import CallRecord, ToolCall
-from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.tagger import Tag
+from voiceagent.understand.topic import Scene
 
 UNDO = ToolCall("undo")
 _LIMITING = {"later", "span", "except"}
@@ -17,7 +18,7 @@ class Sentence:
     """A request that has been carried out, and that the next words may still go on with."""
 
     text: str
-    context: Context  # in which it began
+    scene: Scene  # in which it began: "for an hour" must go back to how the devices were then
     calls: tuple[ToolCall, ...]
     steps: int = 0  # how many times "undo" takes to reverse it
     reply: str = ""

@@ -79,7 +79,7 @@ class CommandRoute:
             async with turn.stage("recognition"):
                 understood = await weigh_rivals(text, understood, turn.rivals, scene, self._understander, turn.rescore)
         if understood.fit == Fit.SURE:
-            turn.when_kept(lambda: self._keep(Sentence(text, scene.context, understood.calls), turn, None))
+            turn.when_kept(lambda: self._keep(Sentence(text, scene, understood.calls), turn, None))
         return understood
 
     async def _as_an_amendment(self, text: str, alone: Understanding, turn: Turn) -> Understanding | None:
@@ -87,7 +87,7 @@ class CommandRoute:
         # Words whose reply was dropped before it took effect are in this turn's text already.
         if not (earlier and ending and earlier.text.endswith(turn.follows)) or text.startswith(ending):
             return None
-        joined, scene = join(earlier.text, text), replace(self.scene(), context=earlier.context)
+        joined, scene = join(earlier.text, text), earlier.scene
         whole = await asyncio.to_thread(self._understander.understand, joined, scene)
         tags = await asyncio.to_thread(self._understander.tags, text, scene)
         amended = amend(earlier, whole, alone, tags, runs_on=turn.runs_on)
@@ -95,7 +95,7 @@ class CommandRoute:
             say = self._caller.language.say("dialogue.not_understood", words=joined.rstrip(".!?。！？"))
             return replace(amended, fit=Fit.REFUSED, say=say)
         if amended and whole.fit == Fit.SURE:
-            turn.when_kept(lambda: self._keep(Sentence(joined, earlier.context, whole.calls), turn, earlier))
+            turn.when_kept(lambda: self._keep(Sentence(joined, scene, whole.calls), turn, earlier))
         # With something to undo, it must not be passed on to the LLM.
         return amended and replace(amended, fit=max(amended.fit, Fit.REFUSED), is_small_talk=False)
 
