@@ -83,7 +83,8 @@ async def ask(config: Config, text: str, wav: Path | None, as_json: bool, *, exp
         raise UserError('There is nothing to answer. Try: voiceagent ask "what time is it?"')
     if wav:
         _check_writable(wav)  # before anything in the home has moved
-    async with _converse(config, _display(config, as_json, details=explain)) as talk:
+    display = JsonLines(config.budgets_ms, turn_first=True) if as_json else _display(config, False, details=explain)
+    async with _converse(config, display) as talk:
         voice = await talk.app.voice() if wav else None
         try:
             turn = await talk.take(text.strip())

@@ -1,6 +1,7 @@
 """Turns and announcements as lines of JSON, for programs. docs/commands.md describes them."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from voiceagent.config import Budgets
@@ -28,12 +29,17 @@ def print_json(value: object) -> None:
 
 
 class JsonLines:
-    def __init__(self, budgets: Budgets) -> None:
+    def __init__(self, budgets: Budgets, *, turn_first: bool = False) -> None:
+        """With `turn_first`, announcements wait for the first turn's line, which is where a script looks for it."""
         self._budgets = budgets
+        self._held: list[Announced] | None = [] if turn_first else None
 
     def show(self, event: Event) -> None:
         if isinstance(event, TurnFinished):
             print_json(turn_as_json(event.turn, self._budgets))
+            self._release()
+        elif isinstance(event, Announced) and self._held is not None:
+            self._held.append(event)
         elif isinstance(event, Announced):
             print_json({"event": "announcement", "text": event.text})
         elif isinstance(event, Woke):
@@ -42,6 +48,13 @@ class JsonLines:
     def show_error(self, message: str) -> None:
         """A line of input that could not become a turn still gets its line."""
         print_json(turn_as_json(Turn("", reply=message), self._budgets) | {"error": message})
+        self._release()
 
     def close(self) -> None:
-        pass
+        with suppress(OSError):  # whoever read the output has gone
+            self._release()
+
+    def _release(self) -> None:
+        held, self._held = self._held, None
+        for event in held or ():
+            self.show(event)
