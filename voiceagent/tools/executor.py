@@ -66,16 +66,12 @@ class Executor:
         async def run_all() -> list[CallRecord]:
             clock = asyncio.get_running_loop().time
             began = clock()
-            tasks: list[asyncio.Task[CallRecord]] = []
+            tasks: dict[int, asyncio.Task[CallRecord]] = {}
             async with asyncio.TaskGroup() as group:
-                for call in calls:
-                    first = [
-                        task
-                        for task, earlier in zip(tasks, calls, strict=False)
-                        if _overlap(earlier, call, caller.home)
-                    ]
-                    tasks.append(group.create_task(run_after(first, call)))
-            records = [task.result() for task in tasks]
+                for at, call in _in_order(calls):
+                    first = [task for earlier, task in tasks.items() if _overlap(calls[earlier], call, caller.home)]
+                    tasks[at] = group.create_task(run_after(first, call))
+            records = [tasks[at].result() for at in range(len(calls))]
             turn.calls += records
             turn.timings_ms["tools"] = turn.timings_ms.get("tools", 0) + (clock() - began) * 1000
             return records
@@ -215,8 +211,21 @@ def _overlap(one: ToolCall, other: ToolCall, home: Home) -> bool:
 def _follows_from(call: ToolCall, earlier: CallRecord) -> bool:
     """Whether it schedules something for a device that is still being asked about, such as closing it again."""
     asked = {outcome.device for outcome in earlier.outcomes if earlier.status == "pending"}
+    return _schedules(call, asked)
+
+
+def _schedules(call: ToolCall, devices: object) -> bool:
     steps = call.args.get("calls")
-    return isinstance(steps, list) and any(repr(device) in repr(steps) for device in asked)
+    return isinstance(steps, list) and isinstance(devices, list | set) and any(repr(d) in repr(steps) for d in devices)
+
+
+def _in_order(calls: Sequence[ToolCall]) -> list[tuple[int, ToolCall]]:
+    """What is scheduled for a device comes after what is done to it now, whose yes it may have to wait for."""
+
+    def is_early(at: int) -> bool:
+        return any(_schedules(calls[at], other.args.get("devices")) for other in calls[at + 1 :])
+
+    return [(at, calls[at]) for at in sorted(range(len(calls)), key=is_early)]
 
 
 def _note_changes(turn: Turn, home: Home, outcomes: list[Outcome]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 from voiceagent.schedule.actions import CAN_WAIT
 from voiceagent.schedule.arguments import When, Which
@@ -13,24 +14,27 @@ from voiceagent.turn import ToolCall
 from voiceagent.understand.boundaries import VERBS
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.later import LAST_HOUR
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.tagger import NOMINAL
+from voiceagent.understand.times.clauses import Clauses, TimedClause
 from voiceagent.understand.times.delays import Timing, reversal, timing
 from voiceagent.understand.times.finder import Finder, Span, blanked
-from voiceagent.understand.times.orders import Order, Orders, Piece
+from voiceagent.understand.times.orders import Order, Orders
 from voiceagent.understand.times.planner import Asked, Planner, call, schedule, sure
 from voiceagent.understand.times.time import Time, Unusable, first_moment, later
 from voiceagent.understand.topic import Utterance
 
-MAX_CLAUSES = 6
+_REFUSING = ("not", "forbidding")
 
 
 @dataclass(frozen=True)
-class _Clause:
-    text: str  # the whole sentence, with all but this command's own words blank
-    spans: list[Span]
-    opens_at: int
-    is_anchored: bool  # it has "now", or "then" follows it, so it does not share a later clause's time
-    is_torn: bool  # "the lamp now and the fan at six"
+class _Planned:
+    """A clause, as the next may count from it."""
+
+    devices: set[str]
+    said: Timing
+    start: When | None
+    end: When | None
+    way_back: ToolCall | None
 
 
 class Commands:
@@ -40,6 +44,7 @@ class Commands:
         self._finder = finder
         self._orders = orders
         self._planner = planner
+        self._clauses = Clauses(finder, orders)
 
     def understand(self, text: str, said: Utterance) -> Understanding | None:
         """Raises Unusable."""
@@ -47,7 +52,7 @@ class Commands:
         spans = [span for span in spans if not (_picks_a_thing(span, said) or _is_a_level(span.time))]
         if called_off := self._called_off(blanked(text, spans), said):
             return called_off
-        if not spans or _is_a_complaint(said):
+        if not spans or _is_a_complaint(said) or any((span.time.days_on or 0) < 0 for span in spans):
             return None
         whole = said.about_the_home(text)
         # A plain number is a level if the home can take it as one, except in "turn on the heating at 7".
@@ -57,8 +62,10 @@ class Commands:
         if ((whole.fit == Fit.SURE and not whole.say) or (are_plain and whole.fit >= Fit.QUESTION)) and not is_an_hour:
             return None
         pieces = self._orders.pieces(blanked(text, spans), said.tags)
-        cues = [Span(piece.start, piece.end, Time()) for piece in pieces if piece.has("schedule")]
-        for clauses in (self._clauses(blanked(text, cues), spans, said, split=split) for split in (True, False)):
+        modes = {tag.words[0].start for tag in said.tags if tag.words and tag.role in ("mode", "name")}  # 自动模式
+        cues = [Span(p.start, p.end, Time()) for p in pieces if p.has("schedule", "unaided") and p.start not in modes]
+        for split in (True, False):
+            clauses = self._clauses.of(blanked(text, cues), spans, said.tags, split=split)
             if understood := self._read(clauses, said):
                 return understood if whole.fit != Fit.SURE or whole.say or understood.calls else None
         return None
@@ -82,7 +89,7 @@ class Commands:
     def plan(self, order: Order, said: Utterance) -> Understanding:
         return self._timed(order.calls, timing([Span(0, 0, time) for time in order.times], -1), said)
 
-    def _read(self, clauses: list[_Clause], said: Utterance) -> Understanding | None:
+    def _read(self, clauses: list[TimedClause], said: Utterance) -> Understanding | None:
         scene, read = said.scene, []
         for clause in clauses:
             home = said.about_the_home(clause.text, scene=scene)
@@ -91,33 +98,65 @@ class Commands:
             scene = replace(scene, context=home.context)
             read.append((clause, home.calls))
         calls: list[ToolCall] = []
+        previous: _Planned | None = None
         for at, (clause, own) in enumerate(read):
-            if clause.is_torn:
+            if clause.is_torn or _has_a_time_between_steps(clause, own):
                 raise Unusable("one_time")
-            when = timing(clause.spans, clause.opens_at) if clause.spans else _shared(read, at)
-            understood = self._timed(own, when, said)
+            when = _timing_of(clause) if clause.spans else _shared(read, at)
+            start = self._start_after(previous, clause, own, when) if previous else None
+            if start and previous and start == previous.end and calls[-1] == previous.way_back:
+                calls.pop()  # the user has said what is to happen then
+            understood = self._timed(own, when, said, start)
             if understood.fit != Fit.SURE:
                 return understood if len(clauses) == 1 else None
             calls += understood.calls
+            start = start or (self._planner.when(when.start) if when.start else None)
+            end = self._end(start, when.end) if when.end else None
+            way_back = (
+                calls[-1]
+                if end and calls[-1].tool == "schedule_action" and calls[-1] != schedule(own, start or end)
+                else None
+            )
+            previous = _Planned(_devices(own), when, start, end, way_back)
         # With no `last`, "the hall too" cannot do at once what was meant for later.
         return Understanding(Fit.SURE, "a command with a time", tuple(calls), context=Context(scene.context.focus))
 
-    def _unsettled(self, clause: _Clause, home: Understanding) -> Understanding | None:
+    def _start_after(
+        self, previous: _Planned, clause: TimedClause, calls: Sequence[ToolCall], when: Timing
+    ) -> When | None:
+        """When the clause is due, if that counts from the one before it."""
+        time, devices = when.start, _devices(calls)
+        if not clause.spans:  # "on for an hour, then off"
+            ends_it = previous.way_back and previous.way_back.args["calls"] == [asdict(made) for made in calls]
+            return previous.end if devices == previous.devices and (clause.is_next or ends_it) else None
+        since = previous.end or previous.start
+        if not (since and time and time.is_complete) or time.has_day:
+            return None
+        is_the_same_device = not devices.isdisjoint(previous.devices)
+        if time.seconds is not None:  # "on in ten minutes, then off after five"
+            comes_too_soon = is_the_same_device and clause.is_next and time.seconds <= since.seconds
+            return self._end(since, time) if clause.waits or comes_too_soon else None
+        is_open = len(time.hours()) > 1 or (previous.said.start and previous.said.start.has_day)
+        return self._end(since, time) if since.at and is_the_same_device and is_open else None  # "6 a.m., off at 7"
+
+    def _unsettled(self, clause: TimedClause, home: Understanding) -> Understanding | None:
         if all(span.time.plain for span in clause.spans) and not home.context.options:
             return None
         if home.fit == Fit.QUESTION and home.context.asked and home.context.asked.missing == "target":
-            when = timing(clause.spans, clause.opens_at)
+            when = _timing_of(clause)
             return self._planner.ask(Asked(_as_order((), when), "device", home=home.context), home.say)
         if home.fit == Fit.GUESS or (home.calls and home.say):
             return Understanding(Fit.NONE, "a command for later that is only half understood")
         return home if home.fit == Fit.ABSENT else None
 
-    def _timed(self, calls: Sequence[ToolCall], when: Timing, said: Utterance) -> Understanding:
+    def _timed(
+        self, calls: Sequence[ToolCall], when: Timing, said: Utterance, start: When | None = None
+    ) -> Understanding:
         if any(time and time.repeat == "other" for time in (when.start, when.end)):
             raise Unusable("repeat")
         if when.start and not when.start.is_complete:
             return self._planner.ask(Asked(_as_order(calls, when), "time" if when.start.hour is None else "day"))
-        start = self._planner.when(when.start) if when.start else None
+        start = start or (self._planner.when(when.start) if when.start else None)
         made = [schedule(calls, start)] if start else list(calls)
         if when.end:
             if not when.end.is_complete or when.end.repeat:
@@ -141,52 +180,52 @@ class Commands:
         minutes = [(hour * 60 + (end.minute or 0) - begins.hour * 60 - begins.minute) % 1440 for hour in end.hours()]
         return later(start, 60 * min(minute or 1440 for minute in minutes), now)
 
-    def _clauses(self, text: str, spans: list[Span], said: Utterance, *, split: bool) -> list[_Clause]:
-        """Cut before each further verb, or the time that leads it, where "and" or a pause comes first."""
-        rest = blanked(text, spans)
-        tags = [tag for tag in said.tags if tag.words and rest[tag.words[0].start : tag.words[0].end].strip()]
-        cuts, seen_a_verb = [0], False
-        for before, tag in zip([None, *tags], tags, strict=False):
-            if split and before and seen_a_verb and tag.role in VERBS:
-                gap = text[before.words[-1].end : tag.words[0].start]
-                if before.role == "and":
-                    cuts.append(before.words[0].start)
-                elif pauses := [at for at, sign in enumerate(gap) if sign in ",，;；"]:
-                    cuts.append(before.words[-1].end + pauses[-1])
-            seen_a_verb = seen_a_verb or tag.role in VERBS
-        clauses = []
-        for start, end in zip(cuts[:MAX_CLAUSES], [*cuts[1:MAX_CLAUSES], len(text)], strict=True):
-            own = [tag for tag in tags if start <= tag.words[0].start < end]
-            joint = own[0].words[-1].end if start and own and own[0].role == "and" else start
-            marks = self._orders.pieces(" " * joint + rest[joint:end], ())
-            following = self._orders.pieces(rest[end:], ())[:1]
-            anchored = any(piece.has("now") for piece in marks) or any(piece.has("then") for piece in following)
-            opens_at = next((tag.words[0].start for tag in own if tag.role in VERBS), start)
-            inside = [span for span in spans if start <= span.start < end]
-            clauses.append(_Clause(rest[joint:end], inside, opens_at, anchored, _is_torn(inside, marks, own, opens_at)))
-        return clauses
-
     def _called_off(self, text: str, said: Utterance) -> Understanding | None:
         """ "Don't turn off the fan" must not be answered "I won't" while that is scheduled."""
         actions = Which("action").among(self._agenda.entries, self._agenda.clock)
-        refusal = next((tag for tag in said.tags if tag.role == "not" and tag.meaning == "not"), None)
+        refusal = next((tag for tag in said.tags if tag.role == "not" and tag.meaning in _REFUSING), None)
         if not (actions and refusal):
             return None
         rest = blanked(text, [Span(refusal.words[0].start, refusal.words[-1].end, Time())])
         home = said.about_the_home(rest)
         if not _can_wait(home) and (last := self._orders.pieces(rest, ())[-1:]) and last[0].has("glue"):
             home = said.about_the_home(rest[: last[0].start])  # "after all"
-        steps = [asdict(step) for step in home.calls] if _can_wait(home) else None
-        meant = [entry for entry in actions if entry.calls == steps and not entry.repeats]
-        if len(meant) != 1:
+        if not _can_wait(home):
             return None
-        which = Which("action", meant[0].name)
-        found = which.among(actions, self._agenda.clock)
-        return sure(call("change_scheduled", replace(which, position=found.index(meant[0]) + 1), action="cancel"))
+        steps, unwanted = [asdict(step) for step in home.calls], _deeds([asdict(step) for step in home.calls])
+        meant = [entry for entry in actions if unwanted & _deeds(entry.calls)]
+        if not meant:
+            return None
+        whiches = [Which("action", name) for name in dict.fromkeys(entry.name for entry in meant)]
+        if len(meant) > 1 or meant[0].calls != steps or meant[0].repeats:
+            # Cancelling could take more than was meant, so it tells what will happen.
+            return sure(*(call("list_scheduled", which) for which in whiches))
+        position = whiches[0].among(actions, self._agenda.clock).index(meant[0]) + 1
+        return sure(call("change_scheduled", replace(whiches[0], position=position), action="cancel"))
+
+
+def _deeds(steps: Sequence[dict[str, Any]]) -> set[tuple[str, str]]:
+    """Each device, with what is done to it."""
+    return {
+        (device, str((step["tool"], sorted({**step["args"], "devices": ""}.items()))))
+        for step in steps
+        for device in step["args"].get("devices") or [""]
+    }
 
 
 def _can_wait(home: Understanding) -> bool:
     return home.fit == Fit.SURE and not home.say and bool(home.calls) and all(c.tool in CAN_WAIT for c in home.calls)
+
+
+def _timing_of(clause: TimedClause) -> Timing:
+    """A bare length before the verb is a delay, even after 把 or "turn"."""
+    return timing(clause.spans, clause.verbs_at[0] if clause.verbs_at else clause.opens_at)
+
+
+def _has_a_time_between_steps(clause: TimedClause, calls: Sequence[ToolCall]) -> bool:
+    """Two steps for one device that could not be cut apart must not be given the same time."""
+    twice = sum(len(_devices([made])) for made in calls) > len(_devices(calls))
+    return twice and any(clause.opens_at < span.start < at for span in clause.spans for at in clause.verbs_at)
 
 
 def _is_in_a_name(span: Span, said: Utterance) -> bool:
@@ -207,13 +246,6 @@ def _picks_a_thing(span: Span, said: Utterance) -> bool:
     )
 
 
-def _is_torn(spans: Sequence[Span], pieces: Sequence[Piece], tags: Sequence[Tag], opens_at: int) -> bool:
-    """Whether an "and" parts a "now" from a time. A "now" before the verb is a filler."""
-    nows = [piece.start for piece in pieces if piece.has("now") and piece.start > opens_at]
-    joints = [tag.words[0].start for tag in tags if tag.role == "and"]
-    return any(min(now, span.start) < at < max(now, span.start) for now in nows for span in spans for at in joints)
-
-
 def _is_a_complaint(said: Utterance) -> bool:
     """ "It's too cold at night" asks for nothing to be scheduled."""
     roles = {tag.role for tag in said.tags}
@@ -226,7 +258,7 @@ def _as_order(calls: Sequence[ToolCall], when: Timing) -> Order:
     return Order("set", "action", times=tuple(filter(None, (start, end))), calls=tuple(calls))
 
 
-def _shared(read: Sequence[tuple[_Clause, tuple[ToolCall, ...]]], at: int) -> Timing:
+def _shared(read: Sequence[tuple[TimedClause, tuple[ToolCall, ...]]], at: int) -> Timing:
     """A time that opens a clause holds for those after it. One that closes a clause holds for those before it too,
     unless they are about the same devices: "turn on the fan and turn it off at six"."""
     clause, calls = read[at]

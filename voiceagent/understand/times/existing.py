@@ -85,6 +85,10 @@ class Existing:
             return sure(*(call("list_scheduled", replace(which, all=False)) for which in whiches))
         options = [self._exactly(which, entry) for which in whiches for entry in self._among(which)]
         order = replace(order, times=(*order.times, *filter(None, [new])))
+        if order.verb in ("pause", "resume") and len(options) > 1 and not any(which.all for which in whiches):
+            wanted = order.verb == "resume"
+            fitting = [one for one in options if any((e.state == "paused") == wanted for e in self._among(one))]
+            whiches, options = (fitting, fitting) if len(fitting) == 1 else (whiches, options)
         if len(options) > 1 and not all(which.all for which in whiches):
             found = [entry for which in whiches for entry in self._among(which)]
             return self._planner.ask(Asked(order, "which", tuple(options)), self._agenda.wording.which_one(found))

@@ -56,6 +56,7 @@ class Finder:
     def __init__(self, language: Language, splitter: Splitter) -> None:
         self._table = table = language.table("times")
         self._splitter = splitter
+        self.times_come_first: bool = table.get("times_come_first", False)
         self._breaks = re.compile(table.get("breaks", "(?!)"))
         self._words = {slot: self._phrases(entries) for slot, entries in table.get("words", {}).items()}
         self._leads, self._trails = self._phrases(table.get("leads", {})), self._phrases(table.get("trails", {}))

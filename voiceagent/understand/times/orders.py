@@ -72,15 +72,22 @@ class Orders:
             at += size or 1
         return pieces
 
+    def _is_a_number(self, text: str) -> bool:
+        return bool(text) and all(word.number is not None for word in self._splitter.split(text))
+
     def read(self, text: str, tags: Sequence[Tag], *, bare: bool = False) -> Order | None:
         spans = self._finder.find(text, range(len(text)), bare=bare)
         pieces = self.pieces(blanked(text, spans), tags)
         for span in spans:
-            is_more = any(piece.has("more") for piece in self.pieces(text[span.start : span.end], ()))
-            pieces.append(Piece(frozenset({"time", "more"} if is_more else {"time"}), span.start, span.end, span.time))
+            inside = self.pieces(text[span.start : span.end], ())
+            roles = {"time", *(role for piece in inside for role in piece.roles & {"more"})}
+            roles |= inside[0].roles & {"instead"} if inside else set()  # "wait, five minutes"
+            pieces.append(Piece(frozenset(roles), span.start, span.end, span.time))
         order = _read(text, sorted(pieces, key=lambda piece: piece.start), tags)
         if not bare and any(piece.has("alarm") for piece in pieces) and (not order or order.name[:1].isdigit()):
             return self.read(text, tags, bare=True)  # "my 7 30 alarm"
+        if not (bare or spans) and order and self._is_a_number(order.name) and order.roles & {"it", "instead"}:
+            return self.read(text, tags, bare=True)  # "make that 7"
         return order
 
 

@@ -73,6 +73,8 @@ class Planner:
             raise Unusable("repeat")
         if time and time.lead == "other":
             raise Unusable("unclear")
+        if time and (time.days_on or 0) < 0:
+            raise Unusable("past")
         if order.kind == "timer":
             if time is None:
                 return self.ask(Asked(order, "length"))

@@ -15,14 +15,15 @@ from voiceagent.understand.times.commands import Commands
 from voiceagent.understand.times.existing import SETTERS, Existing, calls_before, focus_of
 from voiceagent.understand.times.finder import Finder, blanked
 from voiceagent.understand.times.orders import KINDS, Order, Orders
-from voiceagent.understand.times.planner import Asked, Planner, call, length_of, sure
+from voiceagent.understand.times.planner import Asked, Planner, call, length_of, one_time, sure
 from voiceagent.understand.times.reminders import Reminders
-from voiceagent.understand.times.time import Unusable
+from voiceagent.understand.times.time import Time, Unusable
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter
 
 MAX_PARTS = 4
 MAX_HUSH_WORDS = 6
+_ABOUT_ENTRIES = ("change_scheduled", "list_scheduled", "stop_ringing")
 
 
 class Times:
@@ -42,6 +43,8 @@ class _Reader:
     def __init__(self, scheduler: Scheduler, language: Language) -> None:
         splitter = Splitter(language)
         self._agenda = agenda = scheduler.agenda
+        self._switch_off: str = language.table("orders").get("switch_off", "")
+        self._sleep_name: str = language.table("orders").get("sleep_name", "")
         self._finder = Finder(language, splitter)
         self._orders = Orders(language, splitter, self._finder)
         self._reminders = Reminders(self._orders, self._finder)
@@ -114,12 +117,29 @@ class _Reader:
             return self._existing.act(order, ())
         if order.purpose and (calls := self._commands.named_by(order.purpose, said)) and order.kind != "alarm":
             return self._planner.set(replace(order, kind="action", name="", calls=calls))
+        if order.kind == "timer" and (calls := self._put_to_sleep(order, said)):
+            time = one_time([*filter(None, [order.label]), *order.times])
+            length = Time(seconds) if time and (seconds := length_of(time)) else time
+            times = (length,) if length else ()
+            return self._planner.set(replace(order, kind="action", name="", label=None, times=times, calls=calls))
         return None if order.kind == "action" else self._planner.set(order)
+
+    def _put_to_sleep(self, order: Order, said: Utterance) -> tuple[ToolCall, ...]:
+        """A sleep timer for a device that is on turns it off. One that only rang would leave it running."""
+        name = order.name.removesuffix(self._sleep_name)
+        if not (name and self._switch_off and ("sleep" in order.roles or name != order.name)):
+            return ()
+        home = said.about_the_home(self._switch_off.format(name=name))
+        if home.fit != Fit.SURE or home.say or [made.tool for made in home.calls] != ["turn_off"]:
+            return ()
+        return home.calls if any(said.scene.devices[key].is_on for key in home.calls[0].args["devices"]) else ()
 
     def _without_a_noun(self, order: Order, said: Utterance) -> Understanding | None:
         """Ours only by the name of an entry, by what went just before, or by asking for the time left."""
         before = calls_before(said.scene.context)
         focus, verb, roles = focus_of(before), order.verb, order.roles
+        if verb == "undo" and not (order.name or order.times) and (reversed_ := self._undo_a_change(said)):
+            return reversed_
         timers = bool(Which("timer").among(self._agenda.entries, self._agenda.clock))
         has_an_amount = bool(order.times and length_of(order.times[-1]) and not order.times[-1].plain)
         if "notify" in roles and has_an_amount and not order.name:
@@ -145,6 +165,18 @@ class _Reader:
             fits = verb in ("add", "shorten") and has_an_amount and timers
             return self._existing.act(replace(order, kind="timer"), ()) if fits else None
         return self._about_the_focus(order, focus, before)
+
+    def _undo_a_change(self, said: Utterance) -> Understanding | None:
+        """The journal knows only devices, so the home's "undo" would reverse some older action."""
+        context = said.scene.context
+        changes = [record for record in context.records if record.call.tool in _ABOUT_ENTRIES]
+        is_asked = isinstance(context.topic_question, Asked)
+        if not (changes or is_asked) or any(record.outcomes for record in context.records):
+            return None
+        if ToolCall("undo") not in said.about_the_home(said.text).calls:  # "never mind" undoes nothing
+            return None
+        back = [_change_back(record.call) if record.status == "ok" else None for record in changes]
+        return sure(*filter(None, back)) if back and all(back) else self._planner.refuse("no_undo")
 
     def _about_the_focus(self, order: Order, focus: Which, before: tuple[ToolCall, ...]) -> Understanding | None:
         verb, roles = order.verb, order.roles
@@ -215,3 +247,12 @@ class _Reader:
                 context = first.context if first.context.focus else rest.context
                 return replace(rest, calls=first.calls + rest.calls, context=context)
         return None
+
+
+def _change_back(made: ToolCall) -> ToolCall | None:
+    action = made.args.get("action")
+    if action in ("pause", "resume") and not made.args.get("all"):
+        return ToolCall(made.tool, made.args | {"action": "resume" if action == "pause" else "pause"})
+    if action == "add" and not (made.args.get("at") or made.args.get("position", 0) > 0):  # those may have shifted
+        return ToolCall(made.tool, made.args | {"seconds": -int(made.args["seconds"])})
+    return None
