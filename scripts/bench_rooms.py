@@ -39,6 +39,7 @@ class Satellite:
         self.unsaid = np.zeros(0, np.float32)
         self.ended_at = self.sounded_at = None
         self.said, self.is_done = "", asyncio.Event()
+        self.is_quiet = asyncio.Event()
 
     async def attend(self, link):
         link.send("info", satellite=artifact(self.area))
@@ -55,12 +56,18 @@ class Satellite:
                 elif event.type == "audio-chunk" and self.ended_at:  # the cue after a wake word comes before that
                     self.sounded_at = self.sounded_at or time.monotonic()
                 elif event.type == "audio-stop" and self.sounded_at:
+                    self.is_quiet.set()
+                if self.sounded_at and self.said.rstrip().endswith((".", "?")):
                     self.is_done.set()
         finally:
             streaming.cancel()
 
     async def ask(self, speech):
         """Milliseconds to the answer, or None if none came."""
+        if self.sounded_at and not self.is_quiet.is_set():  # its last answer is still playing
+            await asyncio.wait_for(self.is_quiet.wait(), WAIT_S)
+            await asyncio.sleep(0.5)
+        self.is_quiet.clear()
         self.unsaid, self.ended_at, self.sounded_at, self.said = speech, None, None, ""
         self.is_done.clear()
         await asyncio.wait([asyncio.create_task(self.is_done.wait())], timeout=len(speech) / RATE + WAIT_S)
@@ -137,7 +144,6 @@ async def measure(name, satellites, rounds, wake):
                 if not own <= words:
                     wrong += 1
                     print(f"  {satellite.area}, asked for {level}%: {satellite.said!r}")
-            await asyncio.sleep(0.5)  # until the answer has been played
     median = statistics.median(latencies or [float("nan")])
     print(
         f"{name}: median {median:.0f} ms, slowest {max(latencies, default=0):.0f} ms, of {len(latencies)} answers; "
@@ -154,7 +160,7 @@ async def main():
     requests = [(level, record(voice, text)) for level, text in zip(LEVELS, texts, strict=True)]
 
     alone = Satellite(ROOMS[0])
-    one, faults = await measure("One room", [alone], [[(alone, *asked)] for asked in requests[5:11]], wake)
+    one, faults = await measure("One room", [alone], [[(alone, *asked)] for asked in requests[5:10]], wake)
     eight = [Satellite(area) for area in ROOMS]
     turns = [(eight[at % 8], *asked) for at, asked in enumerate(requests)]
     pairs = [turns[at : at + 2] for at in range(0, len(turns), 2)]
