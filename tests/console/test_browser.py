@@ -173,7 +173,7 @@ async def test_the_pages_on_a_phone_over_tls(serve, browse):
     await button(page, "Save").click()
     await button(page, "braga").click()
     await expect(page.locator("#memory-list .title")).to_have_text(["my cousin Ines lives in Braga"])
-    assert "Braga" in (await talk("where does my cousin live?")).reply
+    assert "Braga" in (await talk("what did I tell you about Ines?")).reply
     await fits()
     await page.get_by_role("button", name="Forget my cousin").click()
     await button(page, "Forget").click()

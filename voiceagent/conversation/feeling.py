@@ -15,6 +15,8 @@ def feeling_of(turn: Turn, first_words: str, language: Language) -> Feeling:
         return "curious"
     if writes := [record for record in turn.calls if record.wrote]:
         return "pleased" if all(record.status == "ok" for record in writes) else "sorry"
+    if turn.route == "none" and turn.reason:  # not understood; an announcement has no reason
+        return "sorry"
     if turn.feeling:
         return turn.feeling
     signs: dict[Feeling, str] = language.lookup("persona.signs")
