@@ -25,6 +25,8 @@ STEPS = {
         ("turn on the fan, wait five minutes, then turn it off", "on", [(OFF, 5)]),
         ("in ten minutes turn on the fan, wait 20 minutes, then turn it off", "off", [(ON, 10), (OFF, 30)]),
         ("turn the fan on at 6 am and off at 7", "off", [(ON, 16 * 60), (OFF, 17 * 60)]),
+        ("wait a minute, turn on the fan", "on", []),
+        ("wait a minute, then turn on the fan", "off", [(ON, 1)]),
         ("automatically turn on the fan in an hour", "off", [(ON, 60)]),
         ("set a heater sleep timer for 30 minutes", "off", [(OFF, 30)]),
         ("turn on the fan yesterday", "off", []),
@@ -32,6 +34,7 @@ STEPS = {
     "zh-CN": [
         ("先开风扇，半小时后再关", "on", [(OFF, 30)]),
         ("打开风扇十分钟后关闭", "on", [(OFF, 10)]),
+        ("把风扇打开，过五分钟关电暖器", "on", [(OFF, 5)]),
         ("风扇开十分钟再关", "on", [(OFF, 10)]),
         ("把风扇调到百分之三十，十分钟后关掉", "on", [(OFF, 10)]),
         ("先开风扇再过十分钟关电暖器", "on", [(OFF, 10)]),

@@ -67,6 +67,9 @@ class Clauses:
         """Before each further verb that "and" or a pause comes before, or before the time that leads it."""
         seen_a_verb, acted_at = False, None
         for before, tag in zip([None, *tags], tags, strict=False):
+            if cut_into := next((s for s in leading if tag.words[0].start < s.start < tag.words[-1].end), None):
+                seen_a_verb, acted_at = True, cut_into.start  # 打开过五分钟 was tagged as if it held 打开过
+                continue
             if tag.role not in VERBS:
                 if seen_a_verb and self._times_come_first and tag.role in _VALUES:  # 调到50 is a whole deed too
                     acted_at = tag.words[-1].end

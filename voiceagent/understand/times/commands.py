@@ -48,6 +48,11 @@ class Commands:
 
     def understand(self, text: str, said: Utterance) -> Understanding | None:
         """Raises Unusable."""
+        opening = self._orders.pieces(text, ())[:2]
+        if len(opening) == 2 and opening[0].has("interjection") and not opening[1].has("and"):
+            rest = blanked(text, [Span(opening[0].start, opening[0].end, Time())])
+            home = said.about_the_home(rest)
+            return self.understand(rest, said) or (home if home.fit >= Fit.QUESTION else None)
         spans = [span for span in self._finder.find(text) if not _is_in_a_name(span, said)]
         spans = [span for span in spans if not (_picks_a_thing(span, said) or _is_a_level(span.time))]
         if called_off := self._called_off(blanked(text, spans), said):
