@@ -59,7 +59,8 @@ ensure_system_packages() {
         return
     fi
     if [[ $purpose == test ]]; then
-        wanted+=(chromium mosquitto pulseaudio pulseaudio-utils libasound2-plugins)
+        wanted+=(mosquitto pulseaudio pulseaudio-utils libasound2-plugins)
+        have chromium-browser || wanted+=(chromium) # the first is Ubuntu's name for it
     elif [[ -n ${PULSE_SERVER:-} ]] || have pulseaudio || have pipewire-pulse; then
         # PortAudio speaks ALSA, and reaches a sound server through one of these plug-ins.
         [[ -z $(missing_packages pipewire-alsa) ]] || wanted+=(libasound2-plugins)

@@ -4,7 +4,7 @@ import { callTool, loader, on, request } from "./link.js";
 
 const SLIDERS = {
   brightness: ["Brightness", "set_light", "%"],
-  color_temp_kelvin: ["White", "set_light", " K", 100],
+  color_temp_kelvin: ["Warmth", "set_light", " K", 100],
   percentage: ["Speed", "set_fan", "%"],
   position: ["Position", "set_cover", "%"],
   temperature: ["Target", "set_climate", "°", 0.5],

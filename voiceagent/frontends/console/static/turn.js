@@ -103,6 +103,14 @@ function callPanel(turn, call, index, room, element) {
   ];
 }
 
+/** The grammar gives each word as "word/role", which reads better one above the other. */
+function reason(text) {
+  return text.split(/([^\s/]+\/[a-z_]+)/).map((part, at) => {
+    const [word, role] = part.split("/");
+    return at % 2 ? h("span.tagged", null, word, h("small", null, role)) : part;
+  });
+}
+
 /** Only lengths are measured. Each bar starts where the one before it ends, except that the pause runs beside them. */
 function waterfall(turn, budgets) {
   const times = turn.timings_ms;
@@ -121,7 +129,7 @@ function waterfall(turn, budgets) {
       h("div.track", { "--from": share(from) }, h("div.budget", { "--length": share(budget) }), h("div.took", { "--length": share(took) })),
       h("span", null, `${took} / ${budget} ms`)));
   return [
-    h("p", null, h("strong", null, "Why this route: "), turn.reason || "no reason was noted"),
+    h("p", null, h("strong", null, "Why this route: "), reason(turn.reason || "no reason was noted")),
     rows.length && h("h2", null, "Time taken, against each budget"),
     ...rows,
     "total" in times && h("p.muted", null, `${times.total} ms from the end of speech to the first sound.`),
