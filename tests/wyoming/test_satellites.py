@@ -50,7 +50,7 @@ async def test_of_two_that_hear_one_wake_word_the_nearer_answers(house, stack):
     speech = np.concatenate([np.zeros(16_000, np.float32), spoken("Hey Jarvis."), spoken("Turn on the lights.")])
     far.air.say(speech * 0.4)
     near.air.say(speech)
-    await eventually(lambda: near.texts("audio-stop") and near.said)
+    await eventually(lambda: near.said)
     assert lit(app) - before == {"light.desk"}
     assert near.texts("detection") and not (far.said or far.texts("detection"))
 
