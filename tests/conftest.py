@@ -1,3 +1,4 @@
+import signal
 from contextlib import AsyncExitStack
 
 import pytest
@@ -5,6 +6,11 @@ import pytest
 from tests.support.talk import Talk
 from voiceagent.app import open_app
 from voiceagent.config import load_config
+
+
+def pytest_configure():
+    # Started in the background, a shell's children ignore Ctrl-C, and so would the programs that tests send it to.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

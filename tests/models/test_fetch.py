@@ -153,7 +153,8 @@ def test_an_unknown_name_asks_nobody(hub, name):
 def test_the_command_falls_back_and_says_so(hub, monkeypatch, capsys):
     monkeypatch.setattr(models, "FALLBACK_LLM", "toy")
     hub.faults = [403]
-    config = Config(recognition=RecognitionConfig(model="./mine"), voice=VoiceConfig(name="mine.onnx"))
+    # German has no embedding model, so only the LLM is needed.
+    config = Config(language="de", recognition=RecognitionConfig(model="./mine"), voice=VoiceConfig(name="mine.onnx"))
     show_models(config, [], as_json=True)
     printed = capsys.readouterr()
     assert "403" in printed.err and "chat only" in printed.err

@@ -143,7 +143,7 @@ async def test_a_leak_is_announced_and_a_command_is_understood(broker, devices, 
     devices.zigbee(zigbee_device(1, "laundry/washer_leak", leak), zigbee_device(2, "office/desk_lamp", BULB))
     talk = await start(area="Office", **{"mqtt.url": broker.url})
     said = []
-    talk.session.announce = said.append
+    talk.session.announce = lambda text, warning=False: said.append(text)
     talk.app.start_alerts()
     await talk("turn on the office desk lamp")
     assert talk.state("light.office_desk_lamp") == "on"
