@@ -25,6 +25,7 @@ let about; // the latest "hello"
 let current; // the room on the screen
 
 const isOwn = (room) => room.id === about.room;
+const isInView = (room) => room === current && !$("talk").hidden;
 const nameOf = (room) => [room.area, isOwn(room) ? "This browser" : room.id === "api" ? "API" : "Microphone"].filter(Boolean).join(" · ");
 
 function addRoom(snapshot) {
@@ -113,13 +114,14 @@ follow("heard", (room, { text, final }) => Object.assign(room, { [room.said ? "o
 follow("said", (room, { text, mood }) => {
   room.said += text;
   if (room === current) showMood(mood);
+  if (isOwn(room) && !isInView(room) && mood !== "curious") toast(room.said);
 });
 follow("turn", (room, { turn, question, attended }) => {
   Object.assign(room, QUIET, { heard: room.over, attended });
   addTurn(room, turn);
   setQuestion(room.id, question, nameOf(room));
   if (room === current) showMood(turn.mood);
-  if (isOwn(room) && !question && turn.reply && (room !== current || $("talk").hidden)) toast(turn.reply, turn.mood === "sorry");
+  if (isOwn(room) && !isInView(room) && turn.mood === "curious" && turn.reply && !question) toast(turn.reply);
 });
 follow("dropped", (room) => room.said || Object.assign(room, QUIET));
 follow("attended", (room, { attended }) => (room.attended = attended));
@@ -132,7 +134,7 @@ follow("cleared", (room) => {
 });
 follow("announcement", (room, { text }) => {
   addLine(room, h("p.notice", null, icon("bell"), text));
-  if (room !== current || $("talk").hidden) toast(text);
+  if (!isInView(room)) toast(text);
 });
 
 on("hello", (hello) => {
