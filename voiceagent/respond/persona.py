@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncGenerator
 from typing import get_args
 
-from voiceagent.config_console import PersonaConfig
+from voiceagent.config.console import PersonaConfig
 from voiceagent.language import Language
 from voiceagent.llm.types import Delta
 from voiceagent.turn import Feeling, Turn

@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from voiceagent.config_console import ConsoleConfig
+from voiceagent.config.console import ConsoleConfig
 
 COOKIE_LASTS_S = 365 * 24 * 3600
 HEADERS = {

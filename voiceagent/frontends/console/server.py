@@ -12,7 +12,7 @@ from pathlib import Path
 import uvicorn
 
 from voiceagent.config import Config
-from voiceagent.config_console import ConsoleConfig
+from voiceagent.config.console import ConsoleConfig
 from voiceagent.errors import UserError
 from voiceagent.frontends.console.access import Guard, ip_address, is_loopback, own_names, read_token
 from voiceagent.frontends.console.browser import MAX_MESSAGE_BYTES

@@ -5,7 +5,7 @@ import logging
 import time
 from contextlib import suppress
 
-from voiceagent.config_mqtt import MqttConfig
+from voiceagent.config.mqtt import MqttConfig
 from voiceagent.home.device import Device
 from voiceagent.home.home import Home
 from voiceagent.home.link import NotSent, Refused

@@ -16,7 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 import aiomqtt
 
-from voiceagent.config_mqtt import MqttConfig
+from voiceagent.config.mqtt import MqttConfig
 from voiceagent.errors import UserError
 from voiceagent.home.link import Lost, NotSent
 from voiceagent.home.reconnect import Rejected

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from voiceagent.config_mqtt import MqttDevice
+from voiceagent.config.mqtt import MqttDevice
 from voiceagent.home.mqtt.discovery_config import Settings, spell_out
 from voiceagent.home.mqtt.discovery_kinds import BUILDERS
 from voiceagent.home.mqtt.entity import MALFORMED, Entity, Json, Payload, Presence, Reader, word_for

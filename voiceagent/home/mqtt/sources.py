@@ -5,7 +5,7 @@ import json
 import logging
 from typing import Any
 
-from voiceagent.config_mqtt import MqttConfig
+from voiceagent.config.mqtt import MqttConfig
 from voiceagent.home.mqtt.broker import Message
 from voiceagent.home.mqtt.discovery import declared_entity, discovered_entities
 from voiceagent.home.mqtt.entity import MALFORMED, Entity, Json

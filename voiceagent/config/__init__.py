@@ -21,9 +21,9 @@ from pydantic import (
 )
 
 from voiceagent.addresses import checked_address, checked_network, checked_server, host_and_port, is_loopback
-from voiceagent.config_base import Section, UserPath, beside_the_config
-from voiceagent.config_console import ConsoleConfig, PersonaConfig
-from voiceagent.config_mqtt import MqttConfig
+from voiceagent.config.base import Section, UserPath, beside_the_config
+from voiceagent.config.console import ConsoleConfig, PersonaConfig
+from voiceagent.config.mqtt import MqttConfig
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
 from voiceagent.masking import keep_secrets_in, keep_secrets_of_the_environment

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from voiceagent.config_base import Section, UserPath
+from voiceagent.config.base import Section, UserPath
 
 
 def _plain_topic(topic: str) -> str:
