@@ -76,7 +76,9 @@ def make_parser() -> argparse.ArgumentParser:
     def on_docs(name: str, text: str) -> argparse.ArgumentParser:
         return actions.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
 
-    on_docs("add", "read files, folders or URLs, and keep up with them").add_argument("paths", nargs="+", metavar="PATH")
+    on_docs("add", "read files, folders or URLs, and keep up with them").add_argument(
+        "paths", nargs="+", metavar="PATH"
+    )
     on_docs("list", "list the documents, and any that could not be read")
     on_docs("remove", "erase documents from the index").add_argument("paths", nargs="+", metavar="PATH")
     find = on_docs("search", "show the best passages for a query, or for each line of standard input")
