@@ -98,6 +98,14 @@ async def test_chinese(start, tmp_path):
     assert not (await talk("冰柜保修多久？")).sources
 
 
+async def test_a_follow_up_about_a_device_stays_with_the_documents(start, tmp_path):
+    await add(tmp_path, {"备忘.md": "# 烤箱\n\n烤箱保修两年。\n\n# 风扇\n\n风扇保修五年。"}, language="zh-CN")
+    home = "devices: [{id: fan.a, name: 风扇, state: 'off'}, {id: light.a, name: 台灯, state: 'off'}]"
+    talk = await start(home, None, language="zh-CN")
+    assert (await talk("烤箱保修多久", "风扇呢")).reply == "风扇保修五年。"
+    assert (await talk("台灯呢")).calls[0].call.tool == "get_state"
+
+
 async def test_an_llm_gets_the_right_passage_and_streams(start, tmp_path):
     await add(tmp_path, PAPERS)
     with LlmServer(says("It ends in 2033, so you have plenty of time. Keep the receipt.")) as server:

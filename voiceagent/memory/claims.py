@@ -73,6 +73,8 @@ def replaces(new: Claim, old: Claim, words: Vocabulary) -> bool:
     corrects, shared = bool(words.find("corrects", new.text)), new.slots & old.slots
     if new.subject and new.subject <= words.group("several") and "name" in shared:
         return corrects
+    if "name" in shared and len(shared) > 1 and new.people != old.people and not corrects:
+        return False  # what is owed to Ann says nothing of what is owed to Bob
     if new.frame == old.frame and shared:
         if "place" in new.slots | old.slots and not new.frame - words.group("place_verbs"):
             return "place" in shared or ("place" not in old.slots or corrects)
@@ -84,6 +86,22 @@ def replaces(new: Claim, old: Claim, words: Vocabulary) -> bool:
     is_a_detail = bool(new.subject & words.group("details")) and bool(new.slots) == bool(old.slots)
     has_one_value = len(new.frame) <= 2 and len(old.frame) <= 2 and new.slots == old.slots
     return has_one_value and (is_a_detail or (corrects and bool(new.subject) and not new.subject <= new.people))
+
+
+def corrected(fact: str, correction: str, words: Vocabulary) -> str | None:
+    """The fact after words such as "no, it's 12". None unless it has just one value of that kind."""
+    said = words.match("correction", " ".join(correction.replace("’", "'").split()).strip(".!。！"))
+    split = words.match("claim", fact)
+    if not (said and split):
+        return None
+    value, rest = said["value"], split["rest"]
+    slot = next((slot for slot in ("day", "number", "place") if words.match(f"slots.{slot}", value)), None)
+    found = list(words.patterns(f"slots.{slot}")[0].finditer(rest)) if slot else []
+    if len(found) != 1:
+        return None
+    if (lead := words.find("preposition", found[0][0])) and slot != "place" and not words.find("preposition", value):
+        value = lead[0] + value
+    return fact[: split.start("rest")] + rest[: found[0].start()] + value + rest[found[0].end() :]
 
 
 def statements_in(text: str, words: Vocabulary) -> list[str]:

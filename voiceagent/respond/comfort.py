@@ -45,7 +45,9 @@ def make_comfortable(
                 chosen[f"{call.tool} {call.args.get('devices')}"] = call, understood
     calls = tuple(call for call, _ in chosen.values())
     if not calls:
-        return Understanding(Fit.REFUSED, "no preference fits", say=words.language.say("memory.no_comfort"))
+        is_known = room and any(_room_in(level[0], scene) == room for level in levels)
+        say = words.language.say("memory.comfort_unfit" if is_known else "memory.no_comfort")
+        return Understanding(Fit.REFUSED, "no preference fits", say=say)
     # A guess, such as the only thermostat for a room that has none, is offered as it would be if it were said.
     if any(understood.fit == Fit.GUESS for _, understood in chosen.values()):
         return Understanding(Fit.GUESS, "a remembered preference", calls, context=Context(offered=calls))

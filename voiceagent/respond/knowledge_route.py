@@ -62,7 +62,8 @@ class KnowledgeRoute:
         """None if this is not for the documents."""
         text = self._language.in_own_script(turn.transcript)
         asks_the_source = understood.fit < Fit.SURE and self._matches("source", text)
-        if not (asks_the_source or self._may_be_for_documents(text, understood, mood)):
+        of_a_device = self._asks_the_same_of_a_device(text, understood)
+        if not (asks_the_source or of_a_device or self._may_be_for_documents(text, understood, mood)):
             return None
         if not (knowledge := await self._shelf.open()):
             return None
@@ -71,7 +72,7 @@ class KnowledgeRoute:
         try:
             await knowledge.warm()  # outside any stage: a first download takes far longer than a turn may
             async with turn.stage("retrieval"):
-                answer = await self._search(knowledge, text, turn)
+                answer = await self._search(knowledge, text, turn, readings=1 if of_a_device else None)
         except UserError as error:
             log.warning("%s", error)
             return await self._nothing("unavailable", text, understood, mood)
@@ -106,13 +107,20 @@ class KnowledgeRoute:
         is_harmless = mood.question and not understood.is_small_talk and understood.fit != Fit.SURE
         return is_harmless and not understood.calls and self._matches("advice", text)
 
-    async def _search(self, knowledge: Knowledge, text: str, turn: Turn) -> Answer | None:
+    def _asks_the_same_of_a_device(self, text: str, understood: Understanding) -> bool:
+        """After the mower's guarantee, "and the heater?" is about its guarantee, not whether it is on."""
+        if not (self._last and self._last.hits and self._history and understood.fit > Fit.GUESS):
+            return False
+        follows = [*self._history][-1].user == self._last.words and self._matches("fragment", text)
+        return follows and not understood.is_small_talk and all(call.tool == "get_state" for call in understood.calls)
+
+    async def _search(self, knowledge: Knowledge, text: str, turn: Turn, readings: int | None) -> Answer | None:
         from voiceagent.knowledge.candidates import titles_of
         from voiceagent.knowledge.follow_up import FollowUps, Topic
 
         follow_ups, earlier = FollowUps(self._language, knowledge.finder.keywords), self._topic()
         await knowledge.catch_up()
-        question, answer = await knowledge.answer(follow_ups.readings(text, earlier))
+        question, answer = await knowledge.answer(follow_ups.readings(text, earlier)[:readings])
         if question != text:
             turn.reason += f"; taken as “{question}”"
         hits = answer.hits if answer else ()

@@ -95,6 +95,10 @@ class Recall:
         )
         return [memory for memory in usable if not (memory.archived or self._words.is_private(memory.text))][:MAX_NOTES]
 
+    def source_of(self, facts: Sequence[Memory]) -> str:
+        told = (self._say("told_then", when=self._when(fact), fact=self.said_back(fact)) for fact in facts)
+        return self._joined(list(told))
+
     def as_note(self, memory: Memory) -> Note:
         return Note(self._say("note", date=date.fromtimestamp(memory.time).isoformat()), memory.text)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from dataclasses import dataclass, replace
 from voiceagent.history import SILENCE_S, History
 from voiceagent.masking import HIDDEN
 from voiceagent.memory import forgetting
-from voiceagent.memory.claims import MAX_FACT_CHARS, claim_of, statements_in, style_of
+from voiceagent.memory.claims import MAX_FACT_CHARS, claim_of, corrected, statements_in, style_of
 from voiceagent.memory.forgetting import Erasure
 from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.memory.vocabulary import Vocabulary
@@ -22,7 +23,7 @@ from voiceagent.store.memories import Memory, Stage
 from voiceagent.store.store import StoreError
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import Turn
-from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.context import A_REPEAT, Fit, Understanding
 from voiceagent.understand.memory_requests import MemoryRequest, read_request
 from voiceagent.understand.mood import Mood
 from voiceagent.understand.topic import Scene
@@ -131,6 +132,8 @@ class MemoryRoute:
         if understood.is_final:
             trace.is_an_episode = any(call.tool == "run_routine" for call in understood.calls)
             return None
+        if reply := await self._about_the_last_fact(turn, understood, scene, trace):
+            return reply
         is_a_command = understood.fit >= Fit.QUESTION and not understood.is_small_talk
         if is_a_command and not self._words.find("cue", text):
             return None
@@ -168,6 +171,27 @@ class MemoryRoute:
         turn.memories += [memory.text for memory in recalled.memories]
         turn.when_kept(lambda: self._memory.note_use(recalled.memories))
         return recalled.say
+
+    async def _about_the_last_fact(
+        self, turn: Turn, understood: Understanding, scene: Scene, trace: _Trace
+    ) -> str | None:
+        """Just after a fact was told or said: "say that again", "how do you know?", "undo" or "no, it's 12"."""
+        that, text, words = self._last.that, turn.transcript, self._words
+        facts = [memory for memory in that.memories if memory.kind == "fact"] if that and self._history else []
+        if not (that and facts):
+            return None
+        if understood.reason.endswith(A_REPEAT):
+            trace.is_an_episode, trace.that = False, that
+        elif re.search(words.language.lookup("knowledge.patterns.source"), text, re.IGNORECASE):
+            trace.is_an_episode, trace.that = False, that
+            return self._recall.source_of(facts)
+        elif that.restore and words.match("take_back", words.bare(text)):
+            trace.is_an_episode = False
+            return await self._erase(that, turn)
+        elif len(facts) == 1 and (fact := corrected(facts[0].text, text, words)):
+            trace.is_an_episode = False
+            return await self._tell(MemoryRequest("tell", fact), turn, scene, trace)
+        return None
 
     async def _recalled(self, request: MemoryRequest) -> Recalled | None:
         if request.action == "profile":
@@ -209,6 +233,15 @@ class MemoryRoute:
             if erasure is None or (request.wide and not erasure.restore):
                 return None if understood.is_small_talk else self._say("nothing_to_forget")
             question = "" if erasure.restore else self._question_about(erasure)
+            if not question and all(memory.kind == "episode" for memory in erasure.memories):
+                await self._erase(erasure, turn)
+                return self._say("forgotten_remark")  # the user may have meant a fact from before it
+        elif request.doubtful:
+            erasure = await forgetting.about(self._memory.library, request.text, wide=False)
+            facts = [memory for memory in erasure.memories if memory.kind == "fact" and memory.until is None]
+            if not 0 < len(facts) <= MAX_NAMED:
+                return None
+            question = self._say("ask_fact", facts=self._listed(facts))
         elif request.action == "forget_topic":
             erasure = await forgetting.about(self._memory.library, request.text, wide=request.wide)
             question = self._question_about(erasure)

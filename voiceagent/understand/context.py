@@ -7,6 +7,8 @@ from typing import Literal
 from voiceagent.turn import CallRecord, ToolCall
 from voiceagent.understand.request import QUESTIONS, Request
 
+A_REPEAT = "a repeat"  # the reason for saying the last reply again
+
 
 @dataclass(frozen=True)
 class Question:

@@ -24,6 +24,7 @@ class MemoryRequest:
         False  # "everything about"; or words that need not be for memory: "what do you know about", "forget it"
     )
     only_requests: bool = False  # "what did I ask"
+    doubtful: bool = False  # "delete my ...", which may be about something else
 
 
 def read_request(sentence: str, words: Vocabulary, *, is_a_question: bool) -> MemoryRequest | None:
@@ -43,6 +44,8 @@ def read_request(sentence: str, words: Vocabulary, *, is_a_question: bool) -> Me
         return MemoryRequest("forget_period", period=period)
     if found := words.match("forget_topic", text):
         return MemoryRequest("forget_topic", found["topic"], wide=bool(found.groupdict().get("wide")))
+    if found := words.match("erase_topic", text):
+        return MemoryRequest("forget_topic", found["topic"], doubtful=True)
     if found := words.match("about", timeless):
         parts = found.groupdict()
         topic, requests = parts.get("topic") or "", bool(words.find("requests", timeless))

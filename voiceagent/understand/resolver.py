@@ -9,7 +9,7 @@ from voiceagent.language import Language
 from voiceagent.tools.phrasing import name_of, names_of, sentence
 from voiceagent.turn import ToolCall
 from voiceagent.understand.calls import call_for, calls_for, setting_for
-from voiceagent.understand.context import Context, Fit, Question, Understanding
+from voiceagent.understand.context import A_REPEAT, Context, Fit, Question, Understanding
 from voiceagent.understand.dialogue import as_precedent, completed, with_answer
 from voiceagent.understand.names import Names
 from voiceagent.understand.request import ELSEWHERE, QUESTIONS, Misread, Request, Target
@@ -118,7 +118,7 @@ class Resolver:
         say = self._language.say
         if action == "repeat":
             words = self._before.reply or say("dialogue.nothing_said")
-            raise _Ended(Understanding(Fit.SURE, "a repeat", say=words, context=self._before))
+            raise _Ended(Understanding(Fit.SURE, A_REPEAT, say=words, context=self._before))
         words = say(f"dialogue.{action}")
         context = replace(self._context, options=()) if action == "cancel" else self._context
         raise _Ended(Understanding(Fit.SURE, "small talk", say=words, context=context, is_small_talk=True))
