@@ -152,3 +152,9 @@ def test_passages_and_stretches_are_bounded_and_lose_nothing(pieces):
 def test_any_bytes_give_storable_text_or_a_cause(raw, kind):
     with suppress(Unreadable):
         assert all(passage.text.encode() and "\0" not in passage.text for passage in read(raw, kind))
+
+
+def test_a_code_fence_around_a_csv_is_no_row():
+    from voiceagent.knowledge.read_text import read_csv
+
+    assert [block.text for block in read_csv(b"```csv\nPart,Size\nBulb,E27\n```\n")] == ["Part: Bulb; Size: E27"]

@@ -75,7 +75,7 @@ def _may_be_a_heading(line: str) -> bool:
 
 
 def read_csv(raw: bytes) -> Iterator[Block]:
-    text = re.sub(r"\Asep=.\n", "", decode(raw))
+    text = re.sub(r"\Asep=.\n|(?m:^```\w*$\n?)", "", decode(raw))  # Excel's hint, and a pasted code fence
 
     def rows(delimiter: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
