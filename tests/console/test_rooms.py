@@ -45,6 +45,19 @@ async def test_undo_never_reverses_a_later_action_of_the_same_area(serve):
     assert console.talk.state("light.desk") == console.talk.state("light.hall") == "on"
 
 
+async def test_a_yes_to_an_undo_never_reverses_what_was_done_meanwhile(serve):
+    console = await serve(config='area = "Living Room"')
+    await console.say("unlock the front door")
+    await console.say("yes")
+    for meanwhile, state in (("what time is it", "unlocked"), ("turn on the hall light", "locked")):
+        locking = await console.say("lock the front door")
+        asking = (await console.post(f"turns/{locking['id']}/undo")).json()
+        await console.talk(meanwhile)
+        answer = (await console.post(f"turns/{asking['id']}/confirm", approve=True)).json()
+        assert console.talk.state("lock.front_door") == state
+    assert console.talk.state("light.hall") == "on" and "undid nothing" in answer["reply"]
+
+
 async def test_the_model_goes_on_from_an_edited_call_and_loses_what_is_dismissed(serve):
     replies = calls(("calculate", {"expression": "6*7"})), says("Forty-two."), says("Tangent."), says("Fifty-six.")
     with LlmServer(*replies) as llm:

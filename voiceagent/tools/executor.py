@@ -24,6 +24,7 @@ JOURNAL_WAIT_S = 0.02  # a slow or busy disk must not hold up the answer
 _WORST_FIRST: tuple[Status, ...] = ("denied", "failed", "unconfirmed", "ok")
 FOLLOWS = "it waits for the same yes as the call before it"
 _ASKING = "the user is being asked to confirm"
+_LOOK_BACK = ("undo", "put_back")  # what they mean changes with every action in the area
 
 
 class Executor:
@@ -125,6 +126,8 @@ class Executor:
         result = await tool(caller, call.args)
         if isinstance(result, Result):
             return CallRecord(call, "ok", result.data, result.say)
+        if approval and call.tool in _LOOK_BACK and not self._holds_what_was_asked(caller.home, result, approval):
+            raise BadInput("there has been a later action", caller.language.say("journal.later_action"))
         if asking := self._needs_a_yes(caller.home, result, approval):
             return CallRecord(call, "pending", _ASKING, outcomes=asking, asked_by=origin)
         agreed = [Change(outcome.device, outcome.wanted) for outcome in approval.outcomes] if approval else []
@@ -148,6 +151,11 @@ class Executor:
         entry = Entry(turn.id, when, caller.area, route, words, call.tool, call.tool.replace("_", " "), outcome)
         await asyncio.wait([self._start(_tolerant(self._journal.add([entry])))], timeout=JOURNAL_WAIT_S)
         return record
+
+    def _holds_what_was_asked(self, home: Home, plan: Plan, approval: CallRecord) -> bool:
+        inside = [risk for change in plan if self.actuator.foregone(change) is None for risk in risks(home, change)]
+        planned = [(change.device, change.wanted) for change in (*plan, *inside)]
+        return all((outcome.device, outcome.wanted) in planned for outcome in approval.outcomes)
 
     def _needs_a_yes(self, home: Home, plan: Plan, approval: CallRecord | None) -> tuple[Outcome, ...]:
         """The risky parts of a plan, unless the user has agreed to each of exactly those."""
