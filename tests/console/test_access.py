@@ -47,6 +47,7 @@ async def test_bad_and_oversized_input_is_refused(console):
     for name in ("run.exe", ".hidden.txt", "a%5Cb.txt", "a%00.txt", "a" * 300 + ".txt", "..%2Fout.txt"):
         assert (await console.http.put(f"/api/documents/{name}", content=b"words")).status_code in (400, 405)
     assert (await console.http.put("/api/documents/big.txt", content=b" " * 20_000_001)).status_code == 413
+    assert (await console.http.put("/api/documents/big.md", content=b" " * 10_000_001)).status_code == 413
     token_file = console.app.config.data_dir / "console-token"
     assert (await console.http.delete("/api/documents", params={"location": str(token_file)})).status_code == 404
     assert (await console.get("documents"))["documents"] == []
@@ -58,6 +59,14 @@ async def test_bad_and_oversized_input_is_refused(console):
     await browser.send(bytes(70_000))
     with pytest.raises(ConnectionClosed, match="1009"):
         await browser.recv()
+
+
+async def test_a_mistaken_path_is_refused_in_json_and_a_body_may_have_a_bom(console):
+    for method, path, status in (("GET", "/api/nothing", 404), ("POST", "/api/devices", 405)):
+        response = await console.http.request(method, path)
+        assert response.status_code == status and "openapi.json" in response.json()["error"]
+    body = '{"text": "turn on the desk lamp"}'.encode("utf-8-sig")
+    assert (await console.http.post("/api/rooms/api/say", content=body)).json()["changes"]
 
 
 async def test_a_port_in_use_gives_way_and_the_token_stays(serve):

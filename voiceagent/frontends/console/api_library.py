@@ -14,7 +14,8 @@ from voiceagent.frontends.console.endpoint import Body, pieces_of
 from voiceagent.frontends.console.hub import Hub
 from voiceagent.frontends.console.outbox import Json
 from voiceagent.frontends.console.parts import Refused
-from voiceagent.knowledge.formats import KINDS
+from voiceagent.knowledge.blocks import Unreadable
+from voiceagent.knowledge.formats import KINDS, check_size
 from voiceagent.knowledge.locations import is_within, kind_of, spoken_name
 from voiceagent.memory.claims import MAX_FACT_CHARS, style_of
 from voiceagent.memory.forgetting import Erasure
@@ -63,10 +64,14 @@ async def add_document(hub: Hub, name: str, upload: Request) -> Json:
     """Keep a copy of a file, and read it in the background. A name that is taken is refused."""
     if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable() or name.startswith((".", "~$")):
         raise Refused(400, f"Give the file a plain name, of up to {MAX_NAME_BYTES} bytes.")
-    if set(name) & set("/\\:") or not kind_of(name):
+    if set(name) & set("/\\:") or not (kind := kind_of(name)):
         raise Refused(400, f"Only files that end in {', '.join(KINDS)} can be read, with no / \\ or : in the name.")
     path = _uploads(hub) / name
     content = b"".join([piece async for piece in pieces_of(upload, MAX_UPLOAD_BYTES)])
+    try:
+        check_size(kind, len(content))
+    except Unreadable as error:
+        raise Refused(413, f"{name} cannot be read: {error}") from None
     if str(path) in await _documents(hub):
         raise Refused(409, f"There is a document named {name} already. Remove it first, or rename this one.")
 

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import re
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
@@ -67,7 +68,7 @@ class Endpoint:
         if model := parameters.get("body"):
             raw = b"".join([piece async for piece in pieces_of(request, MAX_BODY_BYTES)])
             try:
-                given["body"] = model.model_validate_json(raw)
+                given["body"] = model.model_validate_json(raw.removeprefix(BOM_UTF8))
             except ValidationError as error:
                 raise Refused(400, problem_in(error)) from None
         return {name: given[name] for name in parameters if name in given}

@@ -4,8 +4,10 @@ import mimetypes
 from functools import partial
 from pathlib import Path
 
+from starlette.exceptions import HTTPException
 from starlette.middleware.exceptions import ExceptionMiddleware
-from starlette.responses import PlainTextResponse, Response
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route, Router, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -72,4 +74,11 @@ def web_app(hub: Hub) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # Windows may know it as plain text, which a browser will not run
     routes = [Route(one.path, partial(one.answer, hub), methods=[one.method]) for one in ENDPOINTS]
     files = Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
-    return ExceptionMiddleware(Router([*routes, WebSocketRoute("/api/socket", partial(serve_browser, hub)), files]))
+    socket = WebSocketRoute("/api/socket", partial(serve_browser, hub))
+    return ExceptionMiddleware(Router([*routes, socket, files]), {404: _unknown, 405: _unknown})
+
+
+async def _unknown(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    why = "There is no such request. Check its method and path against /api/openapi.json."
+    return JSONResponse({"error": why}, error.status_code)
