@@ -64,3 +64,10 @@ async def test_questions_with_no_question_mark(talk):
     assert (await talk("do I have a cat")).reply == "You have a cat."
     assert (await talk("what temperature do I like the kitchen")).reply == "You like the kitchen at 20."
     assert "I know how you like it" in (await talk("make the kitchen comfortable")).reply
+
+
+async def test_a_relative_is_asked_after_by_kinship_or_by_name(talk):
+    await talk("remember that my brother Tom lives in Hull", "remember that my brother Tom's dog lives in a kennel")
+    for question in ("where does my brother live?", "where does Tom live?"):
+        assert (await talk(question)).reply == "Your brother Tom lives in Hull."
+    assert "Hull" not in (await talk("where does my sister live?")).reply

@@ -105,6 +105,8 @@ class Answers:
     def _match(self, question: _Question, fact: Memory, claim: Claim) -> Match | None:
         words, terms = self._words, frozenset(question.words)
         missing, unasked, shared = terms - claim.terms, claim.subject - terms, terms & claim.terms
+        if claim.same and (both := claim.same[0] | claim.same[1]) <= claim.subject and terms & both:
+            unasked -= both  # "my brother Tom" is one person, by either name
         if missing and not claim.negative:
             missing -= words.implied_by(claim.terms)
         on_subject = bool(claim.subject & terms) or (not claim.subject and question.mine)
