@@ -32,7 +32,7 @@ def test_where_a_streamed_reply_is_cut(expected):
 
 
 def test_a_short_reply_that_arrives_whole_is_not_cut():
-    text = "The desk lamp is at 30 percent."
+    text = "The desk lamp is off."
     assert chunks_of([text]) == [text]
 
 

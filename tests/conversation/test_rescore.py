@@ -81,3 +81,9 @@ async def test_a_command_that_was_nearly_heard_as_another_is_asked_about(talk, r
     turn = Turn("Set the desk lamp to 50%.", rescore=rescore, rivals=(rival,))
     assert [piece async for piece in talk.session._responder.respond(turn)]
     assert (talk.home.devices["light.desk"].attributes["brightness"], turn.awaiting) == (brightness, awaiting)
+
+
+async def test_a_remark_that_was_nearly_heard_as_a_question_is_taken_as_one(talk):
+    turn = Turn("He painted the ceiling.", rivals=("We painted the ceiling.", "Who painted the ceiling."))
+    assert [piece async for piece in talk.session._responder.respond(turn)]
+    assert (turn.transcript, turn.changes) == ("Who painted the ceiling.", {})

@@ -7,8 +7,8 @@ from voiceagent.language import Language
 
 # Lengths are in words; a Chinese character counts as half of one.
 SHORTEST_PHRASE = 3  # less than this is over before a whole sentence can be made ready
-FIRST_PATIENCE = 6  # how long to wait for the first punctuation
-FIRST_LIMIT = 7
+FIRST_PATIENCE = 4  # how long to wait for the first punctuation
+FIRST_LIMIT = 5
 GROWTH = 4  # a chunk this many times as long as all before it is still ready before they have been played
 LATER_LIMIT = 35
 MAX_CHARS = 300

@@ -103,6 +103,8 @@ class Responder:
         await self._recipes.settle()
         turn.when_kept(lambda: self._recipes.follow(turn))
         understood = await self._commands.understand(text, turn)
+        if understood.fit == Fit.NONE and (question := self._nearly_heard_question(text, turn)):
+            text = turn.transcript = self.redact(question)
         turn.reason, mood = understood.reason, self._understander.moods.of(text)
         if understood.is_small_talk and answer == "yes":
             understood = replace(understood, say=self._say("dialogue.nothing_pending"))
@@ -137,6 +139,11 @@ class Responder:
             yield outage
         else:
             yield self._memory.in_style(await self._commands.carry_out(understood, turn), turn, understood)
+
+    def _nearly_heard_question(self, text: str, turn: Turn) -> str | None:
+        """A soft "who" is easily heard as "he", and a question can change nothing."""
+        moods = self._understander.moods
+        return None if moods.of(text).talk else next((rival for rival in turn.rivals if moods.of(rival).question), None)
 
     async def _is_for_the_llm(self, understood: Understanding, mood: Mood, is_an_answer: bool) -> bool:
         if self._llm is None:

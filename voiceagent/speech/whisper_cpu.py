@@ -17,7 +17,7 @@ import numpy as np
 from voiceagent import models
 from voiceagent.audio import RATE, Samples, read_recording
 from voiceagent.language import Language
-from voiceagent.speech.onnx import load_session
+from voiceagent.speech.onnx import UrgentSession, load_session
 from voiceagent.speech.whisper import (
     MAX_TOKENS,
     NO_GUESS,
@@ -39,6 +39,7 @@ FILL_STRIDE = 6
 TRUST = 1.5
 RIVAL_WITHIN = 1.0
 
+_USUAL_SPECTROGRAM = 80 * 1000  # ten seconds
 _MULTILINGUAL_TOKENS = 51865
 _GRAPHS_VERSION = 1  # raise it when what _prepare writes changes
 
@@ -48,8 +49,8 @@ Encoding = dict[str, Floats]  # the decoder's inputs that depend on the sound
 class CpuWhisper:
     def __init__(self, folder: Path, language: Language) -> None:
         with _prepared(folder) as graphs:
-            self._encoder = load_session(graphs / "encoder.onnx", ENGINE_THREADS)
-            self._decoder = load_session(graphs / "decoder.onnx", ENGINE_THREADS)
+            self._encoder = UrgentSession(graphs / "encoder.onnx", ENGINE_THREADS, _USUAL_SPECTROGRAM)
+            self._decoder = load_session(graphs / "decoder.onnx", ENGINE_THREADS, urgent=True)
             self._embeddings = np.load(graphs / "embeddings.npy", mmap_mode="r")
             self._positions = np.load(graphs / "positions.npy")
             self._filters = np.load(graphs / "filters.npy")
