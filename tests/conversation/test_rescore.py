@@ -87,3 +87,15 @@ async def test_a_remark_that_was_nearly_heard_as_a_question_is_taken_as_one(talk
     turn = Turn("He painted the ceiling.", rivals=("We painted the ceiling.", "Who painted the ceiling."))
     assert [piece async for piece in talk.session._responder.respond(turn)]
     assert (turn.transcript, turn.changes) == ("Who painted the ceiling.", {})
+
+
+@pytest.mark.parametrize(
+    ("heard", "state"), [("Switching on the desk lamp.", "on"), ("Don't switch on the desk lamp.", "off")]
+)
+async def test_a_close_rival_can_mend_a_verb_but_never_drop_a_negation(talk, heard, state):
+    async def rescore(sentences):
+        return [0 if sentence == heard else -0.5 for sentence in sentences]
+
+    turn = Turn(heard, rescore=rescore, rivals=("Switch on the desk lamp.",))
+    assert [piece async for piece in talk.session._responder.respond(turn)]
+    assert talk.state("light.desk") == state

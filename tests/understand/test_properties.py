@@ -50,6 +50,6 @@ async def test_a_near_command_is_taken_as_far_as_the_sound_bears_it_out(behind, 
     async def score(sentences):
         return [0.0] + [-behind if "kitchen" in sentence else -30.0 for sentence in sentences[1:]]
 
-    chosen = await choose_by_sound("Turn on the Kitter-Mites.", scene(), UNDERSTANDER, score)
+    chosen = await choose_by_sound("Turn on the Kitter-Mites.", Fit.NONE, (), scene(), UNDERSTANDER, score)
     assert (chosen and chosen.fit) == fit
     assert not chosen or chosen.calls[0].args == {"devices": ["light.kitchen"]}

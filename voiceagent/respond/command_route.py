@@ -72,9 +72,10 @@ class CommandRoute:
             understood = await asyncio.to_thread(self._understander.understand, text, scene)
             if amended := await self._as_an_amendment(text, understood, turn):
                 return amended
-        if turn.rescore and understood.fit < Fit.REFUSED:
+        if turn.rescore and understood.fit <= Fit.REFUSED:
             async with turn.stage("recognition"):
-                understood = await choose_by_sound(text, scene, self._understander, turn.rescore) or understood
+                near = choose_by_sound(text, understood.fit, turn.rivals, scene, self._understander, turn.rescore)
+                understood = await near or understood
         elif turn.rescore and turn.rivals and understood.fit == Fit.SURE and understood.calls:
             async with turn.stage("recognition"):
                 understood = await weigh_rivals(text, understood, turn.rivals, scene, self._understander, turn.rescore)

@@ -162,7 +162,10 @@ class Recogniser:
         checkpoint()
         cap = (8 + self._tokens_a_second * len(audio) // RATE) * (2 if full else 1)
         guess = self._last.guess if self._last and _start_alike(self._last.sound.audio, audio) else NO_GUESS
-        decoded = self._whisper.decode(encoding, cap, checkpoint, NO_GUESS if full else guess)
+        if full and self._last and self._last.sound.audio is audio:  # a second opinion keeps only what was trusted
+            trusted = self._last.guess.trusted
+            guess = Guess(self._last.guess.tokens[: max(0, trusted)], trusted)
+        decoded = self._whisper.decode(encoding, cap, checkpoint, guess)
         # Words before a hesitation are heard best before it. The last of them may have been cut short.
         trusted = guess.trusted if partial or decoded.confidence < TRUSTED else len(decoded.tokens) - 2
         guess = NO_GUESS if decoded.cut_off else Guess(decoded.tokens, trusted)

@@ -36,7 +36,7 @@ FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it
 # Every token reads every position, and those of the fill are much alike. So one stands for this many.
 FILL_STRIDE = 6
 # In natural logarithms of probability: how far behind the best token another may be.
-TRUST = 1.5
+TRUST = 3.0
 RIVAL_WITHIN = 1.0
 
 _USUAL_SPECTROGRAM = 80 * 1000  # ten seconds

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 
 from voiceagent.understand.context import Fit, Understanding
+from voiceagent.understand.tagger import GUARDS
 from voiceagent.understand.topic import Scene
 from voiceagent.understand.understander import Understander
 
@@ -20,8 +21,10 @@ RIVAL_LEAD = 0.7  # twice as likely
 Rescore = Callable[[Sequence[str]], Awaitable[list[float]]]
 
 
-async def choose_by_sound(text: str, scene: Scene, understander: Understander, score: Rescore) -> Understanding | None:
-    near = await asyncio.to_thread(_near_commands, text, scene, understander)
+async def choose_by_sound(
+    text: str, heard_as: Fit, rivals: Sequence[str], scene: Scene, understander: Understander, score: Rescore
+) -> Understanding | None:
+    near = await asyncio.to_thread(_near_commands, text, heard_as, rivals, scene, understander)
     if not near:
         return None
     heard, *scores = await score([text, *near])
@@ -29,9 +32,9 @@ async def choose_by_sound(text: str, scene: Scene, understander: Understander, s
     if heard - best > BEHIND_TO_ASK:
         return None
     chosen = near[sentence]
-    rivals = [score for score, other in others if near[other].calls != chosen.calls]
+    contrary = [score for score, other in others if near[other].calls != chosen.calls]
     chosen = replace(chosen, reason=f"it sounds like “{sentence}” ({best - heard:+.1f}); {chosen.reason}")
-    if heard - best <= BEHIND_TO_ACT and all(best - score >= LEAD for score in rivals):
+    if heard - best <= BEHIND_TO_ACT and all(best - score >= LEAD for score in contrary):
         return chosen
     return chosen.as_a_guess()
 
@@ -63,10 +66,18 @@ def _contradicts(one: Understanding, other: Understanding) -> bool:
     return bool(one.calls) and not one.say and repr(one.calls).lower() != repr(other.calls).lower()
 
 
-def _near_commands(text: str, scene: Scene, understander: Understander) -> dict[str, Understanding]:
+def _near_commands(
+    text: str, heard_as: Fit, rivals: Sequence[str], scene: Scene, understander: Understander
+) -> dict[str, Understanding]:
     found: dict[str, Understanding] = {}
-    topical = [text[:start] + words + text[end:] for start, end, words in understander.topic_substitutes(text, scene)]
-    for sentence in list(dict.fromkeys([*topical, *_respellings(text, scene, understander)]))[:MAX_TRIED]:
+    # A "not" or an "if" is never heard away, and words that were understood and refused are not respelt.
+    sentences = [*rivals] if rivals and not any(tag.role in GUARDS for tag in understander.tags(text, scene)) else []
+    topical = []
+    if heard_as < Fit.REFUSED:
+        substitutes = understander.topic_substitutes(text, scene)
+        topical = [text[:start] + words + text[end:] for start, end, words in substitutes]
+        sentences += [*topical, *_respellings(text, scene, understander)]
+    for sentence in list(dict.fromkeys(sentences))[:MAX_TRIED]:
         understood = understander.understand(sentence, scene, quickly=True)
         is_new = all(understood.calls != other.calls for other in found.values())
         # Only the wording that was really said scores well, and a topic's near misses have several.
