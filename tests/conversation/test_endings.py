@@ -154,3 +154,15 @@ def test_fading_speech_counts_as_quiet_but_soft_speech_does_not(tail, signals):
     for _ in range(10):
         endpoint.push(0.9)
     assert [endpoint.push(probability) for probability in tail] == signals
+
+
+@on_virtual_clock
+async def test_a_word_that_was_not_made_out_keeps_the_sentence_open():
+    async with conversation(hears_itself=False) as stage:
+        await stage.say("switch quickly", then=0.8)
+        await stage.say("", seconds=0.3, then=0.1)
+        played = len(stage.speaker.played)
+        await stage.say("", seconds=0, then=0.8)
+        assert len(stage.speaker.played) == played
+        await stage.say("later", then=4)
+    assert stage.turns[-1].follows == "switch quickly"

@@ -165,7 +165,7 @@ class Listener:
                 text, sounds = transcript.text.strip(), transcript.sounds
                 if not text and self._must_not_miss(transcript.doubted):
                     text = transcript.doubted
-                if text and self._completeness and not partial:
+                if self._completeness and not partial:
                     completeness = await self._completeness(text)
         except TimeoutError:
             failure = "recognition"

@@ -98,6 +98,8 @@ class LiveSpeech:
         kind = self.interjections.kind(words, _now(), replying=self._floor.replying)
         if kind in ("stop", "afterword"):
             return "harmless"  # so that a request right after it is a turn of its own
+        if not words and self.sequel.follows:
+            return "unfinished"  # a lone "and" is often not made out, and the reply must not start up over the rest
         if kind == "go_on" or not words:
             return "complete"
         judged = await self._responder.completeness(join(self.sequel.follows, words))

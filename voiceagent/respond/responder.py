@@ -61,6 +61,8 @@ class Responder:
 
     async def completeness(self, text: str) -> Completeness:
         moods = self._understander.moods
+        if not text:
+            return "complete"  # after noise there is nothing to wait for
         if (self._confirmation.pending or self._commands.context.offered) and moods.answer(text):
             return "complete"
         if moods.is_unfinished(text):

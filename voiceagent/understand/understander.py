@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from voiceagent.language import Language
@@ -127,7 +127,11 @@ class Understander:
     def substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
         """Stretches of the text that may have been misheard, each with words that may have been said there."""
         gap = self._language.say("general.space")
-        for mend, words in self._index(scene).hearing.substitutes(self.tags(text, scene)):
+        tags = self.tags(text, scene)
+        after_an_and = {tag.words[0].start for before, tag in pairwise(tags) if before.role == "and"}
+        for mend, words in self._index(scene).hearing.substitutes(tags):
+            if words[0].start in after_an_and:  # a soft "the" runs into the name after it
+                yield words[0].start, words[-1].end, self._language.say("home.the", name=gap.join(mend))
             yield words[0].start, words[-1].end, gap.join(mend)
 
     def topic_substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
