@@ -1,12 +1,15 @@
 """When a turn ends, and what becomes of words that follow a quick ending. Only the engines are scripted."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.clock import now, on_virtual_clock
-from tests.support.stage import conversation
+from tests.support.stage import Recogniser, conversation
 from voiceagent.audio import RATE
 from voiceagent.config import ListeningConfig
 from voiceagent.conversation.endpoint import Endpoint
+from voiceagent.speech.recogniser import Transcript
 from voiceagent.speech.vad import FRAME
 from voiceagent.turn import Turn
 
@@ -166,3 +169,19 @@ async def test_a_word_that_was_not_made_out_keeps_the_sentence_open():
         assert len(stage.speaker.played) == played
         await stage.say("later", then=4)
     assert stage.turns[-1].follows == "switch quickly"
+
+
+@on_virtual_clock
+async def test_the_rest_of_a_sentence_is_heard_along_with_its_start():
+    async def transcribe(audio, *, partial=False):
+        heard = await Recogniser.transcribe(stage.recogniser, audio, partial=partial)
+        if heard.text == "and the hall":
+            return Transcript("and Paul", 0.4)
+        return Transcript(heard.text, 1.0, (SimpleNamespace(audio=audio, rivals=()),))
+
+    async with conversation(hears_itself=False) as stage:
+        stage.recogniser.transcribe = transcribe
+        await stage.say("switch quickly", then=1)
+        await stage.say("and the hall", then=4)
+        await stage.say("and the hall", then=4)
+    assert [turn.transcript for turn in stage.turns] == ["switch quickly", "and the hall", "and Paul"]

@@ -32,6 +32,7 @@ class Detector:
 
 class Sound(str):
     rivals = ()
+    audio = np.zeros(0, np.float32)
 
 
 class Recogniser:

@@ -5,6 +5,7 @@ Each SpeechStarted is followed by exactly one TurnEnded, before the next SpeechS
 
 import asyncio
 import logging
+import re
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from voiceagent.config import Config
 from voiceagent.conversation.endpoint import Endpoint
 from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
 from voiceagent.errors import MachineAway
-from voiceagent.speech.recogniser import Recogniser
+from voiceagent.speech.recogniser import Recogniser, Transcript
 from voiceagent.speech.vad import FRAME, SpeechDetector
 from voiceagent.turn import Completeness
 
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 PRE_ROLL_FRAMES = round(1.25 * RATE / FRAME)  # in noise, the detector can miss the first second of soft speech
 PARTIAL_EVERY_MS = 800
 FIRM_SPEECH = 0.8  # below this probability speech may be fading out, and the final transcript is about to be needed
+SURE_TOGETHER = 0.6  # a confidence; below it, words that go on from a quick ending are heard by themselves
 SLOW_PARTIAL_MS = 700  # where recognition takes longer, a partial transcript would hold up the final one
 
 Heard = SpeechStarted | SpeechPaused | SpeechResumed | TurnEnded
@@ -56,6 +58,7 @@ class Listener:
         completeness: Callable[[str], Awaitable[Completeness]] | None = None,
         show_partial: Callable[[str], None] | None = None,
         works_ahead: Callable[[], bool] = lambda: True,
+        goes_on: Callable[[], bool] = lambda: False,
         must_not_miss: Callable[[str], bool] = lambda _: False,
     ) -> None:
         self._detector = detector
@@ -65,6 +68,7 @@ class Listener:
         self._completeness = completeness
         self._show_partial = show_partial
         self._works_ahead = works_ahead
+        self._goes_on = goes_on
         self._must_not_miss = must_not_miss
         self._loop = asyncio.get_running_loop()
         self._endpoint = Endpoint(config.listening, RATE, FRAME)
@@ -73,6 +77,7 @@ class Listener:
         self._frames: list[Samples] = []
         self._paused_at = 0  # in frames
         self._words: _Words | None = None
+        self._last_words = _Words()  # of a turn that ended quickly
         self._decoding: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._next_partial_ms: float = PARTIAL_EVERY_MS
@@ -161,7 +166,8 @@ class Listener:
         failure: Failure | None = None
         try:
             async with asyncio.timeout(self._deadlines.seconds("recognition")):
-                transcript = await self._recogniser.transcribe(audio, partial=partial)
+                transcript = None if partial else await self._after_the_last_words(audio)
+                transcript = transcript or await self._recogniser.transcribe(audio, partial=partial)
                 text, sounds = transcript.text.strip(), transcript.sounds
                 if not text and self._must_not_miss(transcript.doubted):
                     text = transcript.doubted
@@ -179,6 +185,16 @@ class Listener:
         self._last_decode_ms = (self._loop.time() - began) * 1000
         return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
 
+    async def _after_the_last_words(self, audio: Samples) -> Transcript | None:
+        """The rest of a sentence is heard far better along with its start."""
+        if not (self._last_words.sounds and self._goes_on()):
+            return None
+        start = np.concatenate([sound.audio for sound in self._last_words.sounds])
+        whole = await self._recogniser.transcribe(np.concatenate([start, audio]))
+        said = r"\W*".join(map(re.escape, re.findall(r"\w", self._last_words.text)))
+        rest = re.match(rf"\W*{said}\W+(\w.*)", whole.text, re.IGNORECASE)
+        return Transcript(rest[1], whole.confidence) if rest and whole.confidence >= SURE_TOGETHER else None
+
     def _end_turn(self, words: _Words) -> None:
         self._stop_watchdog()
         self._stop_decoding()
@@ -191,6 +207,8 @@ class Listener:
         while (words.text or words.failure) and len(self._pre_roll) * FRAME * 1000 > quiet_ms * RATE:
             self._pre_roll.popleft()
         self._endpoint.close()
+        if words.text:
+            self._last_words = words if words.completeness == "harmless" else _Words()
         self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
         quiet_since, is_quick = self._loop.time() - quiet_ms / 1000, words.completeness == "harmless"
         self._emit(TurnEnded(words.text, words.failure, timings, quiet_since, words.sounds, is_quick))

@@ -81,6 +81,7 @@ class LiveSpeech:
                 must_not_miss=self._must_not_miss,
                 show_partial=lambda text: on_partial(ear.words(text)),
                 works_ahead=works_ahead,
+                goes_on=lambda: bool(self.sequel.follows),
             ),
             emit=partial(self._hear, speaker),
             on_wake=on_wake,
