@@ -27,7 +27,7 @@ HOPELESS = 0.3
 TRUSTED = 0.5
 SMALLER = {"whisper-small": "whisper-base", "whisper-base": "whisper-tiny"}
 
-_LEAD_IN = RATE  # kept before the speech: in a noisy room, the detector can miss a soft first word
+_LEAD_IN = RATE // 2  # kept before the speech, for a soft first word; with more, more words are misheard
 _TAIL = 3 * RATE // 10  # kept after it
 _REPEATED = re.compile(r"(?<![a-z])(\w.{7,120}?)(?:\W{0,3}\1)+", re.IGNORECASE)
 
