@@ -45,7 +45,7 @@ async def test_a_draft_of_other_words_neither_acts_nor_leaves_history():
         assert stage.responder.asked == [("switch to 2", 0)]
         await stage.say("point 5", then=4)
     assert stage.responder.writes == stage.responder.kept == ["switch to 2 point 5"]
-    assert stage.sounded == ["Done switch to 2 point 5."]
+    assert " ".join(stage.sounded) == "Done switch to 2 point 5."
     assert len(stage.turns) == 1
 
 
@@ -66,7 +66,8 @@ async def test_speech_just_before_the_first_sound_joins_the_turn():
         await stage.say("and grey", then=5)
     assert stage.exchanges == [("what is big and grey", "Done what is big and grey.")]
     assert stage.seen(Heard)[-1] == Heard("what is big and grey", final=True)
-    assert len(stage.sounded) == len(stage.turns) == 1
+    assert len(stage.turns) == 1
+    assert " ".join(stage.sounded) == "Done what is big and grey."
 
 
 @on_virtual_clock

@@ -33,7 +33,7 @@ async def test_each_room_has_its_own_conversation_while_another_is_stalled(house
     await kitchen.call(on)
     await asyncio.sleep(1.3)
     await office.call(spoken("Tell the kitchen that dinner is ready."))
-    await eventually(lambda: "dinner is ready" in kitchen.said and office.said)
+    await eventually(lambda: "dinner is ready" in kitchen.said and office.said.endswith("."))
     assert lit(app) - before == {"light.kitchen"}
     assert not kitchen.streaming and "From the Office" in kitchen.said and "Kitchen" in office.said
     assert "kitchen" in (await recogniser().transcribe(kitchen.sound)).text.lower()
