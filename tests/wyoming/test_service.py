@@ -110,7 +110,7 @@ async def test_engines_on_another_machine_and_apologies_once_it_is_away(serve, h
     voice._server._address = ears._server._address = f"127.0.0.1:{free_port()}"
     satellite.events.clear()
     answering = asyncio.create_task(room.session.answer("turn on the hall light"))
-    await eventually(lambda: satellite.said)
+    await eventually(lambda: "already sent" in satellite.said)
     answering.cancel()
     assert "makes my voice" in satellite.said and "already sent" in satellite.said
     assert satellite.texts("audio-chunk")
