@@ -1,10 +1,11 @@
 """A scripted Open-Meteo on loopback. A place's temperatures count up from its latitude, a degree a day."""
 
 import json
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.scripted_http import ScriptedHttp
 
 # name, region, country, its code, latitude
 PLACES = [
@@ -24,7 +25,7 @@ PLACES = [
 CODES, CHANCES = [3, 63, 73, *[0] * 13], [10, 80, 70, *[0] * 13]
 
 
-class Meteo:
+class Meteo(ScriptedHttp):
     """`answer`, a status and a body, takes the place of every reply. `utc_offset_s` is that of every place."""
 
     def __init__(self):
@@ -32,19 +33,7 @@ class Meteo:
         self.answer = None
         self.stalls = False
         self.utc_offset_s = datetime.now().astimezone().utcoffset().total_seconds()
-        self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.script = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler)
 
     def search(self, query):
         keys = ("name", "admin1", "country", "country_code", "latitude")

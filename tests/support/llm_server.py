@@ -10,7 +10,9 @@ import json
 import re
 import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.scripted_http import ScriptedHttp
 
 STALL = "stall"  # send only keep-alives until the client hangs up
 CUT = "cut"  # close the stream with no finish_reason
@@ -38,26 +40,14 @@ def calls(*wanted):
     return deltas
 
 
-class LlmServer:
+class LlmServer(ScriptedHttp):
     def __init__(self, *replies, models=("scripted", "another")):
         self.replies = list(replies)
         self.models = models
         self.requests = []  # the body of each chat request
         self.keys = []
         self.hung_up = threading.Event()
-        self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.script = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Handler, "/v1")
 
 
 class _Handler(BaseHTTPRequestHandler):
