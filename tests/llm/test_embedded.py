@@ -96,8 +96,9 @@ async def test_a_forced_call_of_a_real_model_reaches_the_home(start, monkeypatch
     async with llama_with_tools(4096) as (url, key):
         monkeypatch.setenv("OPENAI_API_KEY", key)
         forced = {"tools": tools, "tool_choice": "required", "temperature": 0}
-        # The grammar lets it chat before a call and go on after one. These make it begin, and end, as soon as it may.
-        forced["logit_bias"] = [["@", 100], [END_OF_TURN, 200]]
+        # The grammar lets it chat before a call and go on to another, as it will on some CPUs with a token like "},".
+        # These make it begin, close each bracket, and end, as soon as it may.
+        forced["logit_bias"] = [["@", 150], ['"', 100], ["]", 100], ["}", 100], [END_OF_TURN, 200]]
         talk = await start(llm=url, **{"llm.extra_body": forced, "deadlines_ms.first_token": 120_000})
         turn = await talk("guests are due, do the usual")
     assert (turn.route, turn.changes) == ("llm", {"light.hall": {"state": "on"}})
