@@ -58,6 +58,7 @@ ensure_system_packages() {
         advise_packages "$purpose"
         return
     fi
+    have python3 || [[ -n ${PYTHON:-} || -x $venv/bin/python ]] || wanted+=(python3 python3-venv)
     if [[ $purpose == test ]]; then
         wanted+=(mosquitto pulseaudio pulseaudio-utils libasound2-plugins)
         have chromium-browser || wanted+=(chromium) # the first is Ubuntu's name for it
