@@ -3,6 +3,7 @@
 Only the names in `__all__` are public (docs/python-api.md). Every submodule is private and may change.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Answer", "Assistant", "UserError", "__version__", "open_assistant", "tool"]
+
+# ONNX Runtime reports its use to Microsoft unless this is set before it loads, and several libraries load it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:

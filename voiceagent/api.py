@@ -14,6 +14,7 @@ from voiceagent.config import load_config
 from voiceagent.errors import UserError
 from voiceagent.events import BACKLOG, Announced, Event, Events
 from voiceagent.frontends.json_lines import turn_as_json
+from voiceagent.masking import mask_own_logs
 from voiceagent.turn import Awaiting, Route, Turn
 
 if TYPE_CHECKING:
@@ -87,6 +88,7 @@ class Assistant:
 @asynccontextmanager
 async def open_assistant(config: str | os.PathLike[str] | None = None) -> AsyncIterator[Assistant]:
     """Start an assistant from a config file; without one, as the command line would. Raises UserError."""
+    mask_own_logs()
     settings = await in_background(lambda: load_config(None if config is None else Path(os.path.expanduser(config))))
     events = Events()
     async with open_app(settings) as app:

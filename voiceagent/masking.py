@@ -1,10 +1,12 @@
 """Keeps secrets out of logs and prompts. Like logging, it holds for the whole process."""
 
 import json
+import logging
 import os
 import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 from urllib.parse import quote, unquote
 
 HIDDEN = "***"
@@ -54,6 +56,22 @@ def mask(text: str) -> str:
         text = _pattern(frozenset(_secrets)).sub(HIDDEN, text)
     text = _URL_PASSWORD.sub(rf"\1{HIDDEN}", text)
     return _KNOWN_SHAPES.sub(HIDDEN, _LABELLED.sub(rf"\1{HIDDEN}", text))
+
+
+@cache  # once is enough
+def mask_own_logs() -> None:
+    """Masks this package's records as they are made, so that it holds for whatever handlers a program has."""
+    make_record = logging.getLogRecordFactory()
+
+    def make_masked_record(*args: Any, **kwargs: Any) -> logging.LogRecord:
+        record = make_record(*args, **kwargs)
+        if str(record.name).partition(".")[0] == "voiceagent":
+            record.msg, record.args = mask(record.getMessage()), None
+            if record.exc_info:
+                record.exc_text = mask(logging.Formatter().formatException(record.exc_info))
+        return record
+
+    logging.setLogRecordFactory(make_masked_record)
 
 
 @lru_cache(maxsize=1)
