@@ -1,12 +1,10 @@
 """The settings, read from one TOML file. configs/voiceagent.toml describes every key."""
 
-import difflib
 import re
-import tomllib
 from collections.abc import Mapping
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import (
@@ -21,11 +19,12 @@ from pydantic import (
 )
 
 from voiceagent.addresses import checked_address, checked_network, checked_server, host_and_port, is_loopback
-from voiceagent.config.base import Section, UserPath, beside_the_config
+from voiceagent.config.base import Argument, ModelName, Name, Section, UserPath, beside_the_config, expanded
 from voiceagent.config.console import ConsoleConfig, PersonaConfig
+from voiceagent.config.faults import explain
 from voiceagent.config.mqtt import MqttConfig
+from voiceagent.config.toml_file import read_toml
 from voiceagent.errors import UserError
-from voiceagent.files import read_text
 from voiceagent.masking import keep_secrets_in, keep_secrets_of_the_environment
 from voiceagent.profiles import Profile, apply_profile
 
@@ -44,9 +43,9 @@ class HomeAssistantConfig(Section):
 
 
 class DeviceSettings(Section):
-    name: str | None = None
-    area: str | None = None
-    aliases: tuple[str, ...] = ()
+    name: Name | None = None
+    area: Name | None = None
+    aliases: tuple[Name, ...] = ()
     hidden: bool = False
     risky: bool | None = None
     deny: bool = False
@@ -75,7 +74,7 @@ class DocumentsConfig(Section):
     def _server_or_file(cls, uri: str, info: ValidationInfo) -> str:
         if "://" not in uri and not uri.endswith(".db"):
             raise ValueError("use a URI such as http://localhost:19530, or a file that ends in .db for Milvus Lite")
-        return uri if "://" in uri else str(beside_the_config(Path(uri), info))
+        return uri if "://" in uri else str(beside_the_config(expanded(uri), info))
 
 
 class MemoryConfig(Section):
@@ -89,6 +88,12 @@ class AudioConfig(Section):
     noise_suppression: bool = False
     automatic_gain: bool = False
 
+    @field_validator("input_device", "output_device")
+    @classmethod
+    def _number_in_quotes(cls, device: str | int | None) -> str | int | None:
+        """As part of a name, "3" would pick whichever device has a 3 in it."""
+        return int(device) if isinstance(device, str) and re.fullmatch(r"\d{1,2}", device) else device
+
 
 class WakeConfig(Section):
     enabled: bool = True
@@ -98,7 +103,7 @@ class WakeConfig(Section):
     @field_validator("word")
     @classmethod
     def _name_or_file(cls, word: str, info: ValidationInfo) -> str:
-        return str(beside_the_config(Path(word), info)) if word.lower().endswith((".json", ".tflite")) else word
+        return str(beside_the_config(expanded(word), info)) if word.lower().endswith((".json", ".tflite")) else word
 
 
 class ListeningConfig(Section):
@@ -112,13 +117,13 @@ class EngineConfig(Section):
 
 
 class RecognitionConfig(EngineConfig):
-    model: str = "base"
+    model: ModelName = "base"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
 
 class VoiceConfig(EngineConfig):
     model: str = "tts-1"  # of an OpenAI-compatible server
-    name: str | None = None  # None: the language's own
+    name: ModelName | None = None  # None: the language's own
     speed: float = Field(default=1.0, ge=0.5, le=2.0)
 
 
@@ -126,7 +131,7 @@ Address = Annotated[str, AfterValidator(checked_address)]
 
 
 class RoomConfig(Section):
-    area: str = Field(min_length=1)
+    area: Name = Field(min_length=1)
     satellite: Address
 
 
@@ -144,7 +149,7 @@ class ListenerConfig(Section):
 
 
 class WyomingConfig(ListenerConfig):
-    areas: dict[str, str] = {}
+    areas: dict[str, Name] = {}
 
 
 class QuietHours(Section):
@@ -183,7 +188,7 @@ class WeatherConfig(Section):
 
 class LlmEndpoint(Section):
     server: str = "embedded"  # "off", "embedded" or a base URL
-    model: str | None = None
+    model: ModelName | None = None
     tools: bool | None = None  # None: what the manifest says of an embedded model, and true for a URL
     max_tokens: int = Field(default=300, ge=16, le=32_000)
     context_tokens: int | None = Field(default=None, ge=2048, le=10_000_000)
@@ -208,7 +213,7 @@ class ToolSource(Section):
     """A Python file or an MCP server that supplies tools."""
 
     file: UserPath | None = None
-    command: tuple[str, ...] = ()
+    command: tuple[Argument, ...] = ()
     url: str | None = Field(default=None, repr=False)
     folder: UserPath = Field(default=Path(), validate_default=True)
     secrets: tuple[str, ...] = ()
@@ -218,13 +223,6 @@ class ToolSource(Section):
     trust_hints: bool = False
     effects: dict[str, Literal["read", "write", "risky", "hidden"]] = {}
     examples: dict[str, tuple[str, ...]] = {}
-
-    @field_validator("command", "secrets", mode="before")
-    @classmethod
-    def _is_a_list(cls, value: object) -> object:
-        if not isinstance(value, list | tuple):
-            raise ValueError('use a list, as in ["one", "another"]')
-        return value
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> "ToolSource":
@@ -269,7 +267,7 @@ class Deadlines(Section):
 class Config(Section):
     profile: Profile = "laptop"
     language: str = "en"
-    area: str | None = None
+    area: Name | None = None
     data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("voiceagent"))
     home: HomeConfig = HomeConfig()
     mqtt: MqttConfig = MqttConfig()
@@ -306,7 +304,7 @@ class Config(Section):
         from home_assistant_intents import get_languages
 
         known = {language.lower(): language for language in get_languages()} | {"zh": "zh-CN"}
-        wanted = code.lower().replace("_", "-")
+        wanted = code.strip().lower().replace("_", "-")
         if found := known.get(wanted) or known.get(wanted.partition("-")[0]):
             return str(found)
         raise ValueError(f"use one of {', '.join(get_languages())}")
@@ -320,7 +318,7 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     """Read `path`, or the default file if there is one. `overrides` maps dotted keys to values that win over it."""
     if path is None and default_config_path().exists():
         path = default_config_path()
-    settings = _read_toml(path) if path else {}
+    settings = read_toml(path) if path else {}
     for key, value in (overrides or {}).items():
         section, _, name = key.rpartition(".")
         table = settings.setdefault(section, {}) if section else settings
@@ -339,41 +337,5 @@ def settings_to_config(settings: dict[str, Any], path: Path | None = None) -> Co
     try:
         return Config.model_validate(settings, context={"folder": path.parent if path else Path()})
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem) for problem in error.errors())
+        problems = explain(error, Config)
         raise UserError(f"Bad settings{f' (from {path})' if path else ''}:\n  " + "\n  ".join(problems)) from None
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, "the config file"))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f'{path} is not valid TOML: {error}. Text needs quotes, as in area = "Kitchen".') from None
-    except RecursionError:
-        raise UserError(f"{path} is nested too deeply to be a config file.") from None
-
-
-def _explain(problem: Mapping[str, Any]) -> str:
-    key = ".".join(map(str, problem["loc"]))
-    if problem["type"] == "model_type" and problem["loc"][0] == "tools":
-        return f"{key}: give each source of tools a table of its own, such as [tools.mine]."
-    if problem["type"] != "extra_forbidden":
-        return f"{key}: {problem['msg'].removeprefix('Value error, ')}."
-    # Tables that the user names or numbers are no part of a key.
-    where = [part for part in problem["loc"] if isinstance(part, str)]
-    general = ".".join(where[::2] if where[0] in ("devices", "tools") else where).lower()
-    known = _keys(Config)
-    # A right name in the wrong section is as likely as a misspelling.
-    close = [k for k in known if k.rpartition(".")[2] == where[-1].lower()]
-    close = [k for k in close if "." not in k] or close
-    close = difflib.get_close_matches(general, close or known, n=1, cutoff=0 if close else 0.6)
-    return f'unknown key "{key}". ' + (f'Did you mean "{close[0]}"?' if close else "See docs/configuration.md.")
-
-
-def _keys(section: type[Section], prefix: str = "") -> list[str]:
-    keys = []
-    for name, field in section.model_fields.items():
-        keys.append(prefix + name)
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, Section):
-                keys += _keys(kind, f"{prefix}{name}.")
-    return keys

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from voiceagent.config.base import Section, UserPath
+from voiceagent.config.base import Name, Section, UserPath
 
 
 def _plain_topic(topic: str) -> str:
@@ -20,7 +20,7 @@ BaseTopic = Annotated[str, AfterValidator(lambda topic: _plain_topic(topic.rstri
 class MqttDevice(Section):
     """A device that does not announce itself."""
 
-    name: str = Field(min_length=1)
+    name: Name = Field(min_length=1)
     kind: Literal["light", "switch", "fan", "cover", "lock", "sensor", "binary_sensor"]
     command_topic: Topic | None = None
     state_topic: Topic | None = None

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from voiceagent.config import DeviceSettings
+from voiceagent.files import tidy
 from voiceagent.home.device import OFFLINE, Area, Device
 from voiceagent.home.link import Link
 
@@ -40,7 +42,7 @@ def merge(
         named = sources[0][0].devices[sources[0][1]]
         device = replace(seen_through(route, picture.ids), id=device_id, name=named.name, aliases=named.aliases)
         device = replace(device, area=named.area or device.area)
-        names = {said.casefold() for link, own in sources for said in (device_id, own, link.devices[own].name)}
+        names = {_folded(said) for link, own in sources for said in (device_id, own, link.devices[own].name)}
         keys = [key for key in settings if any(_matches(name, key) for name in names)]
         picture.used_settings.update(keys)
         if any(settings[key].hidden for key in keys):
@@ -86,7 +88,13 @@ def _pair_up(links: Sequence[Link], ids: dict[Source, str]) -> dict[str, list[So
 
 
 def _matches(name: str, key: str) -> bool:
-    return name == key.casefold() or ("*" in key and fnmatchcase(name, key.casefold()))
+    return name == _folded(key) or ("*" in key and fnmatchcase(name, _folded(key)))
+
+
+@lru_cache(maxsize=50_000)
+def _folded(name: str) -> str:
+    """A `deny` must not miss its device over an apostrophe that a phone has curled."""
+    return tidy(name).replace("’", "'").casefold()
 
 
 def _apply(settings: DeviceSettings, device: Device) -> Device:
