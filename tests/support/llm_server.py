@@ -41,13 +41,13 @@ def calls(*wanted):
 
 
 class LlmServer(ScriptedHttp):
-    def __init__(self, *replies, models=("scripted", "another")):
+    def __init__(self, *replies, models=("scripted", "another"), port=0):
         self.replies = list(replies)
         self.models = models
         self.requests = []  # the body of each chat request
         self.keys = []
         self.hung_up = threading.Event()
-        super().__init__(_Handler, "/v1")
+        super().__init__(_Handler, "/v1", port)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -32,7 +32,8 @@ def running(command, **options):
 
 
 class Room:
-    def __init__(self, env, recording):
+    def __init__(self, server, env, recording):
+        self.server = server
         self.env = env  # for a program that is to use this room's devices
         self._recording = recording
 
@@ -60,7 +61,7 @@ def open_room(folder=None):
         server = ["pulseaudio", "-n", "--exit-idle-time=-1", "--disable-shm", "--use-pid-file=no"]
         server += [f"--load=module-{module}" for module in modules]
         private = {"PATH": os.environ["PATH"], "XDG_RUNTIME_DIR": folder, "HOME": folder}
-        stack.enter_context(running(server, env=private, stderr=subprocess.DEVNULL))
+        process = stack.enter_context(running(server, env=private, stderr=subprocess.DEVNULL))
         env = {**os.environ, "PULSE_SERVER": f"unix:{folder}/socket"}
 
         def pactl(*words):
@@ -71,4 +72,4 @@ def open_room(folder=None):
         recording = Path(folder, "speaker.raw")
         file = stack.enter_context(recording.open("wb"))
         stack.enter_context(running(["parec", *RAW, "-d", "speaker.monitor"], env=env, stdout=file))
-        yield Room(env, recording)
+        yield Room(process, env, recording)

@@ -5,9 +5,9 @@ from http.server import ThreadingHTTPServer
 
 
 class ScriptedHttp:
-    def __init__(self, handler, path=""):
+    def __init__(self, handler, path="", port=0):
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", port), handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}{path}"
 
