@@ -8,6 +8,9 @@ from tests.support.clock import now, on_virtual_clock
 from tests.tools.rig import MemoryJournal, Rig, device
 from voiceagent.config import Deadlines
 from voiceagent.home.link import Lost, NotSent, Refused
+from voiceagent.language import Language
+from voiceagent.tools.questions import check_state
+from voiceagent.tools.tool import Caller
 from voiceagent.turn import ToolCall
 
 LAMP = device("light.lamp", brightness=50)
@@ -168,3 +171,11 @@ async def test_a_busy_store_holds_up_neither_the_command_nor_the_answer():
     assert now() < 0.05
     await rig.executor.close()
     assert len(rig.journal.entries) == 1
+
+
+@pytest.mark.parametrize("question", ["any", "which", "how_many"])
+@pytest.mark.parametrize("state", ["jammed", "unlocking", "unavailable"])
+def test_none_is_not_said_while_one_is_in_doubt(question, state):
+    rig = Rig(device("lock.front", "locked"), device("lock.back", state))
+    said = check_state.function(Caller(rig.home, Language()), ["lock.front", "lock.back"], "unlocked", question).say
+    assert said.startswith("The Front is locked. The Back is ")

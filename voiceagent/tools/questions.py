@@ -6,6 +6,7 @@ from typing import Literal
 
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.language import Language
+from voiceagent.tools.attempt import MOVING
 from voiceagent.tools.control import DeviceIds, Setting, find_devices
 from voiceagent.tools.phrasing import describe, number, out_of_reach, sentence, spoken_time, state_of, with_unit
 from voiceagent.tools.tool import Caller, Result, tool
@@ -41,6 +42,9 @@ def check_state(
     no = [device for device in found if device not in silent and device not in yes]
     if len(found) == 1:
         question = "all"
+    if question != "all":  # "none are unlocked" must not pass over a lock that has jammed
+        silent += [device for device in no if device.state in (*MOVING, "jammed")]
+        no = [device for device in no if device not in silent]
     said: list[str] = []
     if question == "all" and no:
         said = [language.say("home.answers.no"), *_by_state(no, language)]
@@ -50,7 +54,8 @@ def check_state(
         said += _by_state(yes, language, most=1 if question == "how_many" else MAX_LISTED)
     elif no:
         said = [language.say("home.answers.no")] if question == "any" and not silent else []
-        said.append(language.say("home.answers.none", what=state_of(no[0], state, language)))
+        none = language.say("home.answers.none", what=state_of(no[0], state, language))
+        said += _by_state(no, language) if silent else [none]
     said += _by_state(silent, language)
     return Result(_run_on(said, language), {device.id: device.state for device in found})
 
