@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from voiceagent.turn import CallRecord, Route, Turn
 
@@ -18,10 +18,9 @@ class Exchange:
     route: Route
     calls: tuple[CallRecord, ...]
     reply: str  # only what was really played or shown
-    quotes: bool = False  # whether the reply drew on documents or memories
     id: str = ""  # its turn's
-    sources: tuple[dict[str, str], ...] = ()
-    memories: tuple[str, ...] = ()
+    sources: tuple[dict[str, str], ...] = ()  # the passages that the reply drew on,
+    memories: tuple[str, ...] = ()  # and the memories
 
 
 @dataclass(eq=False)
@@ -30,9 +29,8 @@ class Conversation:
 
     exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=MAX_EXCHANGES))
     summary: str = ""  # of the exchanges that are no longer here
-    results: deque[CallRecord] = field(
-        default_factory=lambda: deque(maxlen=MAX_RESULTS)
-    )  # they outlast their exchanges
+    # They outlast their exchanges.
+    results: deque[CallRecord] = field(default_factory=lambda: deque(maxlen=MAX_RESULTS))
     profile: str | None = None  # None until the LLM first needs it
     exposed: bool = False  # whether the LLM has read text that could steer it
     dismissed: set[str] = field(default_factory=set)  # memories that the LLM is no longer to be shown
@@ -73,9 +71,8 @@ class History:
         """Keep a finished or interrupted turn. A discarded draft never comes here."""
         if turn.transcript:
             conversation, self._last_used = self.conversation, self._clock()
-            calls = tuple(turn.calls)
-            exchange = Exchange(turn.transcript, turn.route, calls, turn.reply, bool(turn.sources), turn.id)
-            conversation.exchanges.append(replace(exchange, sources=(*turn.sources,), memories=(*turn.memories,)))
+            calls, drew_on = tuple(turn.calls), (tuple(turn.sources), tuple(turn.memories))
+            conversation.exchanges.append(Exchange(turn.transcript, turn.route, calls, turn.reply, turn.id, *drew_on))
             conversation.results += [record for record in calls if record.status == "ok" and not record.outcomes]
         turn.keep()
 

@@ -138,6 +138,7 @@ class Turn:
         for effect in self._when_kept:
             effect()
         self._when_kept.clear()
+        self.rescore, self.foresee = None, lambda _: None  # they hold sound, and observers hold turns
 
     @asynccontextmanager
     async def stage(self, stage: Stage) -> AsyncIterator[None]:

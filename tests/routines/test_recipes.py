@@ -4,6 +4,7 @@ import pytest
 
 from tests.routines.homes import HOME, HOME_ZH
 from tests.support.llm_server import LlmServer, calls, says
+from voiceagent.turn import ToolCall
 
 SNUG = "give the den a snug vibe"
 AMBER = ("set_light", {"devices": ["light.arc"], "brightness": 25, "color": "amber"})
@@ -46,6 +47,13 @@ async def test_turning_it_down_unlearns_it(talk, server, words):
     assert await learnt(talk) == [SNUG]
     server.replies = [says("Sorry about that.")]
     await talk(words)
+    assert await learnt(talk) == []
+
+
+async def test_so_does_the_consoles_undo_button(talk):
+    await talk(SNUG)
+    assert await learnt(talk) == [SNUG]
+    await talk.session.answer("Undo", lambda turn: talk.session._responder.controls.run([ToolCall("undo")], turn))
     assert await learnt(talk) == []
 
 

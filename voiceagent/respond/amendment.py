@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from voiceagent.turn import CallRecord, ToolCall
+from voiceagent.turn import ToolCall, Turn
 from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.tagger import Tag
 from voiceagent.understand.topic import Scene
@@ -20,7 +20,7 @@ class Sentence:
     text: str
     scene: Scene  # in which it began: "for an hour" must go back to how the devices were then
     calls: tuple[ToolCall, ...]
-    steps: int = 0  # how many times "undo" takes to reverse it
+    turns: tuple[str, ...] = ()  # those whose changes to devices still stand
     reply: str = ""
 
 
@@ -34,7 +34,7 @@ def amend(
     if not roles or not (runs_on or whole.is_final or roles[0] in _GOING_ON or _OWN_SENTENCE.isdisjoint(roles)):
         return None
     whole = replace(whole, reason=f"goes on with “{earlier.text}”; {whole.reason}")
-    undo = (UNDO,) * earlier.steps
+    undo = (UNDO,) if earlier.turns else ()
     if whole.fit == Fit.SURE:
         done, wanted = _one_by_one(earlier.calls), _one_by_one(whole.calls)
         if not all(call in wanted for call in done):
@@ -52,9 +52,10 @@ def amend(
     return Understanding(Fit.NONE, whole.reason, undo) if runs_on or roles[0] in _LIMITING else None
 
 
-def steps_after(earlier: Sentence | None, records: list[CallRecord]) -> int:
-    standing = earlier.steps if earlier and not any(record.call == UNDO for record in records) else 0
-    return standing + any(record.outcomes and record.call != UNDO for record in records)
+def standing_after(earlier: Sentence | None, turn: Turn) -> tuple[str, ...]:
+    """The `turns` of the sentence, now that this one is part of it."""
+    standing = earlier.turns if earlier and not any(record.call == UNDO for record in turn.calls) else ()
+    return (*standing, turn.id) if any(record.outcomes and record.call != UNDO for record in turn.calls) else standing
 
 
 def _one_by_one(calls: tuple[ToolCall, ...]) -> list[ToolCall]:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from voiceagent.respond.amendment import Sentence, amend, steps_after
+from voiceagent.respond.amendment import UNDO, Sentence, amend, standing_after
 from voiceagent.respond.completeness import judge
 from voiceagent.respond.confirmation import Confirmation
 from voiceagent.respond.wording import likely_reply, word_guess, word_reply
@@ -28,17 +28,26 @@ class CommandRoute:
         self._context = Context()
         self._since = 0.0
         self._sentence: Sentence | None = None  # of the last turn
+        # The turns of the last request that did something. The journal's last action may be the schedule's.
+        self._last_request: tuple[str, ...] = ()
 
     @property
     def context(self) -> Context:
-        age = asyncio.get_running_loop().time() - self._since
-        if age > CONTEXT_LASTS_S:
+        if self._silent_for_s > CONTEXT_LASTS_S:
             return Context()
-        return self._context.settled() if age > QUESTION_LASTS_S else self._context
+        return self._context.settled() if self._silent_for_s > QUESTION_LASTS_S else self._context
+
+    @property
+    def _silent_for_s(self) -> float:
+        return asyncio.get_running_loop().time() - self._since
 
     def follow(self, turn: Turn, context: Context) -> None:
         """Take over from a kept turn, whichever route it took."""
         self._sentence = None
+        if _did_something(turn):
+            self._last_request = (turn.id,)
+        elif self._silent_for_s > CONTEXT_LASTS_S or any(record.call == UNDO for record in turn.calls):
+            self._last_request = ()
         if turn.route == "llm":
             context = Context()
         touched = [record.call.args.get("devices") for record in turn.calls if record.error != "bad_input"]
@@ -103,19 +112,24 @@ class CommandRoute:
     def _keep(self, sentence: Sentence, turn: Turn, earlier: Sentence | None) -> None:
         if turn.route == "command" and all(record.status != "pending" for record in turn.calls):
             said = word_reply(turn.calls, self._caller) or (earlier.reply if earlier else "")
-            self._sentence = replace(sentence, steps=steps_after(earlier, turn.calls), reply=said)
+            self._sentence = replace(sentence, turns=standing_after(earlier, turn), reply=said)
+            self._last_request = self._sentence.turns or self._last_request
 
     async def carry_out(self, understood: Understanding, turn: Turn) -> str:
         turn.route, said = "command", [understood.say]
+        if understood.calls == (UNDO,) and (self._confirmation.pending or self.context.offered):
+            # What was asked about has not been done, and the action before it is not what is meant.
+            return await self._confirmation.settle("", "no", turn) or self._caller.language.say("tools.declined")
         if understood.fit == Fit.GUESS:
             question, asks = await word_guess(understood.calls, self._executor, self._caller)
             said.append(question)
             turn.awaiting = "confirmation" if asks else None
         elif understood.calls:
+            caller = replace(self._caller, undoes=self._meant_by_undo(understood.calls))
             if turn.rescore and not understood.say:
-                turn.foresee(await likely_reply(understood.calls, self._executor, self._caller))
+                turn.foresee(await likely_reply(understood.calls, self._executor, caller))
             # Notes come first where the reply ends in a question.
-            outcome = await self.run(understood.calls, turn)
+            outcome = await self._confirmation.word(await self._executor.run(understood.calls, caller, turn), turn)
             said.insert(1 if turn.awaiting else 0, outcome)
         asks = understood.context.asks or bool(understood.context.offered and not understood.calls)
         if asks and understood.fit != Fit.GUESS and not turn.awaiting:
@@ -125,3 +139,13 @@ class CommandRoute:
     async def run(self, calls: tuple[ToolCall, ...], turn: Turn) -> str:
         turn.route = "command"
         return await self._confirmation.word(await self._executor.run(calls, self._caller, turn), turn)
+
+    def _meant_by_undo(self, calls: tuple[ToolCall, ...]) -> tuple[str, ...]:
+        takes_back_the_last = calls[0] == UNDO and UNDO not in calls[1:]
+        return self._last_request if takes_back_the_last and self._silent_for_s <= CONTEXT_LASTS_S else ()
+
+
+def _did_something(turn: Turn) -> bool:
+    """Or tried to, with a device. An undo is no request of its own."""
+    writes = [record for record in turn.calls if record.wrote and record.call != UNDO and record.status != "pending"]
+    return any(record.outcomes or record.status in ("ok", "unconfirmed") for record in writes)

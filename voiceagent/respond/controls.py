@@ -9,17 +9,16 @@ from typing import Literal
 from voiceagent.history import Conversation, Exchange, History
 from voiceagent.respond.command_route import CommandRoute
 from voiceagent.respond.confirmation import Confirmation
-from voiceagent.respond.llm_route import LlmRoute
+from voiceagent.respond.llm_route import A_QUESTION, LlmRoute
 from voiceagent.respond.memory_route import MemoryRoute
 from voiceagent.respond.prompt import Note
 from voiceagent.respond.prompt_text import as_json
+from voiceagent.routines.recipes import Recipes
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import CallRecord, ToolCall, Turn
 from voiceagent.understand.context import Context
-from voiceagent.understand.mood import Mood
 
 MAX_RESULTS = 3
-_A_QUESTION = Mood(question=True, talk=True, about_home=False)  # so the model can change nothing
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Controls:
     confirmation: Confirmation
     memory: MemoryRoute
     llm: LlmRoute | None
+    recipes: Recipes
 
     async def run(
         self, calls: Sequence[ToolCall], turn: Turn, instead_of: Turn | None = None
@@ -51,6 +51,7 @@ class Controls:
         turn.reason = "edited on the console" if instead_of else "pressed on the console"
         turn.when_kept(lambda: self.confirmation.follow(turn))
         turn.when_kept(lambda: self.commands.follow(turn, Context()))
+        turn.when_kept(lambda: self.recipes.follow(turn))
         turn.when_kept(self.memory.drop_question)
         if instead_of:
             turn.when_kept(lambda: self.history.conversation.cut(instead_of.id, turn.id))
@@ -61,7 +62,7 @@ class Controls:
             return
         notes = [Note(as_json([r.call.tool, r.call.args]), _result_of(r)) for r in turn.calls]
         turn.route = "llm"
-        async with aclosing(self.llm.answer(turn, _A_QUESTION, notes=notes, found=said)) as pieces:
+        async with aclosing(self.llm.answer(turn, A_QUESTION, notes=notes, found=said)) as pieces:
             async for piece in pieces:
                 yield piece
 

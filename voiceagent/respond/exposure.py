@@ -45,7 +45,7 @@ class Exposure:
     def read_conversation(self, conversation: Conversation) -> None:
         self.found |= conversation.exposed
         for exchange in conversation.exchanges:
-            self.found |= exchange.quotes
+            self.found |= bool(exchange.sources)
             self.read_text(exchange.reply)
             self.read_results(exchange.calls)
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from voiceagent.errors import UserError
 from voiceagent.history import History
 from voiceagent.knowledge.shelf import Shelf
-from voiceagent.respond.llm_route import LlmRoute
+from voiceagent.respond.llm_route import A_QUESTION, LlmRoute
 from voiceagent.respond.prompt import Note
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import Turn
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 SOURCES_SAID = 2
-_A_QUESTION = Mood(question=True, talk=True, about_home=False)  # so the model can change nothing, whatever it reads
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class KnowledgeRoute:
             return
         self._cite(turn, found.hits)
         notes = [Note(self._place(hit), hit.item.text) for hit in found.hits]
-        async with aclosing(self._llm.answer(turn, _A_QUESTION, notes=notes, found=found.say)) as pieces:
+        async with aclosing(self._llm.answer(turn, A_QUESTION, notes=notes, found=found.say)) as pieces:
             async for piece in pieces:
                 yield piece
 
@@ -153,7 +152,7 @@ class KnowledgeRoute:
         said = [exchange for exchange in self._history if exchange.route != "command" or exchange.calls]
         last = self._last
         if not (said and last and last.hits and said[-1].user == last.words and said[-1].route == "knowledge"):
-            return Found(self._language.say("knowledge.no_source"), is_last_resort=bool(said and said[-1].quotes))
+            return Found(self._language.say("knowledge.no_source"), is_last_resort=bool(said and said[-1].sources))
         self._keep(turn, last.topic, last.hits)
         self._cite(turn, last.hits)
         places = list(dict.fromkeys(map(self._place, last.hits)))[:SOURCES_SAID]

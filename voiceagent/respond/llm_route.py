@@ -25,6 +25,7 @@ from voiceagent.understand.mood import Mood
 
 log = logging.getLogger(__name__)
 RECENT_EXCHANGES = 2  # whose devices "it" may mean
+A_QUESTION = Mood(question=True, talk=True, about_home=False)  # so the model can change nothing, whatever it reads
 
 
 class LlmRoute:

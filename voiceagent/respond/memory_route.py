@@ -124,7 +124,7 @@ class MemoryRoute:
         self, turn: Turn, understood: Understanding, scene: Scene, trace: _Trace
     ) -> str | Understanding | None:
         text, moods, last = turn.transcript, self._understander.moods, self._last
-        if last.pending and time.time() - last.at < VALID_FOR_S:
+        if last.pending and 0 <= time.time() - last.at < VALID_FOR_S:
             said = self._words.bare(text)
             if answer := "yes" if self._words.match("agrees", said) else moods.answer(text):
                 trace.is_an_episode = False

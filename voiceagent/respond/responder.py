@@ -53,7 +53,7 @@ class Responder:
         self._llm = LlmRoute(llm, caller, executor, history, self._confirmation, memory.profile) if llm else None
         self._memory = MemoryRoute(memory, caller, understander, history)
         self._documents = KnowledgeRoute(shelf, caller, history, self._llm)
-        self.controls = Controls(caller, history, self._commands, self._confirmation, self._memory, self._llm)
+        self.controls = Controls(caller, history, self._commands, self._confirmation, self._memory, self._llm, recipes)
 
     def redact(self, text: str) -> str:
         """The text as observers, the history and the LLM may see it."""

@@ -14,7 +14,7 @@ from voiceagent.turn import Outcome
 KEPT_FOR_S = 90 * 24 * 3600
 MAX_READ = 5000
 MAX_UNSAVED = 5000
-_COLUMNS = "turn, time, home, room, route, words, tool, device, name, via, wanted, before, status, reason"
+_COLUMNS = "turn, time, home, room, route, words, tool, device, name, via, wanted, before, status, reason, undoes"
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Entry:
     tool: str
     name: str
     outcome: Outcome
+    undoes: tuple[str, ...] = ()  # of an undo: the turns that it was aimed at, unless it was at whichever came last
 
 
 class Journal:
@@ -84,8 +85,12 @@ class Journal:
     async def since(self, start: float, limit: int = MAX_READ) -> list[Entry]:
         """The latest entries, oldest first."""
         query = "SELECT * FROM journal WHERE time >= ? AND home = ? ORDER BY id DESC LIMIT ?"
+
+        def read(database: Database) -> list[Entry]:
+            return [_entry(row) for row in database.execute(query, (start, self._home, limit))][::-1]
+
         async with self._in_order:
-            saved = [_entry(row) for row in reversed(await self._store.read(query, start, self._home, limit))]
+            saved = await self._store.inspect(read)
             return [*saved, *(entry for entry in self._unsaved if entry.time >= start)][-limit:]
 
 
@@ -96,11 +101,12 @@ def _row(entry: Entry, home: str) -> list[object]:
     # A name from a JSON payload can hold half a character, which SQLite refuses.
     return [
         value.encode(errors="replace").decode() if isinstance(value, str) else value
-        for value in (*asked, *done, what.status, what.reason)
+        for value in (*asked, *done, what.status, what.reason, " ".join(entry.undoes))
     ]
 
 
 def _entry(row: Any) -> Entry:
     wanted, before = json.loads(row["wanted"]), json.loads(row["before"])
     outcome = Outcome(row["device"], wanted, row["status"], row["reason"], before, via=row["via"])
-    return Entry(row["turn"], row["time"], row["room"], row["route"], row["words"], row["tool"], row["name"], outcome)
+    asked = row["turn"], row["time"], row["room"], row["route"], row["words"], row["tool"]
+    return Entry(*asked, row["name"], outcome, tuple(row["undoes"].split()))

@@ -183,7 +183,7 @@ class Executor:
             _note_changes(turn, caller.home, outcomes)
             names = [device_of(outcome, caller.home).name for outcome in outcomes]
             entries = [
-                Entry(turn.id, when, caller.area, route, words, tool, name, outcome)
+                Entry(turn.id, when, caller.area, route, words, tool, name, outcome, caller.undoes)
                 for name, outcome in zip(names, outcomes, strict=True)
             ]
             await asyncio.wait([self._start(_tolerant(self._journal.add(entries)))], timeout=JOURNAL_WAIT_S)

@@ -43,6 +43,7 @@ class Caller:
     announce: Callable[[str], None] = lambda _: None  # says something in that room later
     read_only: bool = False  # the user only asked a question
     doubted: tuple[ToolCall, ...] = ()  # writes that need a yes, since outside text may have prompted them
+    undoes: tuple[str, ...] = ()  # the turns that "undo" means; with none, the area's last action
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Tools that look back in the journal: undo, put back, and explain."""
 
 import time
-from dataclasses import replace
 
 from voiceagent.home.change import Change, shows
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
@@ -17,12 +16,13 @@ MAX_EXPLAINED = 3
 _OPPOSITE = {"next": "previous", "previous": "next", "add": "remove", "remove": "add"}
 _ASK_FOR = {"idle": "on", "docked": "returning", "standby": "off"}  # states that are reached by asking for another
 _WORTH_RETRYING = {"offline", "cut_off", "not_sent", "refused", "jammed", "skipped", "not_agreed"}
+Step = list[Entry]  # what one undo reverses
 
 
 def journal_tools(journal: Journal) -> tuple[Tool, ...]:
-    async def recent_steps(caller: Caller) -> list[list[Entry]]:
+    async def recent_steps(caller: Caller) -> list[Step]:
         """This room's entries, a turn at a time, except that each undo is a step of its own."""
-        steps: dict[tuple[str, float], list[Entry]] = {}
+        steps: dict[tuple[str, float], Step] = {}
         for entry in await journal.since(time.time() - UNDO_WITHIN_S):
             if entry.room == caller.area:
                 steps.setdefault((entry.turn, entry.time if entry.tool == "undo" else 0), []).append(entry)
@@ -30,21 +30,18 @@ def journal_tools(journal: Journal) -> tuple[Tool, ...]:
 
     async def undo(caller: Caller) -> Plan:
         """Undo the last action asked for in this room. Again, the one before."""
-        standing: list[list[Outcome]] = []
-        for step in await recent_steps(caller):
-            outcomes = [replace(e.outcome, via=e.name) if _is_outside(e.outcome) else e.outcome for e in step]
-            if step[0].tool != "undo":
-                standing.append(outcomes)
-            elif any(map(_may_have_changed, outcomes)) or not any(o.reason in _WORTH_RETRYING for o in outcomes):
-                del standing[-1:]
-        if not standing:
+        steps = await recent_steps(caller)
+        if caller.undoes and not any(step[0].turn in caller.undoes for step in steps):  # such as setting a timer
+            raise BadInput("only changes to devices can be undone", caller.language.say("journal.not_a_device"))
+        entries = [entry for step in _aimed_at(_standing(steps), caller.undoes) for entry in step]
+        if not entries:
             raise _nothing_to_undo(caller)
-        if outside := [outcome.via for outcome in standing[-1] if _is_outside(outcome)]:
+        if outside := [entry.name for entry in entries if _is_outside(entry.outcome)]:
             raise _cannot_undo(outside[-1], caller)
-        if changed := list(filter(_may_have_changed, standing[-1])):
+        if changed := [entry.outcome for entry in entries if _may_have_changed(entry.outcome)]:
             return _reverse(changed, caller, spare_changed=True)
         # To go on to the action before would reverse something that the user does not mean.
-        return [Change(device, {}, "unchanged") for device in dict.fromkeys(o.device for o in standing[-1])]
+        return [Change(device, {}, "unchanged") for device in dict.fromkeys(e.outcome.device for e in entries)]
 
     async def put_back(caller: Caller, devices: list[str] | None = None) -> Plan:
         """Put devices back as they were before a run of changes; by default those that were changed last."""
@@ -80,6 +77,23 @@ def journal_tools(journal: Journal) -> tuple[Tool, ...]:
         return Result(said, said)
 
     return Tool(undo, "write"), Tool(put_back, "write"), Tool(explain, "read")
+
+
+def _standing(steps: list[Step]) -> list[Step]:
+    """Those that have not been undone. An undo that got nowhere, but may work next time, does not count."""
+    standing: list[Step] = []
+    for step in steps:
+        outcomes = [entry.outcome for entry in step]
+        if step[0].tool != "undo":
+            standing.append(step)
+        elif any(map(_may_have_changed, outcomes)) or not any(o.reason in _WORTH_RETRYING for o in outcomes):
+            for undone in _aimed_at(standing, step[0].undoes):
+                standing.remove(undone)
+    return standing
+
+
+def _aimed_at(standing: list[Step], turns: tuple[str, ...]) -> list[Step]:
+    return [step for step in standing if step[0].turn in turns] if turns else standing[-1:]
 
 
 def _account(entries: list[Entry], caller: Caller) -> str:
