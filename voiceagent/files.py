@@ -9,7 +9,7 @@ from typing import Any
 from voiceagent.errors import UserError
 
 MAX_TEXT_BYTES = 2_000_000
-MAX_DEPTH = 12  # of lists and tables within one another
+MAX_DEPTH = 20  # of lists and tables within one another
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PACKAGE = Path(__file__).parent
 

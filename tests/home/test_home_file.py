@@ -32,6 +32,41 @@ def test_yaml_does_not_reinterpret_what_people_type(tmp_path):
     assert sensor.state == "7:30"
 
 
+def test_what_a_word_processor_or_another_country_makes_of_it(tmp_path):
+    text = """
+        devices:
+          - &lamp {id: light.a, name:\xa0“Ku\u0308che\xa0Lamp”, state: “off”}
+          - {<<: *lamp, id: light.b}  # a second one
+          - id: climate.c
+            aliases: heater, radiator
+            attributes:
+              state: heat
+              temperature: 20,5
+        """
+    _, (lamp, twin, heater) = read(tmp_path, text)
+    assert (lamp.name, lamp.state) == (twin.name, twin.state) == ("Küche Lamp", "off")
+    assert (heater.aliases, heater.values) == (("heater", "radiator"), {"state": "heat", "temperature": 20.5})
+
+
+@pytest.mark.parametrize(
+    ("device", "doubt"),
+    [
+        ("{id: lights.a}", 'Use "light"'),
+        ("{id: light.a, state: of}", "one of on, off"),
+        ("{id: lock.a, state: yes}", "one of locked"),
+        ("{id: light.a, attributes: {colour: red}}", 'Use "color"'),
+        ("{id: light.a, attributes: {brightness: 255}}", "outside 0 to 100"),
+        ("{id: light.a, attributes: {color_temp_kelvin: 2.700}}", "is 2.7"),
+        ("{id: cover.a}, {id: scene.b, attributes: {sets: {cover.a: {state: close}}}}", "in scene.b, the state"),
+    ],
+)
+def test_a_likely_slip_is_warned_of(tmp_path, caplog, device, doubt):
+    read(tmp_path, DEMO)
+    assert not caplog.text
+    read(tmp_path, f"devices: [{device}]")
+    assert doubt in caplog.text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_any_way_of_saving_reads_the_same(tmp_path, encoding):
     assert read(tmp_path, DEMO.replace("\n", "\r\n"), encoding) == read(tmp_path, DEMO)
@@ -52,6 +87,18 @@ def test_any_way_of_saving_reads_the_same(tmp_path, encoding):
         ("devices: [{id: light.a", "not valid YAML"),
         ("devices: " + "[" * 100_000, "nest"),
         ("devices: " + "[" * 20 + "]" * 20, "nested more than"),
+        ("devices: [{id: light.a, name: A, Name: B}]", "repeats the key"),
+        ("devices: [{id: climate.a, attributes: {temperature: 20,5}}]", "with a point"),
+        ("devices: [{id: light.a, attributes: {brightness:80}}]", "space after each colon"),
+        ("devices:\n- id: light.a\n  attributes:\n    color_temp_kelvin: 2,700", "plain number"),
+        ("devices:\n- id: light.küche\n  name: 灯 #2", "line 3 has a #"),
+        ("devices:\n- id: light.a\n  attributes:\n    color: #ff8800", "line 4 has a #"),
+        ("devices:\n\t- id: light.a", "line 2 .* not tabs"),
+        ("devices: [{id: light.a, brightness: 5}]", "under .attributes"),
+        ("devices: [{id: light.a, name: !!int x}]", "has a tag"),
+        ("devices: [{id: light.a, name: " + "x" * 501 + "}]", "over 500 characters"),
+        ("devices: &a [*a]", "alias within"),
+        ("a0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)), "aliases"),
     ],
     ids=lambda value: value[:30],
 )

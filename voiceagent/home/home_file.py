@@ -1,81 +1,100 @@
 """Reads a home file. docs/home-file.md describes the format."""
 
 import difflib
-import math
+import logging
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from voiceagent.errors import UserError
-from voiceagent.files import read_text
-from voiceagent.home.device import KINDS, UNKNOWN, Area, Device
+from voiceagent.files import read_text, tidy
+from voiceagent.home.device import KINDS, OFFLINE, UNKNOWN, Area, Device
+from voiceagent.home.yaml_text import Fault, load
 from voiceagent.turn import Values
 
-MAX_DEPTH = 12
+log = logging.getLogger(__name__)
+MAX_DEVICES = 5000
+MAX_TEXT = 500
+MAX_WARNINGS = 10
 _NUMBERS = {"brightness", "color_temp_kelvin", "percentage", "position", "volume", "track", "min_temp", "max_temp"}
 _NUMBERS |= {"temperature", "current_temperature", "min_kelvin", "max_kelvin"}
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-class _Fault(Exception):
-    pass
-
-
-class _TextLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Keeps scalars as text, since YAML would read `off` as false, `010` as 8 and `7:30` as 450."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key.value, str) and key.value in seen:
-                raise _Fault(f'line {key.start_mark.line + 1} repeats the key "{key.value}". Keep one')
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
+_ATTRIBUTES = _NUMBERS | {"color", "device_class", "unit", "muted", "title", "sets", "items"}
+_OTHER_KINDS = ("sensor", "binary_sensor", "weather")
+# What a device may be found in, besides the states that can be asked for.
+_REPORTED = {
+    "cover": "opening closing stopped",
+    "valve": "opening closing",
+    "lock": "locking unlocking jammed open",
+    "climate": "heat_cool dry fan_only",
+    "media_player": "idle standby buffering",
+    "vacuum": "docked idle error",
+}
 
 
 def read_home_file(path: Path) -> tuple[list[Area], list[Device]]:
     text = read_text(path, "the home file")
     try:
-        _check_depth(text)
-        top = _table(yaml.load(text, _TextLoader), "the file", ("areas", "devices"))
+        top = _table(load(text), "the file", ("areas", "devices"))
         areas = [_area(entry) for entry in _list(top.get("areas"), "areas")]
         devices = [_device(entry) for entry in _list(top.get("devices"), "devices")]
         _check_ids(devices)
-    except yaml.YAMLError as error:
-        raise UserError(f"{path} is not valid YAML: {error}") from None
-    except _Fault as fault:
+    except Fault as fault:
         raise UserError(f"In the home file {path}: {fault}.") from None
+    for doubt in islice(_doubts(areas, devices), MAX_WARNINGS):
+        log.warning("In the home file %s: %s.", path, doubt)
     return areas, devices
-
-
-def _check_depth(text: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, _TextLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
-            raise _Fault(f"it is nested more than {MAX_DEPTH} levels deep, which no home needs")
 
 
 def _check_ids(devices: list[Device]) -> None:
     if not devices:
-        raise _Fault('there are no devices. List them under "devices:"')
+        raise Fault('there are no devices. List them under "devices:"')
+    if len(devices) > MAX_DEVICES:
+        raise Fault(f"there are over {MAX_DEVICES:,} devices, the limit for a simulated home")
     ids: set[str] = set()
     for device in devices:
         if device.id in ids:
-            raise _Fault(f'two devices have the id "{device.id}". Give each its own')
+            raise Fault(f'two devices have the id "{device.id}". Give each its own')
         ids.add(device.id)
     for device in devices:
         for member in device.attributes.get("sets") or ():
             if member not in ids:
-                raise _Fault(f'{device.id} sets "{member}", which is no device. {_advice(member, ids)}')
+                raise Fault(f'{device.id} sets "{member}", which is no device. {_advice(member, ids)}')
+
+
+def _doubts(areas: list[Area], devices: list[Device]) -> Iterator[str]:
+    """What is allowed, but more likely a slip."""
+    for name, count in Counter(area.name.casefold() for area in areas).items():
+        if count > 1:
+            yield f'the area "{name}" is listed {count} times, and only the first counts'
+    for kind in dict.fromkeys(device.kind for device in devices):
+        if close := _misspelt(kind, [*KINDS, *_OTHER_KINDS]):
+            yield f'the kind "{kind}" is unknown, and so read-only. Use "{close}" if you meant that'
+    for key in dict.fromkeys(key for device in devices for key in device.attributes):
+        if close := _misspelt(key, _ATTRIBUTES):
+            yield f'the attribute "{key}" is unknown, and cannot be set. Use "{close}" if you meant that'
+    by_id = {device.id: device for device in devices}
+    for device in devices:
+        yield from _doubtful_values(device, device.values)
+        for member, values in (device.attributes.get("sets") or {}).items():
+            yield from (f"in {device.id}, {doubt}" for doubt in _doubtful_values(by_id[member], values))
+
+
+def _doubtful_values(device: Device, values: Values) -> Iterator[str]:
+    states = [*device.abilities.states, *_REPORTED.get(device.kind, "").split()]
+    if states and (state := values.get("state", UNKNOWN)) not in (*states, UNKNOWN, OFFLINE):
+        yield f'the state of {device.id} is "{state}". Use one of {", ".join(states)}'
+    for key in _NUMBERS.intersection(device.abilities.settings):
+        low, high = device.limits(key)
+        if values.get(key) is not None and not low <= values[key] <= high:
+            yield f"the {key} of {device.id} is {values[key]}, outside {low} to {high}"
+
+
+def _misspelt(word: str, known: Collection[str]) -> str:
+    return "" if word in known else "".join(difflib.get_close_matches(word, known, n=1, cutoff=0.85))
 
 
 def _area(entry: Any) -> Area:
@@ -89,9 +108,9 @@ def _device(entry: Any) -> Device:
     fields = _table(entry, "a device", ("id", "name", "area", "aliases", "state", "attributes"))
     device_id = _text(fields.get("id"), "the id of a device").lower()
     if not re.fullmatch(r"\w+\.\S+", device_id):
-        raise _Fault(f'the id "{device_id}" needs a kind, a dot and a name, as in light.kitchen')
+        raise Fault(f'the id "{device_id}" needs a kind, a dot and a name, as in light.kitchen')
     given = _table(fields.get("attributes") or {}, f"the attributes of {device_id}")
-    values = _values(device_id, given | {"state": fields.get("state") or UNKNOWN})
+    values = _values(device_id, given | {"state": fields.get("state") or given.get("state") or UNKNOWN})
     return Device(
         device_id,
         _text(fields.get("name") or device_id.partition(".")[2].replace("_", " "), f"the name of {device_id}"),
@@ -121,48 +140,55 @@ def _values(device_id: str, given: dict[str, Any], *, in_scene: bool = False) ->
 def _scalar(kind: str, key: str, text: str, what: str) -> object:
     lowered = text.lower()
     if key in _NUMBERS:
-        try:
-            number = float(text.removesuffix("%"))
-        except ValueError:
-            number = math.nan
-        if not math.isfinite(number):
-            raise _Fault(f'{what} is "{text}". Write a plain number, such as 21.5')
+        # A comma before three digits may be either a decimal one or for thousands.
+        if not (found := re.fullmatch(r"([+-]?\d{0,9}(?:\d|\.\d+|,\d\d?))\s*%?", text)):
+            raise Fault(f'{what} is "{text}". Write a plain number, such as 21.5')
+        number = float(found[1].replace(",", "."))
         return int(number) if number.is_integer() else number
     if key == "muted":
         if lowered not in _TRUTH:
-            raise _Fault(f'{what} is "{text}". Write true or false')
+            raise Fault(f'{what} is "{text}". Write true or false')
         return _TRUTH[lowered]
     if key == "state" and kind in ("light", "switch", "fan", "binary_sensor") and lowered in _TRUTH:
         return "on" if _TRUTH[lowered] else "off"
-    if key in ("device_class", "color") or (key == "state" and (kind in KINDS or lowered in (UNKNOWN, "unavailable"))):
+    if key in ("device_class", "color") or (key == "state" and (kind in KINDS or lowered in (UNKNOWN, OFFLINE))):
         return lowered
     return text
 
 
 def _table(value: Any, what: str, keys: Collection[str] = ()) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise _Fault(f'{what} must be made of "key: value" pairs')
-    table = {str(key).strip().lower(): item for key, item in value.items()}
+        raise Fault(f'{what} must be made of "key: value" pairs')
+    table = {_text(key, f"a key of {what}").lower(): item for key, item in value.items()}
     for key in table:
         if keys and key not in keys:
-            raise _Fault(f'{what} has the unknown key "{key}". {_advice(key, keys)}')
+            is_misplaced = key in _ATTRIBUTES and "attributes" in keys
+            advice = 'Put it under "attributes:"' if is_misplaced else _advice(key, keys)
+            raise Fault(f'{what} has the unknown key "{key}". {advice}')
     return table
 
 
 def _list(value: Any, what: str) -> list[Any]:
     if value is not None and not isinstance(value, list):
-        raise _Fault(f'{what} must be a list, with "- " before each entry')
+        raise Fault(f'{what} must be a list, with "- " before each entry')
     return value or []
 
 
 def _text(value: Any, what: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise _Fault(f"{what} is missing, or is not plain text")
-    return value.strip()
+    text = tidy(value) if isinstance(value, str) else ""
+    if quoted := re.fullmatch("[“„]([^“”]*)[”“]|‘(.*)’", text):  # to YAML, curly quotes are part of the text
+        text = (quoted[1] or quoted[2] or "").strip()
+    if not text or re.search("[\x00-\x1f\ud800-\udfff]", text):
+        raise Fault(f"{what} is missing, or is not plain text")
+    if len(text) > MAX_TEXT:
+        raise Fault(f"{what} has over {MAX_TEXT} characters. Shorten it")
+    return text
 
 
 def _texts(value: Any, what: str) -> tuple[str, ...]:
-    return tuple(_text(item, what) for item in _list([value] if isinstance(value, str) else value, what))
+    """A list may lack its brackets."""
+    items = [item for item in re.split("[,，、]", value) if item.strip()] if isinstance(value, str) else value
+    return tuple(_text(item, what) for item in _list(items, what))
 
 
 def _advice(word: str, known: Collection[str]) -> str:
