@@ -8,6 +8,8 @@ import sys
 import time
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.talk import voiceagent
 from voiceagent.errors import UserError
@@ -57,11 +59,39 @@ def test_a_file_saved_another_way_reads_the_same(text):
         ('"id": "b"', '"id": "a"', "twice"),
         ('"archived": true}', '"archived": true', "not JSON"),
         ('"archived": true', '"data": {"sources": 3}', "sources"),
+        ('"archived": true', '"Text": "we stayed at home"', "given twice"),
+        ('"archived": true', '"data": ' + '{"a":' * 30 + "1" + "}" * 30, "nested too deeply"),
+        ('"archived": true', '"data": ' + "[" * 100_000, "nested too deeply"),
+        ('"archived": true', '"data": [' + "[]," * 200_000 + "[]]", "over 500,000 characters"),
+        ("we flew", "x" * 600_000, "over 500,000 characters"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_bad_line_is_named(old, new, named):
     with pytest.raises(UserError, match=f"line 2: .*{named}"):
         parse(LINES.replace(old, new), "in.jsonl")
+
+
+def test_an_array_that_was_cut_between_records_is_refused():
+    with pytest.raises(UserError, match="cut short"):
+        parse(json.dumps(RECORDS)[:-1], "in.json")
+
+
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.just("2026-03-01"),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["sources", "about", "x"]), inner),
+    max_leaves=4,
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.sampled_from(["id", "kind", "text", "time", "told", "until", "uses", "used", "data"]), ANY_JSON)
+def test_any_record_is_refused_or_comes_back_from_an_export(key, value):
+    try:
+        memories = parse(json.dumps(RECORDS[0] | {key: value}), "")
+    except UserError:
+        return
+    assert parse(json.dumps(as_record(memories[0])), "") == memories
 
 
 def test_a_typed_command_loads_no_model(tmp_path):

@@ -25,7 +25,7 @@ from voiceagent.store.journal import Journal
 from voiceagent.store.memories import Memory
 from voiceagent.store.store import open_store
 
-MAX_IMPORT_BYTES = 100_000_000
+MAX_IMPORT_BYTES = 50_000_000
 MAX_RESULTS = 1000
 
 
@@ -87,7 +87,7 @@ async def _search(library: Library, query: str, count: int, as_json: bool) -> No
             print("\n".join(_line(one.memory) for one in found) or "Nothing was found.", flush=True)
 
     await library.catch_up()
-    if query:
+    if query.strip():
         await show(query)
         return
     async for line in typed_lines():

@@ -1,12 +1,12 @@
 """Lines typed on standard input."""
 
-import codecs
 import io
 import sys
 from collections.abc import AsyncIterator
 from typing import cast
 
 from voiceagent.background import in_background
+from voiceagent.files import UTF16_MARKS
 
 MAX_LINE = 10_000  # the rest of a longer line is skipped unread; the responder refuses far shorter ones
 
@@ -16,19 +16,21 @@ async def typed_lines() -> AsyncIterator[str]:
     if sys.stdin is None:
         return
     stream = await in_background(_open_stdin)
-    while line := await in_background(lambda: _read_line(stream)):
-        if line.strip():
-            yield line.strip()
+    while line := await in_background(lambda: stream.readline(MAX_LINE)):
+        if len(line) == MAX_LINE and not line.endswith("\n"):
+            # It is refused before its end, which may never come. Its start must not pass for all of it.
+            yield line.strip().ljust(MAX_LINE, "…")
+            await in_background(lambda: _skip_line(stream))
+        elif line := line.strip().strip("\ufeff\x1a"):  # the marks of joined files, and of their end on Windows
+            yield line
 
 
 def _open_stdin() -> io.TextIOWrapper:
     raw = cast(io.BufferedReader, sys.stdin.buffer)
-    utf16 = not raw.isatty() and raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    utf16 = not raw.isatty() and raw.peek(2).startswith(UTF16_MARKS)
     return io.TextIOWrapper(raw, "utf-16" if utf16 else "utf-8-sig", errors="replace")
 
 
-def _read_line(stream: io.TextIOWrapper) -> str:
-    line = rest = stream.readline(MAX_LINE)
-    while rest and not rest.endswith("\n"):
-        rest = stream.readline(MAX_LINE)
-    return line
+def _skip_line(stream: io.TextIOWrapper) -> None:
+    while (rest := stream.readline(MAX_LINE)) and not rest.endswith("\n"):
+        pass
