@@ -78,6 +78,39 @@ def test_a_table_with_no_header_keeps_its_first_row():
     assert texts("Ada,0161 4960\nBo,0161 4961", "CSV") == ["Ada: 0161 4960", "Bo: 0161 4961"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "saved", "expected"),
+    [
+        ("CSV", ",Mon,Tue\nAda,gym,swim", "Ada; Mon: gym; Tue: swim"),
+        ("CSV", "Name,,Job\nAda,7,Vet", "Name: Ada; 7; Job: Vet"),
+        ("CSV", "Source,Bank,\nDay,Shop,Sum\nMon,Deli,4\n", "Day: Mon; Shop: Deli; Sum: 4"),
+        ("CSV", "| Part | Size |\n|---|---|\n| Bulb | E27 |", "Part: Bulb; Size: E27"),
+        ("Markdown", "Hold <Select>, then <b>press</b> <Enter>.", "Hold <Select>, then press <Enter>."),
+        ("Markdown", "The box is 5*3*2, *roughly*.", "The box is 5*3*2, roughly."),
+        ("Markdown", "1984. The roof was laid.", "1984. The roof was laid."),
+        ("HTML", "<p>Under 10<sup>3</sup> <strike>ppb</strike> ppm", "Under 10³ ppm"),
+        ("HTML", "<div>" * 300 + "Far down.", "Far down."),
+        ("HTML", "<main></main></body></html><p>Added later.", "Added later."),
+        ("HTML", b"<meta charset=iso-8859-1><p>It\x92s \x805.", "It’s €5."),
+        ("text", "备用钥匙在门口的垫子下面。".encode()[:-1], "备用钥匙在门口的垫子下面"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_nothing_is_misread_without_a_word(kind, saved, expected):
+    assert texts(saved, kind) == [expected]
+
+
+def test_word_leaves_out_what_is_struck_or_hidden_and_keeps_powers():
+    document = docx.Document()
+    line = document.add_paragraph("It holds ")
+    line.add_run("20").font.strike = True
+    line.add_run("10")
+    line.add_run("3").font.superscript = True
+    line.add_run(" or so").font.hidden = True
+    document.save(file := io.BytesIO())
+    assert texts(file.getvalue(), "Word") == ["It holds 10³"]
+
+
 def word_file():
     document = docx.Document()
     document.add_heading("Flat", 1)
@@ -116,6 +149,10 @@ def test_pdf_gives_pages_headings_and_rows_without_running_heads():
         (b"\xd0\xcf\x11\xe0", "Word", "password"),
         (random.Random(1).randbytes(3000), "text", "not text"),
         (b"", "text", "no text"),
+        (b"{\\rtf1 Hello}", "text", "Rich Text"),
+        (b'a,b\n"x,y\nq,r\n', "CSV", "line 2 has a quote"),
+        (b"a,b\n1," + b"x" * 200_000, "CSV", "line 2 has a cell of over"),
+        (b"<div>" * 3000 + b"Lost.", "HTML", "nested too deeply"),
         (b" \n", "HTML", "no text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -155,6 +192,4 @@ def test_any_bytes_give_storable_text_or_a_cause(raw, kind):
 
 
 def test_a_code_fence_around_a_csv_is_no_row():
-    from voiceagent.knowledge.read_text import read_csv
-
-    assert [block.text for block in read_csv(b"```csv\nPart,Size\nBulb,E27\n```\n")] == ["Part: Bulb; Size: E27"]
+    assert texts("```csv\nPart,Size\nBulb,E27\n```\n", "CSV") == ["Part: Bulb; Size: E27"]

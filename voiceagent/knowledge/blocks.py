@@ -9,6 +9,7 @@ from voiceagent.knowledge.sentences import ends_a_sentence, length, run_together
 
 SHORT_ITEM = 30
 LONGEST_COLUMN_NAME = 50
+SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")  # or 10³ would become 103
 _BULLET = re.compile(r"\s*([-*+]\s|[•●▪◦·\uf0b7\uf0a7])\s*")
 _NUMBER = re.compile(r"\s*\d{1,2}([.)]\s|、)\s*")
 
@@ -52,7 +53,8 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page
             header = cells if is_header else []
             if is_header:
                 continue
-        if filled and cells != header:  # a header may be repeated on each page
+        # A header may be repeated on each page, or ruled off.
+        if cells != header and any(cell.strip("-=:") for cell in filled):
             if header:
                 filled = [f"{name}: {cell}" if name else cell for name, cell in zip_longest(header, cells) if cell]
             elif len(filled) == 2:
@@ -62,7 +64,7 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page
 
 def looks_like_a_header(cells: Sequence[str]) -> bool:
     is_a_value = re.compile(r"(?!(19|20)\d\d$)(\W*\d|.*\d{3}|.*@)")
-    return not any(is_a_value.match(cell) or length(cell) > LONGEST_COLUMN_NAME for cell in cells)
+    return not any(length(cell) > LONGEST_COLUMN_NAME or is_a_value.match(cell) for cell in cells)
 
 
 def with_lists_joined(blocks: Iterable[Block]) -> Iterator[Block]:

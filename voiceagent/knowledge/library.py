@@ -18,7 +18,7 @@ from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.errors import UserError
 from voiceagent.knowledge.blocks import Unreadable
-from voiceagent.knowledge.formats import read
+from voiceagent.knowledge.confined import read_confined
 from voiceagent.knowledge.locations import is_url, is_within, load_file, name_of, scan, stamp_of
 from voiceagent.knowledge.passages import Passage
 from voiceagent.language import Language
@@ -137,7 +137,7 @@ class Library:
 
     async def _read_file(self, path: str, advance: Advance) -> Document:
         stamp = await in_background(lambda: stamp_of(path)) or ""
-        return await self._take_in(path, stamp, lambda: read(*load_file(path)), advance)
+        return await self._take_in(path, stamp, lambda: load_file(path), advance)
 
     async def _read_url(self, url: str, advance: Advance) -> Document:
         from voiceagent.knowledge.web import Unreachable, load_url
@@ -153,14 +153,14 @@ class Library:
             return Document(url, problem=str(error))
         if (stamp := hashlib.sha256(raw).hexdigest()) == before.stamp and before.passages:
             return replace(before, problem="")
-        return await self._take_in(url, stamp, lambda: read(raw, kind), advance)
+        return await self._take_in(url, stamp, lambda: (raw, kind), advance)
 
     async def _take_in(
-        self, location: str, stamp: str, load: Callable[[], list[Passage]], advance: Advance
+        self, location: str, stamp: str, load: Callable[[], tuple[bytes, str]], advance: Advance
     ) -> Document:
         await self._clear(location)
         try:
-            passages = await in_background(load)
+            passages = await read_confined(*await in_background(load))
         except Unreadable as error:
             return Document(location, stamp, problem=str(error))
         for at in range(0, len(passages), BATCH):

@@ -8,13 +8,9 @@ from urllib.parse import unquote, urlsplit
 
 from voiceagent.errors import UserError
 from voiceagent.knowledge.blocks import Unreadable
-from voiceagent.knowledge.formats import KINDS, check_size
+from voiceagent.knowledge.formats import KINDS, check_size, max_bytes
 
 MAX_ENTRIES = 50_000  # files and folders of any kind, in one added folder
-
-
-class TooLarge(UserError):
-    pass
 
 
 def is_url(location: str) -> bool:
@@ -58,7 +54,7 @@ def files_in(root: str, roots: Mapping[str, bool]) -> Iterator[str]:
     seen = 0
     for folder, folders, files in os.walk(root):
         if (seen := seen + len(folders) + len(files)) > MAX_ENTRIES:
-            raise TooLarge(f"{root} holds over {MAX_ENTRIES:,} files. In its place, add smaller folders.")
+            raise UserError(f"{root} holds over {MAX_ENTRIES:,} files. In its place, add smaller folders.")
         for names in (folders, files):
             visible = (name for name in names if name.isprintable() and not name.startswith((".", "~$")))
             names[:] = sorted(name for name in visible if roots.get(os.path.join(folder, name), True))
@@ -81,6 +77,9 @@ def load_file(path: str) -> tuple[bytes, str]:
     kind = kind_of(path) or "text"
     try:
         check_size(kind, os.path.getsize(path))
-        return Path(path).read_bytes(), kind
+        with open(path, "rb") as file:
+            raw = file.read(max_bytes(kind) + 1)  # it may be growing, or give no size
+        check_size(kind, len(raw))
+        return raw, kind
     except OSError as error:
         raise Unreadable(f"it cannot be opened ({error.strerror}). Check its permissions.") from None

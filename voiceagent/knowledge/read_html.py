@@ -2,49 +2,70 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 from typing import Any
 
 from lxml import etree, html
 from markdown_it import MarkdownIt
 
-from voiceagent.knowledge.blocks import Block, table
-from voiceagent.knowledge.read_text import decode
+from voiceagent.knowledge.blocks import SUPERSCRIPT, Block, Unreadable, table
+from voiceagent.knowledge.encodings import decode
 from voiceagent.knowledge.sentences import run_together
 
 MAX_SPAN = 50
+_PLAIN_ASTERISK = "\ufdd0"  # no character, so no text has it
 _UNREAD = (
-    "//script | //style | //nav | //noscript | //template | //svg | //select | //button | //s | //del | //*[@hidden]"
-    "| //*[@role='navigation'] | //*[contains(translate(@style, ' ', ''), 'display:none')]"
+    "//script | //style | //nav | //noscript | //template | //svg | //select | //button | //s | //strike | //del"
+    "| //*[@hidden] | //*[@role='navigation'] | //*[contains(translate(@style, ' ', ''), 'display:none')]"
     "| //sup[contains(@class, 'reference')]"
 )
 _INLINE = {"a", "abbr", "b", "code", "em", "font", "i", "img", "kbd", "label", "mark", "q", "small", "span", "strong"}
 _INLINE |= {"sub", "sup", "time", "tt", "u", "wbr", "cite", "ins", "var", "samp", "bdi", "o:p"}
+_TAGS_IN_NOTES = (html.defs.tags | _INLINE) - {"select", "button", "menu", "option", "input", "title", "address"}
 
 
 def read_markdown(raw: bytes) -> Iterator[Block]:
     text = re.sub(r"\A---\n(?=\w+:).*?\n---\n", "", decode(raw), count=1, flags=re.DOTALL)  # front matter
-    text = re.sub(r"(?m)^(\s*[-*] )\[[ xX]\] ", r"\1", text)
+    text = re.sub(r"(?m)^([ \t]*[-*] )\[[ xX]\] ", r"\1", text)
     # Notes often give a fact a line, which Markdown would run together.
     text = re.sub(r"(?<=\S)\n(?=\**[^\W\d][\w' ]{0,25}\**(:\** |：))", "  \n", text)
-    return _read(MarkdownIt().enable(["table", "strikethrough"]).render(text))
+    # Markdown would take the asterisks out of 5*3*2 or a password, and "1984. " for a list's number.
+    text = re.sub(r"(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9])", _PLAIN_ASTERISK, text)
+    text = re.sub(r"(?m)^(\d{4,9})\. ", r"\1\\. ", text)
+    markdown = MarkdownIt(options_update={"maxNesting": 100}).enable(["table", "strikethrough"])
+    markdown.add_render_rule("html_inline", _tag_or_text)
+    return _read(markdown.render(text).replace(_PLAIN_ASTERISK, "*"))
+
+
+def _tag_or_text(_renderer: Any, tokens: Any, at: int, *_: Any) -> str:
+    """In "press <Enter>" or "hold <Select>", the brackets are no HTML."""
+    written: str = tokens[at].content
+    name = re.match(r"</?([\w:]+)", written)
+    return written if name is None or name[1].lower() in _TAGS_IN_NOTES else escape(written)
 
 
 def read_html(raw: bytes) -> Iterator[Block]:
     declared = re.search(rb"charset=[\"']?([\w-]+)", raw[:2000], re.IGNORECASE)
-    return _read(decode(raw, declared[1].decode() if declared else None))
+    return _read(decode(raw, declared[1].decode() if declared else ""))
 
 
 def _read(text: str) -> Iterator[Block]:
+    text = re.sub(r"(?i)</(body|html)>", "", text)  # a browser shows what follows them too
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     try:
-        root = html.document_fromstring(text.encode(), html.HTMLParser(encoding="utf-8", remove_comments=True))
+        root = html.document_fromstring(text.encode(errors="replace"), parser)
     except etree.ParserError:  # it is empty
         return
+    if parser.error_log.filter_from_fatals():  # the parser has stopped, and kept what it had so far
+        raise Unreadable("it is nested too deeply, or has too many elements. Save it as PDF or plain text.")
+    for raised in root.iter("sup"):
+        raised.text = (raised.text or "").translate(SUPERSCRIPT)
     for unread in root.xpath(_UNREAD):
         if unread is not root:
             unread.drop_tree()
     if not root.xpath("//h1") and (title := root.findtext("head/title")):
         yield Block(title, 1)
-    for body in root.xpath("//main")[:1] or root.xpath("body"):
+    for body in root.xpath("//main[normalize-space()][not(ancestor::main)]") or root.xpath("body"):
         yield from _blocks(body)
 
 

@@ -2,7 +2,6 @@
 
 import ctypes
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -22,7 +21,7 @@ COLUMN_GAP = 1.0
 PARAGRAPH_STEP = 1.6
 
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
-_in_pdfium = threading.Lock()  # it must never run on two threads at once
+_PAGE_NUMBER = re.compile(r"(?i)(page |第)\s*\d+|\d+\s*(?=/| of )")
 
 
 @dataclass
@@ -40,7 +39,7 @@ class _Line:
 
 def read_pdf(raw: bytes) -> Iterator[Block]:
     try:
-        with _in_pdfium, closing(pdfium.PdfDocument(raw)) as document:
+        with closing(pdfium.PdfDocument(raw)) as document:
             if len(document) > MAX_PAGES:
                 raise Unreadable(f"it has over {MAX_PAGES:,} pages. Split it into smaller files.")
             pages = [_lines(document[number]) for number in range(len(document))]
@@ -88,9 +87,8 @@ def _is_bold(letters: Any, at: int) -> bool:
 
 
 def _place(line: _Line) -> tuple[str, int]:
-    return "#" if (text := line.text).isdigit() else re.sub(r"(?i)(page |第)\s*\d+|\d+\s*(?=/| of )", "", text), round(
-        line.bottom
-    )
+    text = line.text[:200]
+    return "#" if text.isdigit() else _PAGE_NUMBER.sub("", text), round(line.bottom)
 
 
 def _furniture(pages: list[list[_Line]]) -> set[tuple[str, int]]:

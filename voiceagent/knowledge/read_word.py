@@ -9,21 +9,28 @@ from typing import Any
 import docx
 from docx.table import Table
 
-from voiceagent.knowledge.blocks import Block, Unreadable, looks_like_a_header, paragraph, table
+from voiceagent.knowledge.blocks import SUPERSCRIPT, Block, Unreadable, looks_like_a_header, paragraph, table
 from voiceagent.knowledge.sentences import ends_a_sentence
 
 MAX_UNPACKED_MB = 200
 MAX_XML_MB = 30
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"  # of a .doc file, and of an encrypted .docx
+_ON = "[not(@w:val = '0' or @w:val = 'false')]"
+# Text that is struck out, hidden or moved away no longer holds.
+_SEEN_RUNS = (
+    ".//w:r[not(ancestor::*[local-name() = 'Fallback' or local-name() = 'moveFrom'])]"
+    f"[not((w:rPr/w:strike | w:rPr/w:dstrike | w:rPr/w:vanish){_ON})]"
+)
 
 
 def read_word(raw: bytes) -> Iterator[Block]:
     if raw.startswith(_OLD_CONTAINER):
         raise Unreadable("it is locked with a password, or in Word's old format. Save it as .docx with no password.")
     parts = zipfile.ZipFile(io.BytesIO(raw)).infolist()
-    xml = sum(part.file_size for part in parts if part.filename.endswith(".xml"))
+    xml = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
     if sum(part.file_size for part in parts) > MAX_UNPACKED_MB * 1e6 or xml > MAX_XML_MB * 1e6:
-        raise Unreadable("it is too large when unpacked. Split it into smaller files.")
+        limits = f"{MAX_UNPACKED_MB} MB, or {MAX_XML_MB} MB of text and markup"
+        raise Unreadable(f"it unpacks to over {limits}. Split it into smaller files.")
     document = docx.Document(io.BytesIO(raw))
     styles = {style.style_id: style.name or "" for style in document.styles}
     for element in document.element.body.xpath("(. | w:sdt/w:sdtContent)/*[self::w:p or self::w:tbl]"):
@@ -35,11 +42,14 @@ def read_word(raw: bytes) -> Iterator[Block]:
 
 def _text(element: Any) -> str:
     """With tracked insertions, links and text boxes, which the library's own text leaves out."""
-    return "".join(run.text for run in element.xpath(".//w:r[not(ancestor::*[local-name() = 'Fallback'])]"))
+    runs = element.xpath(_SEEN_RUNS)
+    return "".join(
+        run.text.translate(SUPERSCRIPT if run.rPr is not None and run.rPr.superscript else {}) for run in runs
+    )
 
 
 def _is_bold(element: Any) -> bool:
-    return not element.xpath(".//w:r[normalize-space(w:t)][not(w:rPr/w:b[not(@w:val = '0' or @w:val = 'false')])]")
+    return not element.xpath(f".//w:r[normalize-space(w:t)][not(w:rPr/w:b{_ON})]")
 
 
 def _paragraph(element: Any, style: str) -> Iterator[Block]:
