@@ -16,6 +16,7 @@ from voiceagent.conversation.room import Room
 from voiceagent.conversation.session import Session
 from voiceagent.conversation.wake_contest import WakeContest
 from voiceagent.events import Events
+from voiceagent.heap import keep_trimmed
 from voiceagent.history import History
 from voiceagent.home.connect import open_home
 from voiceagent.home.home import Home
@@ -45,7 +46,7 @@ from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
 from voiceagent.understand.everyday.topics import everyday_topics
 from voiceagent.understand.messages import Messages
-from voiceagent.understand.routines import RoutineTopic
+from voiceagent.understand.routines.topic import RoutineTopic
 from voiceagent.understand.times.topic import Times
 from voiceagent.understand.topic import Scene, Topic
 from voiceagent.understand.understander import Understander
@@ -159,6 +160,7 @@ class App:
             self.home, self.language, announce, partial(announce, warning=True), self.everyday.loudness.is_quiet
         )
         self._stack.callback(asyncio.create_task(alerts.run()).cancel)
+        self._stack.callback(asyncio.create_task(keep_trimmed()).cancel)
         self._stack.callback(asyncio.create_task(self.everyday.keep_fresh()).cancel)
         self._stack.callback(asyncio.create_task(self.memory.keep_up()).cancel)
         self._stack.callback(asyncio.create_task(self.routines.keep_fresh()).cancel)

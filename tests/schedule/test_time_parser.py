@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from voiceagent.language import Language
 from voiceagent.schedule.arguments import When
-from voiceagent.understand.times.finder import Finder
+from voiceagent.understand.times.finder import TimeFinder
 from voiceagent.understand.times.time import Unusable, first_moment, resolve
 from voiceagent.understand.words import Splitter
 
@@ -21,7 +21,7 @@ WEDNESDAY = datetime(2026, 3, 4, 14, 0)
 
 @cache
 def finder(code):
-    return Finder(Language(code), Splitter(Language(code)))
+    return TimeFinder(Language(code), Splitter(Language(code)))
 
 
 def read(text, now=WEDNESDAY, code="en"):

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voiceagent.cli import talk as commands
+from voiceagent.cli.start import voice_or_mute
 from voiceagent.home.mqtt.names import class_in, room_in
 from voiceagent.language import Language
 from voiceagent.models import ModelUnavailable
 from voiceagent.respond.claims import ClaimFilter
-from voiceagent.understand.constructions import Constructions
+from voiceagent.understand.clauses.constructions import Constructions
 from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.mood import Moods
 from voiceagent.understand.names import Names
@@ -184,7 +184,7 @@ async def test_without_its_voice_it_carries_on_in_text(talk, monkeypatch, capsys
         raise ModelUnavailable(f"Cannot fetch {name}.")
 
     monkeypatch.setattr("voiceagent.models.fetch", refuse)
-    voice = await commands._voice_or_mute(talk.app)
+    voice = await voice_or_mute(talk.app)
     assert len(await voice.synthesise("你好")) == 0
     assert "Cannot fetch zh_CN-huayan-medium.\nAnswers are shown" in capsys.readouterr().err
 

@@ -43,10 +43,8 @@ class Messages:
             if self._fits("never_mind", text.rstrip(".!。！")):
                 return Understanding(Fit.SURE, "no message after all", say=self._language.say("tools.declined"))
             return self._message(text, asked.rooms)
-        if isinstance(scene.context.topic, _Sent):  # the journal knows only devices, and would undo something older
-            tools = [call.tool for call in utterance.about_the_home(utterance.text).calls]
-            if tools in (["undo"], ["put_back"]):
-                return Understanding(Fit.REFUSED, "undo, after a message", say=self._language.say("intercom.no_undo"))
+        if isinstance(scene.context.topic, _Sent) and utterance.asks_to_undo:
+            return Understanding(Fit.REFUSED, "undo, after a message", say=self._language.say("intercom.no_undo"))
         return None
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 
 from voiceagent.understand.context import Fit, Understanding
-from voiceagent.understand.tagger import GUARDS
+from voiceagent.understand.roles import GUARDS
 from voiceagent.understand.topic import Scene
 from voiceagent.understand.understander import Understander
 
@@ -74,7 +74,7 @@ def _near_commands(
     sentences = [*rivals] if rivals and not any(tag.role in GUARDS for tag in understander.tags(text, scene)) else []
     topical = []
     if heard_as < Fit.REFUSED:
-        substitutes = understander.topic_substitutes(text, scene)
+        substitutes = understander.devices.topic_substitutes(text, scene)
         topical = [text[:start] + words + text[end:] for start, end, words in substitutes]
         sentences += [*topical, *_respellings(text, scene, understander)]
     for sentence in list(dict.fromkeys(sentences))[:MAX_TRIED]:
@@ -94,5 +94,5 @@ def _respellings(text: str, scene: Scene, understander: Understander) -> Iterato
         return
     if any(tag.role == "question" for tag in tags) and not any(tag.role in ("kind", "name") for tag in tags):
         return
-    for start, end, words in understander.substitutes(text, scene):
+    for start, end, words in understander.devices.substitutes(text, scene):
         yield text[:start] + words + text[end:]

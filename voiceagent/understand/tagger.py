@@ -6,11 +6,10 @@ from itertools import combinations, islice, product
 
 from voiceagent.understand.lexicon import Lexicon, Sense
 from voiceagent.understand.names import MAX_NAME_WORDS, Names, spellings
+from voiceagent.understand.roles import GUARDS, NOMINAL
 from voiceagent.understand.words import Word, longest
 
 MAX_READINGS = 40
-NOMINAL = ("name", "kind", "area", "wish", "foreign")
-GUARDS = ("not", "later", "report", "question", "be", "subject", "cancel", "span")
 _BEFORE_A_VERB = ("polite", "filler", "hail", "and", "to", "not", "subject", "instead", "kind", "also", "remark")
 
 

@@ -36,6 +36,11 @@ class Utterance:
     about_the_home: Callable[..., Understanding]
     split_items: Callable[[Sequence[Word]], list[Sequence[Word]]]  # "eggs, jam and tea" are three
 
+    @property
+    def asks_to_undo(self) -> bool:
+        """A topic must catch this after a turn of its own: the home's undo would reverse some older action."""
+        return [call.tool for call in self.about_the_home(self.text).calls] in (["undo"], ["put_back"])
+
 
 class Topic(Protocol):
     def understand(self, utterance: Utterance) -> Understanding | None:

@@ -41,8 +41,7 @@ class AboutItself:
                     continue
                 if understood := self._act(action, slots.get("level", ()), last):
                     return understood
-        # The journal knows only devices, so its undo would reverse something older.
-        if last and [call.tool for call in utterance.about_the_home(utterance.text).calls] in (["undo"], ["put_back"]):
+        if last and utterance.asks_to_undo:
             return Understanding(Fit.SURE, "undo, after its own volume", (ToolCall("set_own_volume", {"undo": True}),))
         return None
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from voiceagent.tools.everyday.forecast import WEEKDAYS, days_meant
-from voiceagent.understand.everyday.phrases import Phrase
+from voiceagent.understand.everyday.phrases import Term
 
 
 class NoForecast(Exception):
@@ -15,7 +15,7 @@ class NoForecast(Exception):
         self.why = why
 
 
-def read_day(phrases: Sequence[Phrase], today: date) -> str | None:
+def read_day(phrases: Sequence[Term], today: date) -> str | None:
     """The weather tool's `day`, if one was said. Raises NoForecast, or ValueError for a time that is not understood."""
 
     def meanings(role: str) -> list[str]:

@@ -17,17 +17,8 @@ from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, Word, quote
 
 MAX_UNANNOUNCED = 6  # words in an item, where no list is named
-_UNNAMED = (
-    "lists",
-    "new",
-    "tick",
-    "more",
-    "less",
-    "offer",
-    "done",
-    "clear_it",
-    "read_it",
-)  # sentences that name no list
+# The sentences that name no list.
+_UNNAMED = ("lists", "new", "tick", "more", "less", "offer", "done", "clear_it", "read_it")
 _NOT_FOR_A_LIST = ("kind", "area", "span", "later", "setting", "unit", "pronoun", "not", "question", "to", "subject")
 
 

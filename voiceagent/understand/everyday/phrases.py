@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from voiceagent.understand.roles import COURTESY
 from voiceagent.understand.templates import expand
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, Word, longest
-
-_PADDING = ("filler", "hail", "polite")
 
 
 class Trimmed(NamedTuple):
@@ -18,7 +17,7 @@ class Trimmed(NamedTuple):
 def trimmings(utterance: Utterance) -> Iterator[Trimmed]:
     """The sentence with more and more politeness taken off its start. "Be" is padding, but not in "be quieter"."""
     tags, text = utterance.tags, utterance.text
-    inner = [at for at, tag in enumerate(tags) if tag.role not in _PADDING] or [0, len(tags) - 1]
+    inner = [at for at, tag in enumerate(tags) if tag.role not in COURTESY] or [0, len(tags) - 1]
     for end in range(inner[-1] + 1, len(tags) + 1):
         for start in range(inner[0] + 1):
             begin = tags[start - 1].words[-1].end if start else 0
@@ -26,7 +25,9 @@ def trimmings(utterance: Utterance) -> Iterator[Trimmed]:
             yield Trimmed([word for tag in tags[start:end] for word in tag.words], text[begin:finish])
 
 
-class Phrase(NamedTuple):
+class Term(NamedTuple):
+    """A phrase of a topic's own vocabulary, as it stands in a sentence."""
+
     role: str  # empty for a word that is not in the vocabulary
     meaning: str
     words: Sequence[Word]
@@ -43,11 +44,11 @@ class Vocabulary:
         }
         self._most = max(map(len, self._senses), default=0)
 
-    def read(self, words: Sequence[Word]) -> list[Phrase]:
+    def read(self, words: Sequence[Word]) -> list[Term]:
         """The longest phrase wins."""
         texts, phrases, at = [word.text for word in words], [], 0
         while at < len(words):
             size, sense = longest(self._senses, texts, at, self._most)
-            phrases.append(Phrase(*(sense or ("", "")), words[at : at + (size or 1)]))
+            phrases.append(Term(*(sense or ("", "")), words[at : at + (size or 1)]))
             at += size or 1
         return phrases

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from voiceagent.language import Language
@@ -16,6 +16,7 @@ from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.everyday.numerals import Numerals
 from voiceagent.understand.everyday.phrases import trimmings
+from voiceagent.understand.templates import with_rules
 from voiceagent.understand.topic import Utterance
 
 MAX_CHARACTERS = 250
@@ -45,7 +46,10 @@ class Sums:
         end = "(?![a-z])"
         rules = self._table.get("rules", {}) | {"n": _NUMBER, "v": _VALUE}
         rules |= {"unit": f"(?<![a-z])(?:{_any_of(self._units)}){end}", "ingredient": _any_of(self._ingredients)}
-        self._pattern = cache(partial(_compile, rules))  # few sentences get far enough to need most of them
+        # Compiled on first use: few sentences get far enough to need most of them.
+        self._pattern: Callable[[str], re.Pattern[str]] = cache(
+            lambda pattern: re.compile(with_rules(pattern, rules, "(?:"))
+        )
 
     def understand(self, utterance: Utterance) -> Understanding | None:
         names_a_device = any(tag.role in ("kind", "area") for tag in utterance.tags)
@@ -136,10 +140,3 @@ def _plain(text: str) -> str:
 
 def _any_of(phrases: Sequence[str] | dict[str, str]) -> str:
     return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
-
-
-def _compile(rules: dict[str, str], pattern: str) -> re.Pattern[str]:
-    def expanded(text: str) -> str:
-        return re.sub(r"(?<!\?P)<(\w+)>", lambda rule: f"(?:{expanded(rules[rule[1]])})", text)
-
-    return re.compile(expanded(pattern))

@@ -9,7 +9,7 @@ from voiceagent.language import Language
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
 from voiceagent.understand.everyday.days import NoForecast, read_day
-from voiceagent.understand.everyday.phrases import Phrase, Vocabulary, trimmings
+from voiceagent.understand.everyday.phrases import Term, Vocabulary, trimmings
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter, quote
 
@@ -47,7 +47,7 @@ class WeatherQuestions:
                 return understood
         return None
 
-    def _read(self, phrases: list[Phrase], utterance: Utterance) -> Understanding | None:
+    def _read(self, phrases: list[Term], utterance: Utterance) -> Understanding | None:
         topic = utterance.scene.context.topic
         last = topic if isinstance(topic, LastWeather) else None
         if not (last or any(phrase.role in (*_SUBJECTS, "place") for phrase in phrases)):
@@ -89,7 +89,7 @@ class WeatherQuestions:
         note = self._language.say("everyday.weather.whole_day") if of_a_part else ""
         return Understanding(Fit.SURE, "the weather", (ToolCall("get_weather", args),), note, Context(topic=asked))
 
-    def _find_place(self, phrases: list[Phrase]) -> tuple[int, int]:
+    def _find_place(self, phrases: list[Term]) -> tuple[int, int]:
         """The stretch that holds every unknown word. After "in", known words join it: Nice, St Louis."""
         strange = {at for at, phrase in enumerate(phrases) if not phrase.role}
         for at, phrase in enumerate(phrases[1:], 1):
@@ -103,7 +103,7 @@ class WeatherQuestions:
             start -= 1  # 三亚
         return start, max(strange) + 1
 
-    def _may_be_a_place(self, phrases: list[Phrase], start: int, end: int, utterance: Utterance) -> bool:
+    def _may_be_a_place(self, phrases: list[Term], start: int, end: int, utterance: Utterance) -> bool:
         words = [word for phrase in phrases[start:end] for word in phrase.words]
         if len(words) > MAX_PLACE_WORDS or {phrase.role for phrase in phrases[start:end]} & {*_ENDS_A_PLACE}:
             return False
@@ -137,7 +137,7 @@ class WeatherQuestions:
         return is_outdoors or (is_asked and not (article or roles & {*_IN_THE_HOME}))
 
 
-def _as_a_number(phrase: Phrase) -> Phrase:
+def _as_a_number(phrase: Term) -> Term:
     is_one = not phrase.role and (phrase.words[0].number is not None or ":" in phrase.words[0].text)
     return phrase._replace(role="number") if is_one else phrase
 
@@ -159,7 +159,7 @@ def _is_a_question(senses: set[tuple[str, str]], when: bool, elsewhere: bool) ->
     return ("ask", "like") in senses and outside
 
 
-def _about(phrases: Sequence[Phrase]) -> str | None:
+def _about(phrases: Sequence[Term]) -> str | None:
     asked = {phrase.meaning for phrase in phrases if phrase.role in _SUBJECTS[:3]}
     if len(asked) == 1:
         return asked.pop()

@@ -11,16 +11,15 @@ from voiceagent.schedule.actions import CAN_WAIT
 from voiceagent.schedule.arguments import When, Which
 from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.turn import ToolCall
-from voiceagent.understand.boundaries import VERBS
+from voiceagent.understand.clauses.later import LAST_HOUR
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.later import LAST_HOUR
-from voiceagent.understand.tagger import NOMINAL
-from voiceagent.understand.times.clauses import Clauses, TimedClause
+from voiceagent.understand.roles import NOMINAL, VERBS
 from voiceagent.understand.times.delays import Timing, reversal, timing
-from voiceagent.understand.times.finder import Finder, Span, blanked
+from voiceagent.understand.times.finder import Span, TimeFinder, blanked
 from voiceagent.understand.times.orders import Order, Orders
 from voiceagent.understand.times.planner import Asked, Planner, call, schedule, sure
 from voiceagent.understand.times.time import Time, Unusable, first_moment, later
+from voiceagent.understand.times.timed_clauses import TimedClause, TimedClauses
 from voiceagent.understand.topic import Utterance
 
 _REFUSING = ("not", "forbidding")
@@ -37,14 +36,14 @@ class _Planned:
     way_back: ToolCall | None
 
 
-class Commands:
-    def __init__(self, scheduler: Scheduler, finder: Finder, orders: Orders, planner: Planner) -> None:
+class TimedCommands:
+    def __init__(self, scheduler: Scheduler, finder: TimeFinder, orders: Orders, planner: Planner) -> None:
         self._agenda = scheduler.agenda
         self._actions = scheduler.actions
         self._finder = finder
         self._orders = orders
         self._planner = planner
-        self._clauses = Clauses(finder, orders)
+        self._clauses = TimedClauses(finder, orders)
 
     def understand(self, text: str, said: Utterance) -> Understanding | None:
         """Raises Unusable."""

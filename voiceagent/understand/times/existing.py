@@ -199,7 +199,7 @@ class Existing:
             return which
         from rapidfuzz.distance import OSA
 
-        from voiceagent.understand.hearing import sound_of
+        from voiceagent.understand.devices.hearing import sound_of
 
         sound = sound_of(self._language.lookup("words.sound"))
         heard = sound(which.name)

@@ -8,10 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 from voiceagent.language import Language
-from voiceagent.understand.templates import expand
+from voiceagent.understand.templates import as_pattern, phrase_table, with_rules
 from voiceagent.understand.times.time import Time
 from voiceagent.understand.words import Phrase, Splitter, Word, longest
 
+# The slots that take a number or a name, and not a phrase of the language.
 _NUMBERS = {
     "n": r"-?\d+(?:\.\d+)?",
     "digit": r"\d",
@@ -27,7 +28,13 @@ _NUMBERS = {
     "year": r"20\d\d",
     "city": r"[a-z]+(?: [a-z]+)?",
 }
-_OPERATORS = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|"}
+# The field of `Time` that each slot fills.
+_FIELDS = {
+    **dict.fromkeys(("minute", "tens", "digit", "past", "to", "before"), "minute"),
+    **dict.fromkeys(("monthday", "ordinal"), "monthday"),
+    **dict.fromkeys(("month", "month_number"), "month"),
+    **{name: name for name in ("hour", "days_on", "year", "week")},
+}
 _SURE_LEADS = ("at", "until", "from")  # after these, a plain number is a time of day
 MAX_PHRASE = 6
 
@@ -46,13 +53,7 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
     return text
 
 
-def phrase_table(entries: Mapping[str, Sequence[str]], splitter: Splitter) -> dict[Phrase, str]:
-    """From each phrase to its key. Of two keys with one phrase, the first wins."""
-    pairs = [(text, key) for key, templates in entries.items() for one in templates for text in expand(one)]
-    return {splitter.phrase(text): key for text, key in reversed(pairs)}
-
-
-class Finder:
+class TimeFinder:
     def __init__(self, language: Language, splitter: Splitter) -> None:
         self._table = table = language.table("times")
         self._splitter = splitter
@@ -196,24 +197,21 @@ class Finder:
         return patterns
 
     def _translate(self, template: str) -> str:
-        rules, seen = self._table.get("rules", {}), []
-        while "<" in template:
-            template = re.sub(r"<(\w+)>", lambda rule: f"({rules[rule[1]]})", template)
+        seen: list[str] = []
 
-        def translate(piece: str) -> str:
-            if not piece.startswith("{"):
-                return _OPERATORS.get(piece) or "".join(f"{re.escape(word.text)} " for word in self._split(piece))
-            slot = piece[1:-1]
-            seen.append(slot)  # a slot may stand in several alternatives, but a group's name only once
-            phrases = sorted(self._words.get(slot, ()), key=len, reverse=True)
-            choices = "|".join(re.escape(" ".join(phrase)) for phrase in phrases) or _NUMBERS[slot]
-            return f"(?P<{slot}{'_' * (seen.count(slot) - 1)}>(?:{choices}) )"
+        def slot(name: str) -> str:
+            seen.append(name)  # a slot may stand in several alternatives, but a group's name only once
+            phrases = sorted(self._words.get(name, ()), key=len, reverse=True)
+            choices = "|".join(re.escape(" ".join(phrase)) for phrase in phrases) or _NUMBERS[name]
+            return f"(?P<{name}{'_' * (seen.count(name) - 1)}>(?:{choices}) )"
 
-        return "".join(translate(piece) for piece in re.split(r"([()\[\]|]|\{\w+\})", template) if piece.strip())
+        return as_pattern(with_rules(template, self._table.get("rules", {})), self._phrase, slot)
 
     def _phrases(self, entries: Mapping[str, Sequence[str]]) -> dict[Phrase, str]:
-        texts = ((text, key) for key, templates in entries.items() for one in templates for text in expand(one))
-        return {tuple(word.text for word in self._split(text)): key for text, key in texts}
+        return phrase_table(entries, self._phrase)
+
+    def _phrase(self, text: str) -> Phrase:
+        return tuple(word.text for word in self._split(text))
 
     def _split(self, text: str) -> list[Word]:
         """Number words do not run on across a break: 周二十点 is Tuesday at ten."""
@@ -223,14 +221,6 @@ class Finder:
             for start, end in pairwise(cuts)
             for word in self._splitter.split(text[start:end])
         ]
-
-
-_FIELDS = {
-    **dict.fromkeys(("minute", "tens", "digit", "past", "to", "before"), "minute"),
-    **dict.fromkeys(("monthday", "ordinal"), "monthday"),
-    **dict.fromkeys(("month", "month_number"), "month"),
-    **{name: name for name in ("hour", "days_on", "year", "week")},
-}
 
 
 def _as_written(word: Word, text: str) -> str:

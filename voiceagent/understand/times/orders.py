@@ -8,18 +8,19 @@ from itertools import pairwise
 
 from voiceagent.language import Language
 from voiceagent.turn import ToolCall
-from voiceagent.understand.tagger import NOMINAL, Tag
-from voiceagent.understand.times.finder import Finder, blanked, phrase_table
+from voiceagent.understand.roles import NOMINAL, PADDING
+from voiceagent.understand.tagger import Tag
+from voiceagent.understand.templates import phrase_table
+from voiceagent.understand.times.finder import TimeFinder, blanked
 from voiceagent.understand.times.time import Time
 from voiceagent.understand.words import Splitter, longest
 
 KINDS = ("timer", "alarm", "reminder", "action")
 # Where a sentence has several, the first of these is its verb: "is the alarm set", "cancel the alarm set for 7".
-VERBS = (
+_VERBS = (
     *("left", "ask", "undo", "snooze", "shorten", "cancel", "remove", "skip", "pause", "resume", "restart", "add"),
     *("move", "stop", "set", "dismiss"),
 )
-PADDING = ("filler", "hail", "polite", "want")
 MAX_PHRASE = 8
 MAX_NAME_WORDS = 8
 _NOT_IN_A_NAME = ("not", "subject", "report", "question", "be", "cancel")
@@ -50,10 +51,10 @@ class Piece:
 
 
 class Orders:
-    def __init__(self, language: Language, splitter: Splitter, finder: Finder) -> None:
+    def __init__(self, language: Language, splitter: Splitter, finder: TimeFinder) -> None:
         self._splitter = splitter
         self._finder = finder
-        self._roles = phrase_table(language.table("orders").get("roles", {}), splitter)
+        self._roles = phrase_table(language.table("orders").get("roles", {}), splitter.phrase)
 
     def pieces(self, text: str, tags: Sequence[Tag]) -> list[Piece]:
         words, pieces, at = self._splitter.split(text), [], 0
@@ -126,7 +127,7 @@ def _read(text: str, pieces: list[Piece], tags: Sequence[Tag]) -> Order | None:
         if piece.time and stands_before and piece.time.lead in ("", "on", "of") and not pieces[noun or 0].has("wake"):
             label = piece
     order = Order(
-        next((verb for verb in VERBS if verb in roles), ""),
+        next((verb for verb in _VERBS if verb in roles), ""),
         "".join(kinds),
         name,
         tuple(piece.time for piece in pieces if piece.time and piece is not label),
@@ -147,9 +148,9 @@ def _with_whole_names(pieces: list[Piece]) -> list[Piece]:
     for at, piece in enumerate(pieces):
         following = pieces[at + 1] if at + 1 < len(pieces) else None
         touches = following is not None and not following.roles and following.start == piece.end
-        if touches and piece.has(*VERBS) and piece.end - piece.start == 1:
+        if touches and piece.has(*_VERBS) and piece.end - piece.start == 1:
             others = pieces[:at] + pieces[at + 1 :]
-            if any(other.has(*VERBS) for other in others) or any(other.time for other in pieces[:at]):
+            if any(other.has(*_VERBS) for other in others) or any(other.time for other in pieces[:at]):
                 pieces[at] = replace(piece, roles=frozenset())
     return pieces
 
@@ -177,7 +178,11 @@ def _marked_name(text: str, pieces: list[Piece]) -> tuple[str, str, list[Piece]]
             run.pop(0)
         while run and run[-1].has("padding", "the", "of", "and"):
             run.pop()
-        if run and len(run) <= 2 * MAX_NAME_WORDS and not any(p.has("and") and q.has(*VERBS) for p, q in pairwise(run)):
+        if (
+            run
+            and len(run) <= 2 * MAX_NAME_WORDS
+            and not any(p.has("and") and q.has(*_VERBS) for p, q in pairwise(run))
+        ):
             name = text[run[0].start : run[-1].end]
             return name, name if marker.has("to") else "", pieces[:at] + pieces[end:]
     return "", "", pieces

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from voiceagent.understand.tagger import Tag
-from voiceagent.understand.times.finder import Finder, Span, blanked
+from voiceagent.understand.times.finder import Span, TimeFinder, blanked
 from voiceagent.understand.times.orders import Order, Orders, Piece
 from voiceagent.understand.times.time import Time
 
@@ -13,7 +13,7 @@ _BRINGS_IN = ("to", "about", "that", "of", "called", "padding", "and")
 
 
 class Reminders:
-    def __init__(self, orders: Orders, finder: Finder) -> None:
+    def __init__(self, orders: Orders, finder: TimeFinder) -> None:
         self._orders = orders
         self._finder = finder
 

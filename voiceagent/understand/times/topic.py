@@ -11,9 +11,9 @@ from voiceagent.schedule.arguments import Which
 from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Fit, Understanding
-from voiceagent.understand.times.commands import Commands
+from voiceagent.understand.times.commands import TimedCommands
 from voiceagent.understand.times.existing import SETTERS, Existing, calls_before, focus_of
-from voiceagent.understand.times.finder import Finder, blanked
+from voiceagent.understand.times.finder import TimeFinder, blanked
 from voiceagent.understand.times.orders import KINDS, Order, Orders
 from voiceagent.understand.times.planner import Asked, Planner, call, length_of, one_time, sure
 from voiceagent.understand.times.reminders import Reminders
@@ -45,12 +45,12 @@ class _Reader:
         self._agenda = agenda = scheduler.agenda
         self._switch_off: str = language.table("orders").get("switch_off", "")
         self._sleep_name: str = language.table("orders").get("sleep_name", "")
-        self._finder = Finder(language, splitter)
+        self._finder = TimeFinder(language, splitter)
         self._orders = Orders(language, splitter, self._finder)
         self._reminders = Reminders(self._orders, self._finder)
         self._planner = Planner(agenda)
         self._existing = Existing(agenda, self._planner, language)
-        self._commands = Commands(scheduler, self._finder, self._orders, self._planner)
+        self._commands = TimedCommands(scheduler, self._finder, self._orders, self._planner)
 
     def understand(self, said: Utterance) -> Understanding | None:
         try:

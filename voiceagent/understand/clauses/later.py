@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from voiceagent.understand.clause import ACTING, Clause
+from voiceagent.understand.clauses.clause import Clause
 from voiceagent.understand.request import NotNow
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import ACTING, COURTESY, NOMINAL
+from voiceagent.understand.tagger import Tag
 
 LAST_HOUR = 24
 LAST_USUAL_HOUR = 12
@@ -25,7 +26,7 @@ def around_a_condition(tags: Sequence[Tag]) -> Iterator[tuple[Sequence[Tag], Seq
     start = next((at for at, tag in enumerate(tags) if (tag.role, tag.meaning) == ("later", "condition")), None)
     if start is None or any(tag.role == "report" for tag in tags):
         return
-    if any(tag.role not in ("filler", "hail", "polite", "and") for tag in tags[:start]):
+    if any(tag.role not in (*COURTESY, "and") for tag in tags[:start]):
         yield tags[start:], tags[:start]
     elif tags[start + 1 :] and tags[start + 1].role in (*NOMINAL, "subject", "the", "pronoun", "unknown"):
         for end in range(start + 2, len(tags)):  # but not "when does ..." or "when I turn ..."

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from voiceagent.understand.clause import Clause
+from voiceagent.understand.clauses.clause import Clause
 from voiceagent.understand.request import Misread, Noun, Target
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import NOMINAL
+from voiceagent.understand.tagger import Tag
 
 _AFTER_AN_ARTICLE = (
     *NOMINAL, "the", "unknown", "setting", "detail", "place", "ordinal", "other", "level", "color", "white", "quality",

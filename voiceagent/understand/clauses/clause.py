@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import ACTING, POINTING
+from voiceagent.understand.tagger import Tag
 from voiceagent.understand.words import quote
-
-ACTING = ("verb", "deed", "change", "quality", "level", "color", "white", "mode", "number", "phrase")
-POINTING = (*NOMINAL, "pronoun", "place", "everything", "ordinal")
 
 
 @dataclass

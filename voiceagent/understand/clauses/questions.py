@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from voiceagent.understand.clause import Clause
-from voiceagent.understand.noun_phrases import read_targets
+from voiceagent.understand.clauses.clause import Clause
+from voiceagent.understand.clauses.noun_phrases import read_targets
 from voiceagent.understand.request import Misread, Request, Target
 
 _STATES = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from voiceagent.home.device import Device
-from voiceagent.understand.calls import call_for, setting_for
+from voiceagent.understand.devices.calls import call_for, setting_for
 from voiceagent.understand.names import Names
 from voiceagent.understand.request import QUESTIONS, Noun, Request, Target
 
@@ -55,7 +55,7 @@ def usual_kinds(request: Request, target: Target) -> tuple[str, ...]:
     return tuple((kinds or "").split())
 
 
-class Finder:
+class DeviceFinder:
     def __init__(self, devices: Mapping[str, Device], names: Names, room: str | None) -> None:
         self._devices = devices
         self._names = names

@@ -7,8 +7,8 @@ from voiceagent.routines.book import Book
 from voiceagent.routines.routine import MAX_STEPS, Step, devices_in, every
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.routines_steps import StepReader, Unclear, Unreadable
-from voiceagent.understand.times.finder import Finder
+from voiceagent.understand.routines.steps import StepReader, Unclear, Unreadable
+from voiceagent.understand.times.finder import TimeFinder
 from voiceagent.understand.topic import Scene
 from voiceagent.understand.understander import Understander
 
@@ -35,7 +35,7 @@ class Teaching:
         self._book = book
         self._phrases = book.phrases
         self._understander = understander
-        self._finder = Finder(book.phrases.language, understander.lexicon.splitter)
+        self._finder = TimeFinder(book.phrases.language, understander.lexicon.splitter)
 
     def from_sentence(self, text: str, scene: Scene) -> Understanding:
         """`text` is what follows "when I say": the trigger, and then the steps."""

@@ -8,9 +8,9 @@ from voiceagent.routines.routine import MAX_SAID_CHARS, MAX_STEPS, MAX_WAIT_S, S
 from voiceagent.schedule.actions import Step as Call
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.routines_conditions import read_condition
-from voiceagent.understand.routines_pieces import Piece, cut
-from voiceagent.understand.times.finder import Finder
+from voiceagent.understand.routines.conditions import read_condition
+from voiceagent.understand.routines.pieces import Piece, cut
+from voiceagent.understand.times.finder import TimeFinder
 from voiceagent.understand.topic import Scene
 from voiceagent.understand.understander import Understander
 
@@ -39,7 +39,7 @@ class StepReader:
     def __init__(
         self,
         understander: Understander,
-        finder: Finder,
+        finder: TimeFinder,
         phrases: Phrases,
         scene: Scene,
         answers: Sequence[str],

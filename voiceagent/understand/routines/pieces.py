@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voiceagent.routines.phrases import Phrases
-from voiceagent.understand.times.finder import Finder
+from voiceagent.understand.times.finder import TimeFinder
 
 Kind = Literal["words", "wait", "if", "unless", "otherwise"]
 Joint = Literal["none", "comma", "and", "then", "full_stop"]
@@ -25,7 +25,7 @@ class Piece:
     seconds: float = 0
 
 
-def cut(text: str, phrases: Phrases, finder: Finder) -> list[Piece]:
+def cut(text: str, phrases: Phrases, finder: TimeFinder) -> list[Piece]:
     masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
     waits = {start: (end, seconds) for start, end, seconds in _waits(masked, phrases, finder)}
     # The "and" in "an hour and a half" is no joint.
@@ -85,7 +85,7 @@ def _ends_at(at: int, start: int, kind: Kind, text: str, phrases: Phrases) -> bo
     return bool(phrases.match("whole_condition", phrases.rewritten("condition", before)))
 
 
-def _waits(text: str, phrases: Phrases, finder: Finder) -> Iterator[tuple[int, int, float]]:
+def _waits(text: str, phrases: Phrases, finder: TimeFinder) -> Iterator[tuple[int, int, float]]:
     """ "In ten minutes" is a wait where it comes before its command."""
     for span in finder.find(text):
         time = span.time

@@ -1,11 +1,10 @@
 """Finds where one clause ends and the next begins, with or without punctuation."""
 
-from voiceagent.understand.clause import ACTING, POINTING, Clause
+from voiceagent.understand.clauses.clause import Clause
 from voiceagent.understand.request import Misread
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import ACTING, NOMINAL, OPENERS, POINTING, VERBS
+from voiceagent.understand.tagger import Tag
 
-VERBS = ("do", "verb", "deed", "change", "phrase")
-OPENERS = (*VERBS, "polite", "want")
 _NEVER_LAST = ("subject", "be", "too", "to", "the", "not", "past", "in", "also", "polite", "want", "do")
 
 

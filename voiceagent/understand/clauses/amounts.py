@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from voiceagent.understand.clause import Clause
+from voiceagent.understand.clauses.clause import Clause
 from voiceagent.understand.request import Action, Misread, Request
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import NOMINAL
+from voiceagent.understand.tagger import Tag
 
 # Verbs that may share a clause, as in "shut off" or "start playing". The earliest is what is meant.
 _COMPATIBLE = (

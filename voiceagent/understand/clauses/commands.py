@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import cast
 
-from voiceagent.understand.amounts import degree_of, only, verb_of, with_amounts
-from voiceagent.understand.calls import ALL_THE_WAY
-from voiceagent.understand.clause import Clause
-from voiceagent.understand.later import check_time
-from voiceagent.understand.noun_phrases import naming_tags, read_targets
+from voiceagent.understand.clauses.amounts import degree_of, only, verb_of, with_amounts
+from voiceagent.understand.clauses.clause import Clause
+from voiceagent.understand.clauses.later import check_time
+from voiceagent.understand.clauses.noun_phrases import naming_tags, read_targets
+from voiceagent.understand.devices.calls import ALL_THE_WAY
 from voiceagent.understand.request import Action, Misread, NotNow, Noun, Request, Target
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import NOMINAL
+from voiceagent.understand.tagger import Tag
 
 MAX_STRAYS = 3
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from voiceagent.understand.boundaries import VERBS
+from voiceagent.understand.roles import VERBS
 from voiceagent.understand.tagger import Tag
-from voiceagent.understand.times.finder import Finder, Span, blanked
+from voiceagent.understand.times.finder import Span, TimeFinder, blanked
 from voiceagent.understand.times.orders import Orders, Piece
 
 MAX_CLAUSES = 6
@@ -25,8 +25,8 @@ class TimedClause:
     waits: bool  # its time counts from the clause before
 
 
-class Clauses:
-    def __init__(self, finder: Finder, orders: Orders) -> None:
+class TimedClauses:
+    def __init__(self, finder: TimeFinder, orders: Orders) -> None:
         self._times_come_first = finder.times_come_first
         self._orders = orders
 

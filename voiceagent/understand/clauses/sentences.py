@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-from voiceagent.understand.boundaries import OPENERS, VERBS, clauses_of, is_a_motive, is_foreign
-from voiceagent.understand.clause import ACTING, POINTING, Clause
-from voiceagent.understand.commands import read_command
-from voiceagent.understand.constructions import Constructions
-from voiceagent.understand.questions import read_question
-from voiceagent.understand.remarks import read_remark
+from voiceagent.understand.clauses.boundaries import clauses_of, is_a_motive, is_foreign
+from voiceagent.understand.clauses.clause import Clause
+from voiceagent.understand.clauses.commands import read_command
+from voiceagent.understand.clauses.constructions import Constructions
+from voiceagent.understand.clauses.questions import read_question
+from voiceagent.understand.clauses.remarks import read_remark
 from voiceagent.understand.request import Misread, NotNow, Request
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import ACTING, NOMINAL, OPENERS, POINTING, VERBS
+from voiceagent.understand.tagger import Tag
 
 MAX_CLAUSES = 12
 

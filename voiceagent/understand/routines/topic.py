@@ -12,7 +12,7 @@ from voiceagent.routines.routine import advance, devices_in
 from voiceagent.routines.routines import Routines
 from voiceagent.turn import ToolCall
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.routines_teaching import QUOTES, Lesson, Teaching
+from voiceagent.understand.routines.teaching import QUOTES, Lesson, Teaching
 from voiceagent.understand.topic import Scene, Utterance
 
 if TYPE_CHECKING:

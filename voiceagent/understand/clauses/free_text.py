@@ -5,23 +5,23 @@ from dataclasses import replace
 from typing import cast
 
 from voiceagent.language import Language
-from voiceagent.understand.clause import Clause
+from voiceagent.understand.clauses.clause import Clause
+from voiceagent.understand.clauses.noun_phrases import read_targets
 from voiceagent.understand.context import Context
 from voiceagent.understand.lexicon import Lexicon
-from voiceagent.understand.noun_phrases import read_targets
 from voiceagent.understand.request import Action, Misread, Noun, Request, Target
-from voiceagent.understand.tagger import GUARDS, NOMINAL, Tag, Tagger
+from voiceagent.understand.roles import GUARDS, NOMINAL, PADDING
+from voiceagent.understand.tagger import Tag, Tagger
 from voiceagent.understand.templates import Templates
 from voiceagent.understand.words import Word, quote
 
 MAX_NICKNAME_WORDS = 8
 _NOT_IN_AN_ITEM = (*GUARDS, "verb", "pronoun", "instead", "phrase", "remark")
-_PADDING = ("filler", "hail", "polite", "want")
 
 
 def without_padding(words: Sequence[Word], tags: Sequence[Tag]) -> Sequence[Word]:
     """The words between the politeness and fillers at either end."""
-    inner = [word for tag in tags if tag.role not in _PADDING for word in tag.words]
+    inner = [word for tag in tags if tag.role not in PADDING for word in tag.words]
     return [word for word in words if inner and inner[0].start <= word.start and word.end <= inner[-1].end]
 
 

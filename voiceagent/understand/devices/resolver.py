@@ -8,12 +8,12 @@ from voiceagent.home.device import Device
 from voiceagent.language import Language
 from voiceagent.tools.phrasing import name_of, names_of, sentence
 from voiceagent.turn import ToolCall
-from voiceagent.understand.calls import call_for, calls_for, setting_for
 from voiceagent.understand.context import A_REPEAT, Context, Fit, Question, Understanding
-from voiceagent.understand.dialogue import as_precedent, completed, with_answer
+from voiceagent.understand.devices.calls import call_for, calls_for, setting_for
+from voiceagent.understand.devices.dialogue import as_precedent, completed, with_answer
+from voiceagent.understand.devices.targets import Absent, Ambiguous, DeviceFinder
 from voiceagent.understand.names import Names
 from voiceagent.understand.request import ELSEWHERE, QUESTIONS, Misread, Request, Target
-from voiceagent.understand.targets import Absent, Ambiguous, Finder
 
 MAX_OPTIONS = 4
 MAX_STRANGE = 2  # unknown words in what may still be a name
@@ -34,7 +34,7 @@ class Resolver:
         self, devices: Mapping[str, Device], names: Names, language: Language, room: str | None, context: Context
     ) -> None:
         self._devices = devices
-        self._finder = Finder(devices, names, room)
+        self._finder = DeviceFinder(devices, names, room)
         self._language = language
         self._room = room
         self._before = self._context = context

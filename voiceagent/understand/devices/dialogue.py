@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from voiceagent.home.device import Device
-from voiceagent.understand.calls import call_for, setting_for
 from voiceagent.understand.context import Context
+from voiceagent.understand.devices.calls import call_for, setting_for
+from voiceagent.understand.devices.targets import usual_kinds
 from voiceagent.understand.request import QUESTIONS, Misread, Noun, Request, Target
-from voiceagent.understand.targets import usual_kinds
 
 _ABOUT_NO_DEVICE = ("undo", "repeat", "cancel", "thanks", "time", "date")
 _MOVING = ("cleaning", "returning", "playing", "opening", "closing")

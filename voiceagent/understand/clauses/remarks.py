@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from voiceagent.understand.amounts import degree_of, direction_of
-from voiceagent.understand.clause import Clause
-from voiceagent.understand.later import check_time
-from voiceagent.understand.noun_phrases import read_targets
+from voiceagent.understand.clauses.amounts import degree_of, direction_of
+from voiceagent.understand.clauses.clause import Clause
+from voiceagent.understand.clauses.later import check_time
+from voiceagent.understand.clauses.noun_phrases import read_targets
 from voiceagent.understand.request import ELSEWHERE, Misread, NotNow, Noun, Request, Target
-from voiceagent.understand.tagger import NOMINAL
+from voiceagent.understand.roles import NOMINAL
 
 
 def read_remark(clause: Clause) -> Request:

@@ -12,6 +12,7 @@ from functools import cached_property
 from voiceagent.language import Language
 from voiceagent.understand.request import Misread
 from voiceagent.understand.tagger import Tag
+from voiceagent.understand.templates import with_rules
 
 _ATOM = re.compile(r"'([^']+)'|([a-z]+)(?::([\w.]+))?|\(\?[:=!]|\S")
 _OUTPUT = re.compile(r"(?:\$(\d)=?|\+)(?:([a-z]+)(?::([\w.]+(?: [+-](?!\w))?))?)?")
@@ -75,11 +76,7 @@ def _compile(pattern: str, groups: Mapping[str, str]) -> re.Pattern[str]:
             return rf"(?:<.{role}\t{start}[^>]*>)"
         return _MARKS.get(atom[0], atom[0])
 
-    return re.compile("(?=<)(?:" + "".join(map(translate, _ATOM.finditer(_with_groups(pattern, groups)))) + ")")
-
-
-def _with_groups(pattern: str, groups: Mapping[str, str]) -> str:
-    return re.sub(r"<(\w+)>", lambda name: f"(?:{_with_groups(groups[name[1]], groups)})", pattern)
+    return re.compile("(?=<)(?:" + "".join(map(translate, _ATOM.finditer(with_rules(pattern, groups, "(?:")))) + ")")
 
 
 def _rewritten(tags: list[Tag], line: str, rule: _Rule) -> list[Tag]:

@@ -10,7 +10,8 @@ from rapidfuzz.distance import OSA, JaroWinkler
 from voiceagent.language import Language
 from voiceagent.understand.lexicon import Lexicon
 from voiceagent.understand.names import Names
-from voiceagent.understand.tagger import NOMINAL, Tag
+from voiceagent.understand.roles import NOMINAL
+from voiceagent.understand.tagger import Tag
 from voiceagent.understand.words import Phrase, Word
 
 MAX_UNKNOWN = 4  # with more unknown words than this, a sentence is about something else

@@ -1,0 +1,259 @@
+"""Understands a sentence as one about devices, by the surest way that gives an answer."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING
+
+from voiceagent.language import Language
+from voiceagent.understand.clauses.constructions import Constructions
+from voiceagent.understand.clauses.free_text import FreeText, without_padding
+from voiceagent.understand.clauses.later import around_a_condition
+from voiceagent.understand.clauses.sentences import read_sentence
+from voiceagent.understand.context import Context, Fit, Understanding
+from voiceagent.understand.devices.paraphrases import Paraphrases
+from voiceagent.understand.devices.resolver import Resolver
+from voiceagent.understand.lexicon import Lexicon
+from voiceagent.understand.names import Names
+from voiceagent.understand.request import QUESTIONS, Misread, NotNow, Request
+from voiceagent.understand.roles import ACTING, COURTESY, GUARDS
+from voiceagent.understand.tagger import Tag, Tagger
+from voiceagent.understand.topic import Scene
+from voiceagent.understand.words import Word, quote
+
+if TYPE_CHECKING:
+    from voiceagent.understand.devices.grammar import Grammar
+    from voiceagent.understand.devices.hearing import Hearing, Mend
+
+MAX_WORDS = 80  # anything longer is no command
+MAX_MENDS = 6  # respellings that are tried
+MAX_CUTS = 3  # places at which a condition may end
+RIVAL_WITHIN = 0.05  # of a mend's likeness: another command that is this near makes it a guess
+_NOTHING = Understanding(Fit.NONE, "no command fits")
+
+
+class _Index:
+    """All that is built from the names in the home."""
+
+    def __init__(self, scene: Scene, lexicon: Lexicon, language: Language) -> None:
+        self.naming = scene.naming
+        self.names = Names(scene.devices.values(), scene.areas, lexicon)
+        self.tagger = Tagger(lexicon, self.names)
+        self._lexicon = lexicon
+        self._language = language
+
+    @cached_property
+    def hearing(self) -> "Hearing":
+        from voiceagent.understand.devices.hearing import Hearing
+
+        return Hearing(self.names, self._lexicon, self._language)
+
+
+class DeviceReader:
+    def __init__(self, language: Language, lexicon: Lexicon) -> None:
+        self._language = language
+        self._lexicon = lexicon
+        self._constructions = Constructions(language)
+        self._paraphrases = Paraphrases(language)
+        self.free_text = FreeText(language, lexicon)
+        self._built: _Index | None = None
+        self._building = threading.Lock()
+
+    @cached_property
+    def _grammar(self) -> "Grammar":
+        from voiceagent.understand.devices.grammar import Grammar
+
+        return Grammar(self._language.code)
+
+    def warm(self, scene: Scene) -> None:
+        self._paraphrases.fetch()
+        self._by_grammar(self._language.say("dialogue.warm_up"), scene)
+
+    def tags(self, text: str, scene: Scene) -> list[Tag]:
+        """The likeliest reading of the words."""
+        return next(self._index(scene).tagger.readings(self._lexicon.splitter.split(text)[:MAX_WORDS]))
+
+    def understand(self, text: str, scene: Scene, *, quickly: bool) -> Understanding:
+        """By the words; failing that by their sound and, unless `quickly`, by the exact grammar and by meaning."""
+        words = self._lexicon.splitter.split(text)
+        if not 0 < len(words) <= MAX_WORDS:
+            return _NOTHING
+        if not self._lexicon:
+            return self._by_grammar(text, scene)
+        best = self._by_words(text, words, scene)
+        if best.fit > Fit.REFUSED:
+            return best
+        tags = self.tags(text, scene)
+        best = self._on_a_condition(text, tags, scene) or best
+        if best.fit == Fit.REFUSED:
+            return best
+        if more := self.free_text.more_items(text, without_padding(words, tags), tags, scene.context):
+            return self._resolve([more], scene, "more for the list")
+        best = _better(best, self._by_sound(text, words, tags, scene))
+        if best.fit == Fit.SURE or quickly:
+            return best
+        if best.fit == Fit.NONE and self._may_be_a_command(tags) and all(tag.role != "particle" for tag in tags):
+            best = self._by_grammar(text, scene)
+        if best.fit < Fit.REFUSED:
+            best = _better(best, self._by_meaning(text, tags, scene))
+        return self._not_understood(text, tags, scene) if best.fit == Fit.NONE else best
+
+    def substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
+        """Stretches of the text that may have been misheard, each with words that may have been said there."""
+        gap = self._language.say("general.space")
+        tags = self.tags(text, scene)
+        after_an_and = {tag.words[0].start for before, tag in pairwise(tags) if before.role == "and"}
+        for mend, words in self._index(scene).hearing.substitutes(tags):
+            if words[0].start in after_an_and:  # a soft "the" runs into the name after it
+                yield words[0].start, words[-1].end, self._language.say("home.the", name=gap.join(mend))
+            yield words[0].start, words[-1].end, gap.join(mend)
+
+    def topic_substitutes(self, text: str, scene: Scene) -> Iterator[tuple[int, int, str]]:
+        """The same for the words that topics turn on, such as "timer"."""
+        gap = self._language.say("general.space")
+        for mend, words in self._index(scene).hearing.topic_words(self._lexicon.splitter.split(text)):
+            yield words[0].start, words[-1].end, gap.join(mend)
+
+    def _not_understood(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
+        unknown = [quote(text, tag.words) for tag in tags if tag.role == "unknown"]
+        # A fumbled command leaves the subject as it was. Anything else has changed it.
+        fumbled = self._may_be_a_command(tags) and len(unknown) < 2
+        first = next((tag for tag in tags if tag.role not in COURTESY), tags[0])
+        return Understanding(
+            Fit.NONE,
+            _NOTHING.reason + f"; unknown words: {', '.join(unknown)}" * bool(unknown),
+            context=scene.context.settled() if fumbled else Context(),
+            forbids=first.role == "not" and not any(tag.pause for tag in tags[tags.index(first) + 1 :]),
+            unknown="".join(unknown) if fumbled else "",
+        )
+
+    def _index(self, scene: Scene) -> _Index:
+        with self._building:
+            if self._built is None or self._built.naming != scene.naming:
+                self._built = _Index(scene, self._lexicon, self._language)
+            return self._built
+
+    def _resolve(self, requests: Sequence[Request], scene: Scene, reason: str, left_over: str = "") -> Understanding:
+        resolver = Resolver(scene.devices, self._index(scene).names, self._language, scene.room, scene.context)
+        try:
+            return resolver.resolve(requests, reason, left_over)
+        except Misread:
+            return _NOTHING
+
+    def _by_words(self, text: str, words: Sequence[Word], scene: Scene) -> Understanding:
+        best = _NOTHING
+        for understanding in self._readings(text, words, scene):
+            best = _better(best, understanding)
+            if best.fit == Fit.SURE:
+                break
+        return best
+
+    def _readings(self, text: str, words: Sequence[Word], scene: Scene) -> Iterator[Understanding]:
+        tagger = self._index(scene).tagger
+        inner = without_padding(words, next(tagger.readings(words)))
+        for request in self.free_text.requests(text, inner, tagger):
+            yield self._resolve([request], scene, f"a sentence to {request.action}")
+        for tags in tagger.readings(words):
+            reason = "read as " + " ".join(f"{' '.join(w.text for w in tag.words)}/{tag.role}" for tag in tags)
+            try:
+                sentence = read_sentence(text, tags, self._constructions)
+            except Misread:
+                continue
+            except NotNow as refusal:
+                roles = {tag.role for tag in tags}
+                if (
+                    any(tag.role in ("kind", "wish", "name") and tag.meaning != "weather" for tag in tags)
+                    and roles & {*ACTING, "wish"}
+                    and not roles & {"unknown", "question"}
+                ):
+                    say = self._language.say(f"dialogue.{refusal.why}", words=refusal.said)
+                    yield Understanding(Fit.REFUSED, f"{reason}; not to be done now", say=say)
+                continue
+            yield self._resolve(sentence.requests, scene, reason, sentence.left_over)
+
+    def _on_a_condition(self, text: str, tags: list[Tag], scene: Scene) -> Understanding | None:
+        """The refusal, if the sentence would be a request without its condition."""
+        for condition, rest in islice(around_a_condition(tags), MAX_CUTS):
+            if any(tag.role == "question" for tag in rest):
+                continue
+            alone = self._by_words(
+                text, [word for tag in rest for word in tag.words], replace(scene, context=Context())
+            )
+            last = alone.context.last
+            if alone.calls and last and last.action not in QUESTIONS:
+                said = quote(text, [word for tag in condition for word in tag.words])
+                say = self._language.say("dialogue.condition", words=said)
+                return Understanding(Fit.REFUSED, "a request with a condition; not to be done now", say=say)
+        return None
+
+    def _by_sound(self, text: str, words: list[Word], tags: list[Tag], scene: Scene) -> Understanding:
+        follows = scene.context.asked or tags[0].role in ("and", "also", "instead")
+        if not (follows or any(tag.role in (*ACTING, "do", "be", "question") for tag in tags)):
+            return _NOTHING
+        index = self._index(scene)
+        if self._language.lookup("words.sound") != "pinyin" and not any(tag.role == "unknown" for tag in tags):
+            return _NOTHING
+        mends = index.hearing.mends(words, tags)
+        results: list[tuple[Mend, Understanding]] = []
+        for first in mends[:MAX_MENDS]:
+            chosen = [first]
+            for mend in mends:
+                if all(mend.end <= other.start or other.end <= mend.start for other in chosen) and mend.likeness < 1:
+                    chosen.append(mend)
+            mended = list(words)
+            for mend in sorted(chosen, key=lambda mend: -mend.start):
+                mended[mend.start : mend.end] = index.tagger.respell(words[mend.start : mend.end], mend.phrase)
+            result = self._by_words(text, mended, scene)
+            if (
+                result.fit in (Fit.SURE, Fit.QUESTION)
+                and not result.is_small_talk
+                and not (result.calls and result.say)
+            ):
+                results.append((replace(first, sure=all(mend.sure for mend in chosen)), result))
+        if not results:
+            return _NOTHING
+        mend, result = results[0]
+        rival = any(
+            other.sure and other.likeness > mend.likeness - RIVAL_WITHIN and r.calls != result.calls
+            for other, r in results[1:]
+        )
+        result = replace(result, reason=f"a name mended by its sound; {result.reason}")
+        if mend.sure and not rival:
+            return result
+        return result.as_a_guess() or _NOTHING
+
+    def _may_be_a_command(self, tags: list[Tag]) -> bool:
+        roles = {tag.role for tag in tags}
+        return (
+            bool(roles & {*ACTING, "do"})
+            and bool(roles & {"kind", "name", "area", "pronoun"})
+            and not roles & {*GUARDS}
+        )
+
+    def _by_grammar(self, text: str, scene: Scene) -> Understanding:
+        request = self._grammar.parse(text, scene.devices, scene.areas, scene.naming)
+        return self._resolve([request], scene, "the exact grammar") if request else _NOTHING
+
+    def _by_meaning(self, text: str, tags: list[Tag], scene: Scene) -> Understanding:
+        with suppress(Misread):
+            if match := self._paraphrases.match(text, tags):
+                plain = self.tags(match.command, scene) + match.places
+                requests = read_sentence(match.command, plain, self._constructions).requests
+                requests = tuple(
+                    replace(
+                        request,
+                        implied=True,
+                        or_on=request.setting == "brightness" and request.steps > 0,
+                        unsure=not match.sure,
+                    )
+                    for request in requests
+                )
+                return self._resolve(requests, scene, f"like “{match.example}” ({match.likeness:.2f})")
+        return _NOTHING
+
+
+def _better(one: Understanding, other: Understanding) -> Understanding:
+    return other if other.fit > one.fit else one
