@@ -64,6 +64,10 @@ class Pin:
 
         exact = self._runs(text, loosely=False)
         text = _hide(text, [r for r in exact if r.named or self._pin in r.digits or (is_suspect(r) and not r.everyday)])
+        return self.hide(text)
+
+    def hide(self, text: str) -> str:
+        """Only the PIN itself, for text in which other numbers are at home, such as a date."""
         return _hide(text, [run for run in self._runs(text, loosely=True) if self._pin in run.digits])
 
     async def locked_out(self) -> bool:

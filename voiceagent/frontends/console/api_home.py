@@ -45,12 +45,12 @@ async def label_device(hub: Hub, device: str, body: Labels) -> Json:
     home, (nicknames, placements) = hub.parts.home, _stores(hub)
     if device not in home.devices:
         raise Refused(404, "There is no such device.")
-    wanted = {name.casefold(): name for name in body.nicknames}
+    wanted = {name.casefold(): name for name in hub.parts.without_pin(body.nicknames)}
     for other in home.devices.values():
         if other.id != device and (taken := wanted.keys() & map(str.casefold, (other.name, *other.aliases))):
             raise Refused(409, f"“{wanted[taken.pop()]}” already means {other.name}. Choose another name.")
     await nicknames.give(device, *wanted.values(), only=True)
-    await placements.put(device, body.area)
+    await placements.put(device, hub.parts.without_pin(body.area))
     home.set_nicknames(await nicknames.all())
     home.set_placements(await placements.all())
     return await list_devices(hub)

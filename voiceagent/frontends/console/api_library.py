@@ -141,7 +141,7 @@ async def correct_memory(hub: Hub, memory: str, body: Correction) -> Json:
     if words.is_secret(body.text):
         raise Refused(400, hub.parts.language.say("memory.secret"))
     data = {key: value for key, value in {**fact.data, "style": style_of(body.text, words)}.items() if value}
-    await long_term.library.memories.put([replace(fact, text=body.text, data=data, told=True)])
+    await long_term.library.memories.put([replace(fact, text=hub.parts.without_pin(body.text), data=data, told=True)])
     long_term.end_conversations()
     await long_term.refresh()
     hub.keep_in_step()

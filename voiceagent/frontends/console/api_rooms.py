@@ -62,7 +62,7 @@ async def call_tool(hub: Hub, room: str, body: Call) -> Json:
     names = [devices[one].name for one in map(str, ids if isinstance(ids, list) else ()) if one in devices]
 
     async def prepare(turn: Turn) -> Pieces:
-        return feed.controls.run([ToolCall(body.tool, body.args)], turn)
+        return feed.controls.run([ToolCall(body.tool, hub.parts.without_pin(body.args))], turn)
 
     return await feed.take(pressed(hub, body.tool, *names), prepare)
 
@@ -73,7 +73,7 @@ async def rerun(hub: Hub, room: str, turn: str, body: Edit) -> Json:
     earlier = feed.turn(turn)
     if body.call >= len(earlier.calls):
         raise Refused(404, "That turn has no such call.")
-    call = ToolCall(earlier.calls[body.call].call.tool, body.args)
+    call = ToolCall(earlier.calls[body.call].call.tool, hub.parts.without_pin(body.args))
 
     async def prepare(new: Turn) -> Pieces:
         return feed.controls.run([call], new, feed.turn(turn))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from voiceagent.config import Config
 from voiceagent.conversation.room import Room
@@ -14,6 +15,7 @@ from voiceagent.home.home import Home
 from voiceagent.knowledge.shelf import Shelf
 from voiceagent.language import Language
 from voiceagent.memory.long_term import LongTermMemory
+from voiceagent.respond.pin import Pin
 from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.store.journal import Journal
 from voiceagent.store.store import Store
@@ -38,6 +40,20 @@ class Parts:
     close_room: Callable[[Session], None]
     voice: Callable[[], Awaitable[Voice]]
     recogniser: Callable[[], Awaitable[Recogniser]]
+
+    def without_pin(self, typed: Any) -> Any:
+        """Text, or JSON, from a form. It passes no transcript, where the PIN is otherwise taken out."""
+        if isinstance(typed, dict):
+            return {key: self.without_pin(value) for key, value in typed.items()}
+        if isinstance(typed, list):
+            return [self.without_pin(value) for value in typed]
+        is_text = isinstance(typed, str) and typed not in self.home.devices and typed not in self.home.areas
+        return self._pin.hide(typed) if is_text and self._pin else typed
+
+    @cached_property
+    def _pin(self) -> Pin | None:
+        pin = self.config.safety.pin
+        return Pin(pin.get_secret_value(), self.store, self.language) if pin else None
 
 
 class Refused(UserError):
