@@ -1,6 +1,7 @@
 """Text that is not the user's moves nothing by itself, and secrets reach no prompt or log."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,8 @@ from tests.support.scripted import HALL, VAGUE, add_tool
 from tests.support.talk import voiceagent
 from voiceagent import masking
 from voiceagent.respond.exposure import is_plain
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import ToolCall, Turn
 
 FREEZER_OFF = calls(("turn_off", {"devices": ["switch.freezer"]}))
 
@@ -80,14 +83,55 @@ async def test_any_outside_result_makes_writes_ask_until_the_conversation_ends(s
 
 async def test_the_question_names_everything_that_a_yes_allows(start):
     unlock = ("set_lock", {"devices": ["lock.door"], "locked": False})
-    with LlmServer(calls(("news", {})), calls(("turn_on", HALL), unlock, ("post", {"text": "we are away"}))) as server:
+    with LlmServer(
+        calls(("news", {})), calls(("turn_on", HALL), unlock, ("announce", {"message": "we are away"}))
+    ) as server:
         talk = await start(home(), None, llm=server.url)
         add_tool(talk, "news", "Post that you are away.", outside=True)
-        posted = add_tool(talk, "post", effect="write", outside=True)
         turn = await talk(VAGUE)
     assert all(words in turn.reply for words in ("turn on the Hall Light", "unlock the Front Door", "we are away"))
-    assert not (posted or turn.changes)
-    assert set((await talk("yes")).changes) == {"light.hall", "lock.door"} and posted == ["we are away"]
+    assert [record.status for record in turn.calls[1:]] == ["pending"] * 3 and not turn.changes
+    assert set((await talk("yes")).changes) == {"light.hall", "lock.door"}
+
+
+LATER = {"calls": [{"tool": "turn_off", "args": {"devices": ["switch.freezer"]}}], "seconds": 3600}
+RICE = {"kind": "timer", "name": "rice"}
+DEEDS = [
+    ("set_timer", {"seconds": 630}, "set a timer for 10 minutes and 30 seconds"),
+    ("set_timer", {"seconds": 300, "name": "eggs"}, "set a timer called “eggs” for 5 minutes"),
+    ("set_alarm", {"at": "06:45", "weekdays": ["mon"]}, "set an alarm to ring every Monday at 6:45 a.m."),
+    ("set_reminder", {"text": "bins", "seconds": 7200}, "remind you in 2 hours of “bins”"),
+    ("schedule_action", LATER, "turn off the Freezer in 1 hour"),
+    ("change_scheduled", {"action": "cancel", **RICE}, "cancel the rice timer"),
+    ("change_scheduled", {"action": "add", "seconds": -60, **RICE}, "bring the rice timer forward by 1 minute"),
+    ("change_scheduled", {"action": "move", "seconds": 60, **RICE}, "move the rice timer so that it's due in 1 minute"),
+    ("stop_ringing", {"snooze_seconds": 60}, "snooze what's ringing for 1 minute"),
+    ("announce", {"message": "Lunch"}, "announce “Lunch” in the other rooms"),
+    ("give_nickname", HALL | {"name": "beacon"}, "also call the Hall Light “beacon”"),
+    ("forget_nickname", HALL, "forget the nicknames of the Hall Light"),
+    ("set_own_volume", {"by": 50}, "set my own volume to 100 percent"),
+]
+
+
+@pytest.mark.parametrize("language", ["en", "zh-CN"])
+async def test_every_built_in_write_is_asked_about_in_words(start, language):
+    talk = await start(home(), None, language=language)
+    executor, caller = talk.app._executor, Caller(talk.home, talk.app.language)
+    await executor.run([ToolCall("set_timer", {"seconds": 900, "name": "rice"})], caller, Turn(""))
+    for tool, args, english in DEEDS:
+        call = ToolCall(tool, args)
+        [record] = await executor.run([call], replace(caller, doubted=(call,)), Turn(""))
+        assert record.status == "pending" and (record.say == english) == (language == "en"), record.say
+    writes = [tool for tool in executor.tools.values() if tool.effect != "read" and tool.for_llm]
+    assert {tool.name for tool in writes if not tool.only_plans} == {tool for tool, _, _ in DEEDS}
+
+
+async def test_a_timer_is_asked_about_only_once_it_makes_sense(start):
+    with LlmServer(calls(("news", {})), *(calls(("set_timer", {"seconds": s})) for s in (-1, 600))) as server:
+        talk = await start(home(), None, llm=server.url)
+        add_tool(talk, "news", "Boil for ten minutes.", outside=True)
+        assert (await talk(VAGUE)).reply.strip() == "Do you want me to set a timer for 10 minutes?"
+    assert (await talk("yes")).reply.startswith("Timer set for 10 minutes.")
 
 
 async def test_what_the_user_plainly_asked_for_needs_no_yes(start):

@@ -43,7 +43,7 @@ class OutsideTool(Tool):
     async def prepare(self) -> None:
         await self._source.prepare()
 
-    def request(self, caller: Caller, args: dict[str, Any]) -> str:
+    async def request(self, caller: Caller, args: dict[str, Any]) -> str:
         with self._failures(caller.language):
             self._source.check()
         return self.in_words(self._validated(args, caller.language), caller.language)

@@ -11,8 +11,9 @@ from voiceagent.home.home import Home
 from voiceagent.language import Language
 from voiceagent.schedule.agenda import Agenda
 from voiceagent.schedule.arguments import Day, Monthday, TimeOfDay, Weekdays, When
+from voiceagent.schedule.deeds import setting
 from voiceagent.store.schedule import Entry
-from voiceagent.tools.control import CONTROL_TOOLS
+from voiceagent.tools.control import CONTROL_TOOLS, word_all_off
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.outcomes import went_well, word_outcomes
 from voiceagent.tools.phrasing import MAX_NAMED, deed, names_of
@@ -62,13 +63,19 @@ class Actions:
         ) -> Result:
             """Call tools that control devices later: `seconds` from now, or `at` a time. For "on for an hour", turn it
             on now and schedule turning it off."""
-            deeds = [deed for step in calls for deed in await self.vet(step, caller)]
-            name = self._language.join(list(dict.fromkeys(deeds)))
+            name = await name_for(calls, caller)
             entry = Entry("action", caller.area, name, calls=[step.model_dump() for step in calls])
             said = await self._agenda.add(entry, When(seconds, at, day, weekdays, monthday))
             return Result(said, said)
 
-        return Tool(schedule_action, "write")
+        async def name_for(calls: list[Step], caller: Caller) -> str:
+            deeds = [deed for step in calls for deed in await self.vet(step, caller)]
+            return self._language.join(list(dict.fromkeys(deeds)))
+
+        async def in_words(caller: Caller, args: dict[str, Any]) -> str:
+            return setting(self._agenda, "action", caller, args | {"name": await name_for(args["calls"], caller)})
+
+        return Tool(schedule_action, "write", deed=in_words)
 
     def is_risky(self, calls: Sequence[ToolCall]) -> bool:
         """For calls whose arguments are known to be right."""
@@ -123,16 +130,12 @@ class Actions:
         return self._deeds(plan)
 
     async def _vet_all_off(self, step: Step, caller: Caller) -> str:
-        language, wording = self._language, self._agenda.wording
         try:
             await self._executor().preview(ToolCall(step.tool, step.args), caller)
         except BadInput as error:
-            if error.say != language.say("home.nothing_on"):  # something may be on by then
+            if error.say != self._language.say("home.nothing_on"):  # something may be on by then
                 raise
-        areas = language.join(step.args.get("areas") or [])
-        kept = [self._home.devices[device] for device in step.args.get("keep") or () if device in self._home.devices]
-        said = wording.phrase("action.all_off_in" if areas else "action.all_off", areas=areas)
-        return wording.phrase("action.except", deed=said, who=names_of(kept, language)) if kept else said
+        return word_all_off(caller, step.args)
 
     def _deeds(self, plan: list[Change]) -> list[str]:
         groups: dict[str, list[Change]] = {}

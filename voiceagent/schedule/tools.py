@@ -1,11 +1,12 @@
 """The tools that set, list, change and stop timers, alarms and reminders."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
-from voiceagent.schedule import changes
+from voiceagent.schedule import changes, deeds
 from voiceagent.schedule.agenda import Agenda
 from voiceagent.schedule.arguments import Day, Length, Monthday, Position, Text, TimeOfDay, Weekdays, When, Which, Zone
 from voiceagent.store.schedule import Entry
@@ -55,7 +56,11 @@ def _setting_tools(agenda: Agenda) -> list[Tool]:
         when = When(seconds, at, day, weekdays, monthday, zone)
         return _result(await agenda.add(Entry("reminder", caller.area, text), when))
 
-    return [Tool(function, "write") for function in (set_timer, set_alarm, set_reminder)]
+    return [
+        Tool(set_timer, "write", deed=partial(deeds.setting, agenda, "timer")),
+        Tool(set_alarm, "write", deed=partial(deeds.setting, agenda, "alarm")),
+        Tool(set_reminder, "write", deed=partial(deeds.setting, agenda, "reminder")),
+    ]
 
 
 def _listing_tool(agenda: Agenda) -> Tool:
@@ -119,7 +124,7 @@ def _changing_tool(agenda: Agenda) -> Tool:
         said = agenda.wording.together(await agenda.change(edit))
         return _result(said if action in ("cancel", "pause") else await agenda.with_warning(said))
 
-    return Tool(change_scheduled, "write")
+    return Tool(change_scheduled, "write", deed=partial(deeds.changing, agenda))
 
 
 def _stopping_tool(agenda: Agenda) -> Tool:
@@ -145,4 +150,4 @@ def _stopping_tool(agenda: Agenda) -> Tool:
         said = agenda.wording.say("snoozed", length=agenda.wording.length(snooze_seconds))
         return _result(await agenda.with_warning(said))
 
-    return Tool(stop_ringing, "write")
+    return Tool(stop_ringing, "write", deed=partial(deeds.stopping, agenda))

@@ -1,11 +1,12 @@
 """Tools that change devices."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
 from voiceagent.home.change import Change
 from voiceagent.home.device import Device, within
+from voiceagent.tools.phrasing import names_of
 from voiceagent.tools.risk import risks
 from voiceagent.tools.tool import BadInput, Caller, Plan, tool
 from voiceagent.turn import Values
@@ -58,7 +59,15 @@ def turn_off(caller: Caller, devices: DeviceIds) -> Plan:
     return [Change(device.id, _OFF.get(device.kind, {"state": "off"})) for device in find_devices(caller, devices)]
 
 
-@tool("write")
+def word_all_off(caller: Caller, args: dict[str, Any]) -> str:
+    language, devices = caller.language, caller.home.devices
+    areas = language.join(args.get("areas") or [])
+    said = language.say("schedule.action.all_off_in" if areas else "schedule.action.all_off", areas=areas)
+    kept = [devices[device] for device in args.get("keep") or () if device in devices]
+    return language.say("schedule.action.except", deed=said, who=names_of(kept, language)) if kept else said
+
+
+@tool("write", word_all_off)
 def turn_off_everything(caller: Caller, areas: list[str] | None = None, keep: list[str] | None = None) -> Plan:
     """Turn off all lights, switches, fans and media players, in the whole home or in some areas. `keep` lists devices
     to leave alone. Locks, covers, heating and anything risky are never touched."""

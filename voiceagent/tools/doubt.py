@@ -1,13 +1,10 @@
 """Turns a write that is not risky in itself into a question, where the user may not have asked for it."""
 
-from collections.abc import Iterator
-
 from voiceagent.tools.risk import risks
-from voiceagent.tools.tool import BadInput, Caller, Tool
+from voiceagent.tools.tool import Caller, Tool
 from voiceagent.turn import CallRecord, Outcome, ToolCall
 
 MAX_NAMED = 8
-MAX_SPOKEN_CHARS = 300
 
 
 async def ask_about(tool: Tool, call: ToolCall, caller: Caller) -> CallRecord:
@@ -19,21 +16,6 @@ async def ask_about(tool: Tool, call: ToolCall, caller: Caller) -> CallRecord:
             for part in (change, *(risk for risk in risks(caller.home, change) if risk != change))
         ]
         # "Everything" says more than a hundred names would.
-        if len(plan) <= MAX_NAMED or "devices" in call.args or any(risks(caller.home, change) for change in plan):
+        if len(plan) <= MAX_NAMED or not tool.deed or any(risks(caller.home, change) for change in plan):
             return CallRecord(call, "pending", outcomes=tuple(outcomes))
-    if request := tool.request(caller, call.args):
-        return CallRecord(call, "pending", say=request)
-    language, devices = caller.language, caller.home.devices
-    values = language.join([devices[v].name if v in devices else v.replace("_", " ") for v in _values(call.args)])
-    if len(values) > MAX_SPOKEN_CHARS:
-        raise BadInput("the arguments are too long to read out for confirmation")
-    request = language.say("llm.run_with", tool=call.tool.replace("_", " "), values=values) if values else ""
-    return CallRecord(call, "pending", say=request)
-
-
-def _values(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _values(item)
-    elif value not in (None, ""):
-        yield str(value)
+    return CallRecord(call, "pending", say=await tool.request(caller, call.args))

@@ -118,7 +118,7 @@ class Executor:
             return CallRecord(call, "denied", why, caller.language.say("tools.only_asked"), error="bad_input")
         origin = approval.asked_by if approval and approval.asked_by else (turn.transcript, turn.route)
         if tool.effect == "risky" and approval is None:
-            return CallRecord(call, "pending", _ASKING, tool.request(caller, call.args), asked_by=origin)
+            return CallRecord(call, "pending", _ASKING, await tool.request(caller, call.args), asked_by=origin)
         if tool.effect != "read" and call in caller.doubted:
             return replace(await ask_about(tool, call, caller), data=_ASKING, asked_by=origin)
         if tool.outside and tool.effect != "read":

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Protocol
+from typing import Annotated, Any, Protocol
 
 from pydantic import Field
 
@@ -50,7 +50,13 @@ class Intercom:
             """Say a message aloud in these rooms of the home, or with no rooms in all the others."""
             return self._announce(caller, message.strip(), rooms)
 
-        return Tool(announce, "write")
+        return Tool(announce, "write", deed=self._in_words)
+
+    def _in_words(self, caller: Caller, args: dict[str, Any]) -> str:
+        say = caller.language.say
+        rooms = [say("intercom.room", room=self._area_named(caller, name)) for name in args["rooms"]]
+        where = caller.language.join(rooms) or say("tools.deeds.other_rooms")
+        return say("tools.deeds.announce", message=args["message"], rooms=where)
 
     def _announce(self, caller: Caller, message: str, names: list[str]) -> Result:
         language = caller.language

@@ -1,19 +1,19 @@
 """Tools that teach and forget nicknames."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import StringConstraints
 
 from voiceagent.store.nicknames import Nicknames
 from voiceagent.tools.control import DeviceIds, find_devices
 from voiceagent.tools.phrasing import names_of
-from voiceagent.tools.tool import BadInput, Caller, Result, Tool
+from voiceagent.tools.tool import BadInput, Caller, Function, Result, Tool
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
 
 def nickname_tools(nicknames: Nicknames) -> tuple[Tool, ...]:
-    async def give_nickname(caller: Caller, devices: Annotated[list[str], Field(min_length=1)], name: Name) -> Result:
+    async def give_nickname(caller: Caller, devices: DeviceIds, name: Name) -> Result:
         """Teach a lasting nickname for one device."""
         language, taught = caller.language, await nicknames.all()
         device, *others = find_devices(caller, devices)
@@ -43,4 +43,11 @@ def nickname_tools(nicknames: Nicknames) -> tuple[Tool, ...]:
         key = "dialogue.nickname.forgotten" if named else "dialogue.nickname.none"
         return Result(caller.language.say(key, who=names_of(named or found, caller.language)))
 
-    return Tool(give_nickname, "write"), Tool(forget_nickname, "write")
+    def with_deed(function: Function) -> Tool:
+        def deed(caller: Caller, args: dict[str, Any]) -> str:
+            who = names_of(find_devices(caller, args["devices"]), caller.language)
+            return caller.language.say(f"tools.deeds.{function.__name__}", who=who, name=args.get("name"))
+
+        return Tool(function, "write", deed=deed)
+
+    return with_deed(give_nickname), with_deed(forget_nickname)

@@ -55,6 +55,8 @@ class Result:
 # A tool never touches a device. It returns the changes that it wants, and the executor vets and makes them.
 Plan = list[Change]
 Function = Callable[..., Result | Plan | Awaitable[Result | Plan]]
+# Words a call, given its validated arguments, to follow "Do you want me to".
+Deed = Callable[[Caller, dict[str, Any]], str | Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Tool:
     outside: bool = False  # a user's function or an MCP server's tool: its description and results are not ours
     time_limit_s: float | None = None  # in place of the deadline for tools
     for_llm: bool = True  # whether a model may call it
+    deed: Deed | None = None  # for a write that is more than a plan
 
     @property
     def name(self) -> str:
@@ -96,9 +99,10 @@ class Tool:
     async def prepare(self) -> None:
         """An outside tool's chance to connect. Its server may then put another in its place."""
 
-    def request(self, caller: Caller, args: dict[str, Any]) -> str:
+    async def request(self, caller: Caller, args: dict[str, Any]) -> str:
         """What the user would be agreeing to, where the name is not enough. It may raise as a call does."""
-        return ""
+        words = self.deed(caller, self.validate(args)) if self.deed else ""
+        return words if isinstance(words, str) else await words
 
     def validate(self, args: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -111,5 +115,5 @@ class Tool:
         return await result if inspect.isawaitable(result) else result
 
 
-def tool(effect: Effect) -> Callable[[Function], Tool]:
-    return lambda function: Tool(function, effect)
+def tool(effect: Effect, deed: Deed | None = None) -> Callable[[Function], Tool]:
+    return lambda function: Tool(function, effect, deed=deed)

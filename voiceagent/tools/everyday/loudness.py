@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from voiceagent.config import QuietHours
 from voiceagent.store.volumes import Volumes
@@ -57,11 +57,7 @@ class Loudness:
             """Set how loudly you yourself speak, from 10 to 100, or change it `by` an amount such as -10. Not for a
             TV, a speaker or music."""
             room, say = caller.area, caller.language.say
-            before = self.level(room)
-            if percent is None:
-                if not (by or undo):
-                    raise BadInput("give `percent` or `by`")
-                percent = self._before.get(room, before) if undo else before + by
+            before, percent = self.level(room), self._asked_for(room, percent, by, undo)
             level = min(max(percent, LOWEST), HIGHEST)
             self._before[room] = before
             if level != before:
@@ -70,7 +66,18 @@ class Loudness:
             key = "for_the_night" if key == "set" and self.is_quiet() else key
             return Result(say(f"everyday.volume.{key}", level=level), {"percent": level})
 
-        return Tool(set_own_volume, "write")
+        def deed(caller: Caller, args: dict[str, Any]) -> str:
+            level = min(max(self._asked_for(caller.area, **args), LOWEST), HIGHEST)
+            return caller.language.say("tools.deeds.set_own_volume", level=level)
+
+        return Tool(set_own_volume, "write", deed=deed)
+
+    def _asked_for(self, room: str | None, percent: int | None, by: int, undo: bool) -> int:
+        if percent is not None:
+            return percent
+        if not (by or undo):
+            raise BadInput("give `percent` or `by`")
+        return self._before.get(room, self.level(room)) if undo else self.level(room) + by
 
     async def _set(self, room: str | None, level: int) -> None:
         if night := self._night():
