@@ -24,7 +24,7 @@ from voiceagent.audio import read_recording
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
-from voiceagent.speech.choice import chosen_whisper
+from voiceagent.speech.choice import comparable_whisper
 from voiceagent.speech.recogniser import Recogniser
 from voiceagent.speech.whisper_cpu import FILL_PHRASE
 from voiceagent.speech.worker import ENGINE_THREADS
@@ -104,7 +104,7 @@ def main() -> None:
 
     config = RecognitionConfig(model=options.model, device="cpu")
     ours = Recogniser(config, Language())
-    chosen = chosen_whisper(config)
+    chosen = comparable_whisper(config)
     folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
     stock = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=ENGINE_THREADS)
 

@@ -11,8 +11,8 @@ from voiceagent.audio import RATE
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
+from voiceagent.speech.model import Guess
 from voiceagent.speech.recogniser import Recogniser, before_repeat
-from voiceagent.speech.whisper import Guess
 from voiceagent.speech.whisper_cpu import CpuWhisper
 from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 
@@ -112,7 +112,7 @@ async def test_cancelled_work_stops_early(steps, monkeypatch):
 
 @pytest.mark.skipif(has_cuda(), reason="needs a machine where CUDA fails")
 async def test_a_folder_works_and_failing_cuda_falls_back(monkeypatch, caplog):
-    monkeypatch.setattr("voiceagent.speech.recogniser.has_cuda", lambda: True)
+    monkeypatch.setattr("voiceagent.speech.whisper_cuda.has_cuda", lambda: True)
     folder = str(models.fetch("whisper-base"))
     on_cpu = Recogniser(RecognitionConfig(model=folder), Language())
     assert "gate" in (await on_cpu.transcribe(spoken(REQUEST))).text
@@ -133,7 +133,7 @@ def test_a_bad_folder_is_named(tmp_path):
 
 
 def test_a_guess_changes_nothing_and_saves_steps():
-    whisper = recogniser()._whisper
+    whisper = recogniser()._model
     encoding, other = (whisper.encode_short(spoken(text)) for text in (REQUEST, "Please open the window now."))
     steps = []
     plain = whisper.decode(encoding, 20, lambda: None)
@@ -146,7 +146,7 @@ def test_a_guess_changes_nothing_and_saves_steps():
 
 
 def test_the_engines_for_a_gpu_and_for_older_cpus_agree_with_the_usual_one(monkeypatch, tmp_path):
-    folder, usual = models.fetch("whisper-base"), recogniser()._whisper
+    folder, usual = models.fetch("whisper-base"), recogniser()._model
     (tmp_path / "file").touch()
     monkeypatch.setenv("VOICEAGENT_MODELS", str(tmp_path / "file"))  # a cache that cannot be written
     monkeypatch.setattr("voiceagent.speech.whisper_cpu._has_block_kernels", lambda: False)

@@ -15,7 +15,7 @@ from voiceagent.app import App
 from voiceagent.audio import RATE, Samples
 from voiceagent.errors import UserError
 from voiceagent.events import Event, Events, TurnFinished
-from voiceagent.speech.choice import chosen_whisper
+from voiceagent.speech.choice import comparable_whisper
 from voiceagent.speech.voice import Voice
 from voiceagent.speech.worker import ENGINE_THREADS
 
@@ -105,7 +105,7 @@ class Sequential:
         """Blocks while the recogniser loads."""
         from faster_whisper import WhisperModel
 
-        chosen = chosen_whisper(app.config.recognition)
+        chosen = comparable_whisper(app.config.recognition)
         folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
         self._app, self._area, self._voice = app, area, voice
         try:

@@ -10,11 +10,14 @@ from rich.table import Table
 from voiceagent import models
 from voiceagent.config import Config
 from voiceagent.language import Language
-from voiceagent.speech.choice import chosen_voice, chosen_whisper
+from voiceagent.speech.choice import chosen_voice, chosen_recogniser
 
 
 def show_models(config: Config, names: list[str], as_json: bool) -> None:
     """Fetch `names`, or else what `config` needs. One that fails does not stop the rest, and is reported last."""
+    if config.profile == "satellite" and not names:
+        print("A satellite needs no model: the wake word's came with the package.", file=sys.stderr)
+        return
     wanted = [models.describe(name) for name in names or _needed(config)]
     failures = []
     for model in wanted:
@@ -35,7 +38,7 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
 
 
 def _needed(config: Config) -> list[str]:
-    chosen = [chosen_whisper(config.recognition), chosen_voice(config.voice, Language(config.language))]
+    chosen = [chosen_recogniser(config.recognition), chosen_voice(config.voice, Language(config.language))]
     chosen = [
         model for model, engine in zip(chosen, (config.recognition, config.voice), strict=True) if not engine.server
     ]

@@ -1,8 +1,10 @@
 """Checks of the store, the home, the models and the LLM. None of them moves a device or downloads anything."""
 
 import asyncio
+import os
 import shutil
 from contextlib import aclosing, closing
+from pathlib import Path
 
 from voiceagent import models
 from voiceagent.audio import RATE, Resampler, Samples
@@ -12,7 +14,7 @@ from voiceagent.errors import UserError
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
-from voiceagent.speech.choice import chosen_voice, chosen_whisper
+from voiceagent.speech.choice import chosen_voice, chosen_recogniser
 from voiceagent.store.store import open_store
 
 LEAST_FREE_BYTES = 100_000_000
@@ -20,12 +22,23 @@ LLM_WITHIN_S = 60
 
 
 async def check_store(config: Config) -> str:
-    async with open_store(config.data_dir, use_keyring=config.store.keyring) as store:
-        if await store.read("PRAGMA cipher_integrity_check"):
-            raise UserError(f"The store in {config.data_dir} is damaged. Move that folder away, and restore a backup.")
-    if (free := shutil.disk_usage(config.data_dir).free) < LEAST_FREE_BYTES:
-        raise UserError(f"Only {free / 1e6:.0f} MB are free in {config.data_dir}. Make room.")
-    return f"{config.data_dir} is whole, with {free / 1e9:.1f} GB free."
+    """It makes none: that would settle where the key is kept, and stand in the way of a restore."""
+    folder = config.data_dir
+    free = _free_bytes(folder)
+    if exists := await asyncio.to_thread(os.path.exists, folder / "store.db"):
+        async with open_store(folder, use_keyring=config.store.keyring) as store:
+            if await store.read("PRAGMA cipher_integrity_check"):
+                raise UserError(f"The store in {folder} is damaged. Move that folder away, and restore a backup.")
+    if free < LEAST_FREE_BYTES:
+        raise UserError(f"Only {free / 1e6:.0f} MB are free for {folder}. Make room.")
+    return f"{folder} {'is whole' if exists else 'has no store until the first start'}, with {free / 1e9:.1f} GB free."
+
+
+def _free_bytes(folder: Path) -> int:
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.exists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        raise UserError(f"{nearest} is no folder that you can write to. Mend that, or choose another data_dir.")
+    return shutil.disk_usage(nearest).free
 
 
 async def check_home(config: Config) -> str:
@@ -58,7 +71,7 @@ async def check_models(config: Config) -> str:
     from voiceagent.speech.remote import RemoteRecogniser
 
     if not config.recognition.server:
-        _require_cached(chosen_whisper(config.recognition))
+        _require_cached(chosen_recogniser(config.recognition))
     kind = RemoteRecogniser if config.recognition.server else Recogniser
     speech = await spoken_test(config)
     with closing(await in_background(lambda: kind(config.recognition, Language(config.language)))) as ears:

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -13,19 +12,18 @@ from voiceagent.audio import RATE, Samples
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
-from voiceagent.speech.choice import chosen_whisper
+from voiceagent.speech.choice import chosen_recogniser
+from voiceagent.speech.loading import load_model
+from voiceagent.speech.model import NO_GUESS, WINDOW, Decoded, Encoding, Guess
 from voiceagent.speech.spelling import written_like
 from voiceagent.speech.vad import FRAME, speech_probabilities
-from voiceagent.speech.whisper import NO_GUESS, WINDOW, Decoded, Encoding, Guess, Whisper
-from voiceagent.speech.whisper_cpu import CpuWhisper
-from voiceagent.speech.whisper_cuda import CudaWhisper, has_cuda
 from voiceagent.speech.worker import Checkpoint, Worker
 
 LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 TRUSTED = 0.5
-SMALLER = {"whisper-small": "whisper-base", "whisper-base": "whisper-tiny"}
+SMALLER = {"whisper-small": "whisper-base", "whisper-base": "whisper-tiny", "moonshine-base": "moonshine-tiny"}
 
 _LEAD_IN = RATE // 2  # kept before the speech, for a soft first word; with more, more words are misheard
 _TAIL = 3 * RATE // 10  # kept after it
@@ -64,7 +62,7 @@ class Recogniser:
     def __init__(self, config: RecognitionConfig, language: Language) -> None:
         """Blocks while the model is fetched, loaded and warmed."""
         self._config, self._language = config, language
-        self._whisper = self._usual = _load(config, language)
+        self._model = self._usual = load_model(config, language)
         # Whisper spends more tokens on a second of other languages.
         self._tokens_a_second = 8 if language.base == "en" else 16
         self._in_own_script = language.in_own_script  # Whisper writes Mandarin in either script
@@ -89,18 +87,18 @@ class Recogniser:
 
     def use_smaller_model(self, smaller: bool) -> None:
         """From the next job on. Only a model that is already on this machine is taken."""
-        name = SMALLER.get(str(chosen_whisper(self._config)))
+        name = SMALLER.get(str(chosen_recogniser(self._config)))
 
         def change() -> None:
             if not smaller:
-                self._whisper, self._last = self._usual, None
+                self._model, self._last = self._usual, None
             elif name is None or not models.is_cached(name):
                 log.warning(
                     "There is no smaller recogniser here.%s", f" `voiceagent models {name}` fetches one." * bool(name)
                 )
             else:
                 try:
-                    self._whisper = _load(self._config.model_copy(update={"model": name}), self._language)
+                    self._model = load_model(self._config.model_copy(update={"model": name}), self._language)
                     self._last = None
                     log.warning("Recognising with %s.", name)
                 except UserError as error:
@@ -115,11 +113,11 @@ class Recogniser:
         if self._last and list(sounds) == [self._last.sound]:
             encoding = self._last.encoding
         else:
-            encoding = self._whisper.encode_short(np.concatenate([sound.audio for sound in sounds])[:WINDOW])
+            encoding = self._model.encode_short(np.concatenate([sound.audio for sound in sounds])[:WINDOW])
         scores = {}
         for text in dict.fromkeys(texts):
             checkpoint()
-            scores[text] = self._whisper.score(encoding, text)
+            scores[text] = self._model.score(encoding, text)
         return [scores[text] for text in texts]
 
     def _transcribe(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
@@ -158,14 +156,14 @@ class Recogniser:
         self, audio: Samples, checkpoint: Checkpoint, *, full: bool, partial: bool = False
     ) -> tuple[Decoded, Sound]:
         checkpoint()
-        encoding = self._whisper.encode_full(audio) if full else self._whisper.encode_short(audio)
+        encoding = self._model.encode_full(audio) if full else self._model.encode_short(audio)
         checkpoint()
         cap = (8 + self._tokens_a_second * len(audio) // RATE) * (2 if full else 1)
         guess = self._last.guess if self._last and _start_alike(self._last.sound.audio, audio) else NO_GUESS
         if full and self._last and self._last.sound.audio is audio:  # a second opinion keeps only what was trusted
             trusted = self._last.guess.trusted
             guess = Guess(self._last.guess.tokens[: max(0, trusted)], trusted)
-        decoded = self._whisper.decode(encoding, cap, checkpoint, guess)
+        decoded = self._model.decode(encoding, cap, checkpoint, guess)
         # Words before a hesitation are heard best before it. The last of them may have been cut short.
         trusted = guess.trusted if partial or decoded.confidence < TRUSTED else len(decoded.tokens) - 2
         guess = NO_GUESS if decoded.cut_off else Guess(decoded.tokens, trusted)
@@ -210,25 +208,3 @@ def _windows(audio: Samples) -> Iterator[Samples]:
         yield audio[:cut]
         audio = audio[cut:]
     yield audio
-
-
-def _load(config: RecognitionConfig, language: Language) -> Whisper:
-    chosen = chosen_whisper(config)
-    folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
-    if missing := [name for name in ("model.bin", "tokenizer.json") if not (folder / name).is_file()]:
-        raise UserError(f"{folder} has no {missing[0]}. Set recognition.model to a faster-whisper folder or name.")
-    if config.device == "cuda" or (config.device == "auto" and has_cuda()):
-        try:
-            return CudaWhisper(folder, language)
-        except (RuntimeError, ValueError) as error:
-            if config.device == "cuda":
-                raise UserError(f'Cannot run Whisper on CUDA: {error}. Set recognition.device = "auto".') from None
-            log.warning("CUDA failed (%s), so recognition runs on the CPU.", error)
-    try:
-        return CpuWhisper(folder, language)
-    except UserError:
-        raise
-    except Exception as error:  # ONNX Runtime's errors have no narrower base
-        raise UserError(
-            f"Cannot load the Whisper model in {folder}: {error}. If it was downloaded, delete that folder."
-        ) from None

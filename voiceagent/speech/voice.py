@@ -23,7 +23,6 @@ CLAUSE_PAUSE_S = 0.08
 MAX_PHONEMES = 400  # in one pass: memory grows with the square of the length
 KEPT_S = 120  # of recent phrases, and again of repeated ones: 21 MB in all for a medium voice
 
-_USUAL_IDS = 140  # two for each phoneme of a dozen words
 _PEAK = 0.9
 _AUDIBLE = 0.01  # of the peak
 _LEAD_IN_S = 0.01
@@ -105,7 +104,7 @@ def pronounceable(text: str, language: Language) -> str:
 def _load(path: Path) -> PiperVoice:
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
-        return PiperVoice(UrgentSession(path, ENGINE_THREADS, _USUAL_IDS), config, download_dir=models.cache_folder())
+        return PiperVoice(UrgentSession(path, ENGINE_THREADS), config, download_dir=models.cache_folder())
     except Exception as error:  # ONNX Runtime's errors have no narrower base
         raise UserError(
             f"Cannot load the voice {path}: {error}. A Piper voice is an .onnx file with its .onnx.json beside it. "

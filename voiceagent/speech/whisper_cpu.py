@@ -10,6 +10,7 @@ import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,29 +18,17 @@ import numpy as np
 from voiceagent import models
 from voiceagent.audio import RATE, Samples, read_recording
 from voiceagent.language import Language
+from voiceagent.speech.greedy import Greedy, log_softmax
+from voiceagent.speech.model import MAX_TOKENS, NO_GUESS, WINDOW, Decoded, Floats, Guess
 from voiceagent.speech.onnx import UrgentSession, load_session
-from voiceagent.speech.whisper import (
-    MAX_TOKENS,
-    NO_GUESS,
-    WINDOW,
-    Decoded,
-    Floats,
-    Guess,
-    load_tokenizer,
-    log_mel,
-    mel_filters,
-)
+from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters
 from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint
 
 PADDING = 17 * RATE // 10
 FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it is made
 # Every token reads every position, and those of the fill are much alike. So one stands for this many.
 FILL_STRIDE = 6
-# In natural logarithms of probability: how far behind the best token another may be.
-TRUST = 3.0
-RIVAL_WITHIN = 1.0
 
-_USUAL_SPECTROGRAM = 80 * 1000  # ten seconds
 _MULTILINGUAL_TOKENS = 51865
 _GRAPHS_VERSION = 1  # raise it when what _prepare writes changes
 
@@ -49,8 +38,8 @@ Encoding = dict[str, Floats]  # the decoder's inputs that depend on the sound
 class CpuWhisper:
     def __init__(self, folder: Path, language: Language) -> None:
         with _prepared(folder) as graphs:
-            self._encoder = UrgentSession(graphs / "encoder.onnx", ENGINE_THREADS, _USUAL_SPECTROGRAM)
-            self._decoder = load_session(graphs / "decoder.onnx", ENGINE_THREADS, urgent=True)
+            self._encoder = UrgentSession(graphs / "encoder.onnx", ENGINE_THREADS)
+            self._decoder = UrgentSession(graphs / "decoder.onnx", ENGINE_THREADS)
             self._embeddings = np.load(graphs / "embeddings.npy", mmap_mode="r")
             self._positions = np.load(graphs / "positions.npy")
             self._filters = np.load(graphs / "filters.npy")
@@ -58,8 +47,9 @@ class CpuWhisper:
                 self._fill: list[Floats] = list(fill.values())
         self._tokenizer = load_tokenizer(folder, len(self._embeddings) >= _MULTILINGUAL_TOKENS, language)
         self._prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
-        self._never = np.r_[self._tokenizer.non_speech_tokens, self._tokenizer.eot + 1 : len(self._embeddings)]
-        self._never_first = [*self._tokenizer.encode(" "), self._tokenizer.eot]
+        end = self._tokenizer.eot
+        never = [*self._tokenizer.non_speech_tokens, *range(end + 1, len(self._embeddings))]
+        self._greedy = Greedy(end, self._tokenizer.decode, never, never_first=[*self._tokenizer.encode(" "), end])
         self.decode(self.encode_short(np.zeros(RATE, np.float32)), 4, lambda: None)  # to warm it
 
     def encode_short(self, audio: Samples) -> Encoding:
@@ -69,49 +59,23 @@ class CpuWhisper:
         return self._encode(audio, WINDOW)
 
     def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Guess = NO_GUESS) -> Decoded:
-        """Greedy. The whole `guess` is read in one pass, and kept as far as it is what would have been chosen."""
-        max_tokens = min(max_tokens, MAX_TOKENS)
         rows, past = self._read(encoding, [*self._prompt, *guess.tokens], _first(self._fill, 0))
-        no_speech = math.exp(_log_softmax(rows[0])[self._tokenizer.no_speech])
-        rows = rows[len(self._prompt) - 1 :]
-        tokens: list[int] = []
-        log_probabilities = []
-        close_calls: dict[int, int] = {}
-        while len(tokens) < max_tokens:
-            choices = self._choices(rows[0], is_first=not tokens)
-            best, second = _best_two(choices)
-            guessed = guess.tokens[len(tokens)] if len(rows) > 1 else None
-            if len(tokens) < guess.trusted and guessed not in (None, best) and choices[guessed] > choices[best] - TRUST:
-                close_calls[len(tokens)], best = best, guess.tokens[len(tokens)]
-            elif choices[second] > choices[best] - RIVAL_WITHIN and self._tokenizer.eot not in (best, second):
-                close_calls[len(tokens)] = second
-            log_probabilities.append(float(choices[best]))
-            if best == self._tokenizer.eot:
-                break
-            if best == guessed:
-                rows = rows[1:]
-            else:
-                checkpoint()
-                rows, past = self._read(encoding, [best], _first(past, len(self._prompt) + len(tokens)))
-            tokens.append(best)
-        confidence = math.exp(sum(log_probabilities) / len(log_probabilities))
-        rivals = [[*tokens[:at], token, *tokens[at + 1 :]] for at, token in close_calls.items()]
-        text, *others = (self._tokenizer.decode(reading).strip() for reading in (tokens, *rivals))
-        return Decoded(text, confidence, no_speech, len(tokens) >= max_tokens, tuple(tokens), tuple(others))
+        no_speech = math.exp(log_softmax(rows[0])[self._tokenizer.no_speech])
+
+        def read(token: int, position: int) -> Floats:
+            nonlocal past
+            checkpoint()
+            rows, past = self._read(encoding, [token], _first(past, len(self._prompt) + position))
+            return rows
+
+        return replace(self._greedy.decode(rows[len(self._prompt) - 1 :], guess, read, max_tokens), no_speech=no_speech)
 
     def score(self, encoding: Encoding, text: str) -> float:
         tokens = self._tokenizer.encode(" " + text)
         if len(tokens) > MAX_TOKENS:
             return -math.inf
         rows, _ = self._read(encoding, self._prompt + tokens, _first(self._fill, 0))
-        pairs = zip(rows[len(self._prompt) - 1 :], [*tokens, self._tokenizer.eot], strict=True)
-        return sum(float(_log_softmax(row)[token]) for row, token in pairs)
-
-    def _choices(self, row: Floats, *, is_first: bool) -> Floats:
-        row[self._never] = -np.inf
-        if is_first:
-            row[self._never_first] = -np.inf
-        return _log_softmax(row)
+        return self._greedy.score(rows[len(self._prompt) - 1 :], tokens)
 
     def _read(self, encoding: Encoding, tokens: list[int], past: list[Floats]) -> tuple[Floats, list[Floats]]:
         """The scores for what follows each of `tokens`, and the keys and values of all that has been read."""
@@ -178,16 +142,3 @@ def _sliced(arrays: list[Floats], positions: slice) -> list[Floats]:
 
 def _first(arrays: list[Floats], count: int) -> list[Floats]:
     return _sliced(arrays, slice(count))
-
-
-def _best_two(row: Floats) -> tuple[int, int]:
-    best = int(row.argmax())
-    others = row.copy()
-    others[best] = -np.inf
-    return best, int(others.argmax())
-
-
-def _log_softmax(row: Floats) -> Floats:
-    row = row - row.max()
-    normalised: Floats = row - np.log(np.exp(row).sum())
-    return normalised

@@ -8,17 +8,8 @@ import numpy as np
 
 from voiceagent.audio import RATE, Samples
 from voiceagent.language import Language
-from voiceagent.speech.whisper import (
-    MAX_TOKENS,
-    NO_GUESS,
-    WINDOW,
-    Decoded,
-    Encoding,
-    Guess,
-    load_tokenizer,
-    log_mel,
-    mel_filters,
-)
+from voiceagent.speech.model import MAX_TOKENS, NO_GUESS, WINDOW, Decoded, Encoding, Guess
+from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters
 from voiceagent.speech.worker import Checkpoint
 
 BEAMS = 5
