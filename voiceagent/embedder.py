@@ -34,12 +34,12 @@ class Embedder:
 
     def embed_lasting(self, texts: Sequence[str]) -> Vectors:
         """For the product's own sentences, whose vectors are kept beside the model."""
-        path = self._path.with_name(hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] + ".npy")
-        with suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(path))
+        path = self._path.with_name(hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] + ".npz")
+        with suppress(Exception), np.load(path) as kept:  # a zip has a checksum, and many ways to report damage
+            return np.asarray(kept["vectors"])
         vectors = self.embed(texts)
         with suppress(OSError):
-            np.save(unfinished := path.with_suffix(f".{os.getpid()}.npy"), vectors)
+            np.savez(unfinished := path.with_suffix(f".{os.getpid()}.npz"), vectors=vectors)
             unfinished.replace(path)
         return vectors
 

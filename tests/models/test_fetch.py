@@ -98,6 +98,25 @@ def test_a_lasting_fault_is_named_and_leaves_nothing(hub, fault, message):
     assert not list(models.cache_folder().rglob("toy.gguf*"))
 
 
+@pytest.mark.parametrize("damaged", [WEIGHTS[:1000], WEIGHTS[:-1] + b"?"], ids=["cut short", "changed"])
+def test_a_damaged_model_is_never_given_out_and_is_fetched_again(hub, damaged):
+    (path := models.fetch("toy")).write_bytes(damaged)
+    assert not models.is_cached("toy")
+    hub.faults = [403]
+    with pytest.raises(models.ModelUnavailable, match=r"toy is damaged.*403"):
+        models.fetch("toy")
+    assert path.exists()
+    assert models.fetch("toy").read_bytes() == WEIGHTS
+
+
+def test_a_model_that_was_put_there_by_hand_is_checked_from_then_on(hub):
+    (path := models.cache_folder() / "toy/toy.gguf").parent.mkdir(parents=True)
+    path.write_bytes(b"my own")
+    assert models.fetch("toy").read_bytes() == b"my own"
+    path.write_bytes(b"my")
+    assert not models.is_cached("toy")
+
+
 def test_no_network(hub, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -138,7 +157,12 @@ def test_two_processes_share_one_download_of_any_piper_voice(hub):
 def test_any_faster_whisper_model(hub, name, repo):
     hub.faults = [None, None, None, 404]
     folder = models.fetch(f"whisper-{name}")
-    assert {path.name for path in folder.iterdir()} == {"config.json", "tokenizer.json", "model.bin", "vocabulary.txt"}
+    assert {path.name for path in folder.glob("[!.]*")} == {
+        "config.json",
+        "tokenizer.json",
+        "model.bin",
+        "vocabulary.txt",
+    }
     assert hub.requests[0][0] == f"/{repo}/resolve/main/config.json"
 
 

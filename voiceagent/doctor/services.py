@@ -14,7 +14,7 @@ from voiceagent.errors import UserError
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
-from voiceagent.speech.choice import chosen_voice, chosen_recogniser
+from voiceagent.speech.choice import chosen_recogniser, chosen_voice
 from voiceagent.store.store import open_store
 
 LEAST_FREE_BYTES = 100_000_000
@@ -100,4 +100,4 @@ async def check_llm(config: Config) -> str:
 
 def _require_cached(model: object) -> None:
     if isinstance(model, str) and not models.is_cached(model):
-        raise UserError(f"{model} has not been downloaded. Run `voiceagent models`.")
+        raise UserError(f"{model} has not been downloaded, or is damaged. Run `voiceagent models`.")

@@ -2,6 +2,7 @@
 
 from voiceagent.models.cache import cache_folder, fetch, is_cached, put_in_place
 from voiceagent.models.catalogue import DEFAULT_LLM, FALLBACK_LLM, Model, ModelUnavailable, describe, manifest
+from voiceagent.models.checksums import checksum, is_undamaged
 
 __all__ = [
     "DEFAULT_LLM",
@@ -9,9 +10,11 @@ __all__ = [
     "Model",
     "ModelUnavailable",
     "cache_folder",
+    "checksum",
     "describe",
     "fetch",
     "is_cached",
+    "is_undamaged",
     "manifest",
     "put_in_place",
 ]

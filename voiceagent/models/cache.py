@@ -1,4 +1,4 @@
-"""The folder of ready models. A model appears there in one rename, so whatever is there is whole."""
+"""The folder of ready models. A model appears there whole, in one rename, and is checked before it is used."""
 
 import errno
 import logging
@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from voiceagent.models.catalogue import Model, ModelUnavailable, describe
+from voiceagent.models.checksums import is_undamaged, record_checksums
 
 LOCK_WAIT_S = 3600
 
@@ -30,13 +31,17 @@ def is_cached(name: str) -> bool:
 
 
 def fetch(name: str) -> Path:
-    """The file or folder to load. Blocks while a model that is not cached is downloaded and converted."""
+    """The file or folder to load. Blocks while a model that is missing or damaged is downloaded and converted."""
     model = describe(name)
     try:
         if not _is_ready(model):
             with _workshop(model) as workshop:
                 if not _is_ready(model):  # another process may have got there first
                     _install(model, workshop)
+    except ModelUnavailable as error:
+        if _is_present(model):
+            raise ModelUnavailable(f"The cached {name} is damaged. {error}") from None
+        raise
     except OSError as error:
         fix = "Free some space" if error.errno == errno.ENOSPC else "Check that folder"
         raise ModelUnavailable(
@@ -50,8 +55,12 @@ def _folder(model: Model) -> Path:
     return cache_folder() / model.name.replace("/", "--")
 
 
-def _is_ready(model: Model) -> bool:
+def _is_present(model: Model) -> bool:
     return (_folder(model) / (model.load or "model.bin")).is_file()
+
+
+def _is_ready(model: Model) -> bool:
+    return _is_present(model) and is_undamaged(_folder(model))
 
 
 @contextmanager
@@ -90,12 +99,13 @@ def _install(model: Model, workshop: Path) -> None:
         except (ValueError, KeyError) as error:
             shutil.rmtree(workshop)
             raise ModelUnavailable(f"The download of {model.name} is damaged ({error}). Try again.") from None
-    shutil.rmtree(_folder(model), ignore_errors=True)  # what is left of a copy that was partly deleted
+    shutil.rmtree(_folder(model), ignore_errors=True)  # a damaged copy
     put_in_place(ready, _folder(model))
     shutil.rmtree(workshop, ignore_errors=True)
 
 
 def put_in_place(finished: Path, target: Path) -> None:
+    record_checksums(finished)
     for path in finished.iterdir():  # or a power cut could leave empty files under the final name
         with path.open("r+b") as file:
             os.fsync(file.fileno())

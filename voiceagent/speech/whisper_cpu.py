@@ -7,6 +7,7 @@ it to stop. So the rest of the window is filled from the encoding of one short p
 import hashlib
 import math
 import platform
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -99,12 +100,12 @@ class CpuWhisper:
 @contextmanager
 def _prepared(folder: Path) -> Iterator[Path]:
     """The folder of this model's graphs. They are made once, or at every start if the cache cannot be written."""
-    weights = (folder / "model.bin").stat()
-    key = (folder.resolve(), weights.st_size, weights.st_mtime_ns, _has_block_kernels(), FILL_STRIDE, _GRAPHS_VERSION)
+    key = (models.checksum(folder / "model.bin"), _has_block_kernels(), FILL_STRIDE, _GRAPHS_VERSION)
     ready = models.cache_folder() / ".graphs" / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
-    if ready.is_dir():
+    if ready.is_dir() and models.is_undamaged(ready):
         yield ready
         return
+    shutil.rmtree(ready, ignore_errors=True)
     try:
         ready.parent.mkdir(parents=True, exist_ok=True)
         workshop = tempfile.TemporaryDirectory(dir=ready.parent, ignore_cleanup_errors=True)
@@ -115,7 +116,7 @@ def _prepared(folder: Path) -> Iterator[Path]:
         _prepare(folder, made)
         with suppress(OSError):  # another process may have got there first
             models.put_in_place(made, ready)
-        yield ready if ready.is_dir() else made
+        yield made if made.is_dir() else ready
 
 
 def _prepare(folder: Path, target: Path) -> None:
