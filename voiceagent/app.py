@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from voiceagent.speech.voice import Voice
 
 log = logging.getLogger(__name__)
+SERVER_WARMS_WITHIN_S = 15  # after that, listening begins while it goes on
 
 
 class App:
@@ -218,11 +219,20 @@ class App:
         await self.warm_router()
         await self.shelf.warm()
         if self.llm:
-            try:
-                await self._executor.find_tools()
-                await llm_loop.warm(self.llm, self.language, self._executor.tools, self.home)
-            except LlmUnavailable as error:
-                log.warning("%s Commands work without it.", error)
+            await self._executor.find_tools()
+            warming = asyncio.create_task(self._warm_llm(self.llm))
+            self._stack.callback(warming.cancel)
+            limit_s = None if self.config.llm.server == "embedded" else SERVER_WARMS_WITHIN_S
+            if (await asyncio.wait([warming], timeout=limit_s))[0]:
+                warming.result()
+            else:
+                log.warning("The LLM server has not answered yet. Commands work without it.")
+
+    async def _warm_llm(self, llm: Llm) -> None:
+        try:
+            await llm_loop.warm(llm, self.language, self._executor.tools, self.home)
+        except LlmUnavailable as error:
+            log.warning("%s Commands work without it.", error)
 
     def _change_pace(self, what: Saving, saves: bool) -> None:
         if what == "model" and self._recogniser:

@@ -4,6 +4,8 @@ import json
 import os
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 
 def _exit_with_parent() -> None:
@@ -21,6 +23,8 @@ def main() -> None:
     os.dup2(2, 1)
     if hasattr(os, "nice"):
         os.nice(10)  # the model writes faster than anyone speaks, so hearing and speaking come first
+    with suppress(OSError):  # when Linux runs out of memory, this is the process to end
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
     import xllamacpp
 

@@ -1,6 +1,7 @@
 """The built-in LLM: which model it runs, and the process that it runs in."""
 
 import asyncio
+import http.client
 import json
 import logging
 import os
@@ -8,7 +9,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from voiceagent.errors import UserError
 from voiceagent.llm.types import LlmUnavailable
 
 LOAD_TIMEOUT_S = 180
+HEALTH_TIMEOUT_S = 5
 MAX_THREADS = 8
 TINY_BYTES = 450_000_000
 TINY_CONTEXT_TOKENS = 1024
@@ -67,7 +69,7 @@ def _default_or_fallback() -> str:
     default, fallback = models.DEFAULT_LLM, models.FALLBACK_LLM
     if models.is_cached(default):
         return default
-    problem = f"The default LLM, {default}, has not been downloaded."
+    problem = f"The default LLM, {default}, is not in the cache."
     if not models.is_cached(fallback):
         try:
             models.fetch(default)
@@ -88,6 +90,7 @@ class EmbeddedServer:
     def __init__(self, model: LocalModel) -> None:
         self.key = secrets.token_urlsafe(24)
         self._model = model
+        self._address = ""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
         private = ("LLAMA_", "LLM_", "OPENAI_", "HASS_", "MQTT_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(private)}
@@ -122,7 +125,18 @@ class EmbeddedServer:
                 f"llama.cpp could not load {self._model.path} ({self._complaint()}). Check that it is a whole GGUF "
                 "chat model that fits in memory, or use --llm URL or --llm off."
             )
+        self._address = address.removeprefix("http://")
         return f"{address}/v1"
+
+    def stop_if_stuck(self) -> None:
+        """This blocks. A model that is only slow still answers here, and so keeps what it has read."""
+        try:
+            with closing(http.client.HTTPConnection(self._address, timeout=HEALTH_TIMEOUT_S)) as connection:
+                connection.request("GET", "/health")
+                connection.getresponse().close()
+        except (OSError, http.client.HTTPException):
+            log.warning("The built-in LLM has stopped answering, so it is started again.")
+            self.stop()
 
     def stop(self) -> None:
         self._process.kill()  # it has nothing to save

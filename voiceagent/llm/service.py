@@ -43,6 +43,7 @@ class Llm:
         second = config.fallback if isinstance(config, LlmConfig) else None
         self._fallback = Llm(second, "LLM_FALLBACK_API_KEY") if second and second.server != "off" else None
         self._rests_until = 0.0
+        self._may_be_stuck = False
         self._idle_work: set[asyncio.Task[None]] = set()
         self._embedded = config.server == "embedded"
         self._model_name = config.model
@@ -108,6 +109,7 @@ class Llm:
 
     def note_failure(self) -> None:
         self._rests_until = time.monotonic() + REST_S
+        self._may_be_stuck = True
 
     def when_idle(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Run `work` between turns. It is cancelled by the next turn in any room, and not run again."""
@@ -142,6 +144,9 @@ class Llm:
         """Return once the LLM can answer. A caller that is cancelled leaves the start running for the next."""
         if self._config.server == "off":
             raise LlmUnavailable("The LLM is off. Turn it on with --llm embedded or --llm URL.")
+        if self._may_be_stuck and self._server and self._client:
+            await in_background(self._server.stop_if_stuck)
+        self._may_be_stuck = False
         if self._starting is None or self._starting.done():
             if self._client and (self._server is None or self._server.running):
                 return
