@@ -40,6 +40,15 @@ async def test_only_a_report_of_the_new_state_means_done(act, status, said):
 
 
 @on_virtual_clock
+async def test_a_device_that_may_have_obeyed_unseen_is_not_already_as_it_was():
+    rig = Rig(LAMP)
+    rig.acts[LAMP.id] = []
+    assert "didn't confirm" in await rig("turn_on", LAMP.id)
+    rig.acts[LAMP.id] = NotSent()
+    assert "nothing was sent" in await rig("turn_off", LAMP.id)
+
+
+@on_virtual_clock
 async def test_a_device_that_never_reports_is_not_waited_for():
     rig = Rig(device("switch.pump", reports=False))
     rig.acts["switch.pump"] = []

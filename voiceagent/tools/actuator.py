@@ -1,9 +1,10 @@
 """Sends changes to devices, and waits for their reports. Nothing is ever sent twice."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from voiceagent.home.change import Change, obstacle, reached
 from voiceagent.home.device import OFFLINE, Device, effects, within
@@ -39,11 +40,15 @@ class Actuator:
         self._home = home
         self._under_way: dict[str, asyncio.Task[Outcome]] = {}
         self._following: set[asyncio.Task[None]] = set()
+        self._unconfirmed: dict[str, Mapping[str, Any]] = {}  # how each device stood when it left a command unconfirmed
 
     def foregone(self, change: Change) -> Outcome | None:
-        """A device that is still on its way elsewhere is not already where it is wanted."""
+        """A device that is on its way elsewhere, or may have got there unseen, is not already where it is wanted."""
         outcome = foregone(self._home, change)
-        return None if outcome and outcome.reason == "already" and change.device in self._under_way else outcome
+        if outcome and outcome.reason == "already":
+            is_unsure = change.device in self._under_way or self._unconfirmed.get(change.device) == outcome.before
+            return None if is_unsure else outcome
+        return outcome
 
     async def carry_out(self, changes: list[Change], agreed: list[Change], follow_up: FollowUp) -> list[Outcome]:
         """Devices work side by side, and each takes its own changes in order. `agreed` are the risks with a yes."""
@@ -105,10 +110,19 @@ class Actuator:
         if overtaken := self._under_way.pop(device.id, None):
             overtaken.cancel()
         members = [share for _, share in _awaited(self._home, change)]
-        trying = attempt(self._home, device, change, members, send=send, turning_back=bool(overtaken))
+        turning_back = bool(overtaken) or self._unconfirmed.get(device.id) == device.values
+
+        async def trying() -> Outcome:
+            outcome = await attempt(self._home, device, change, members, send=send, turning_back=turning_back)
+            if outcome.reason == "unconfirmed":
+                self._unconfirmed[device.id] = device.values
+            elif outcome.status == "ok":
+                self._unconfirmed.pop(device.id, None)
+            return outcome
+
         if device.kind not in SLOW_TIMEOUT_S:
-            return await trying
-        task = self._under_way[device.id] = asyncio.create_task(trying)
+            return await trying()
+        task = self._under_way[device.id] = asyncio.create_task(trying())
 
         def ended() -> Outcome:
             if self._under_way.get(device.id) is task:
