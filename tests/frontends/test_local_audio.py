@@ -11,6 +11,7 @@ import pytest
 from tests.support.room import open_room, running, wait_for
 from voiceagent.audio import RATE
 from voiceagent.config import AudioConfig
+from voiceagent.errors import UserError
 from voiceagent.frontends.local_audio import MICROPHONE_BACKLOG_S, YIELD_S, LocalAudio, LocalSpeaker, Microphone
 from voiceagent.frontends.portaudio import BLOCK_S
 
@@ -86,6 +87,19 @@ def test_without_webrtc_it_is_deaf_while_it_speaks(monkeypatch, caplog):
         audio.microphone, audio.speaker = Microphone(), LocalSpeaker()
         audio.load()
     assert audio.hears_itself and "pywebrtc-audio" in caplog.text
+
+
+def test_one_assistant_at_a_time_listens_to_a_microphone(tmp_path):
+    def claim(device):
+        with closing(LocalAudio(AudioConfig(input_device=device))) as audio:
+            audio.claim_microphone(tmp_path)
+
+    with closing(LocalAudio(AudioConfig(input_device="desk"))) as first:
+        first.claim_microphone(tmp_path)
+        claim("hall")
+        with pytest.raises(UserError, match="already listening"):
+            claim("desk")
+    claim("desk")
 
 
 def test_devices_that_vanish_are_used_again_when_they_return(tmp_path):

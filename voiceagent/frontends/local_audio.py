@@ -3,18 +3,23 @@
 import asyncio
 import logging
 import math
+import os
 import threading
 import time
+import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Self
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from voiceagent.audio import RATE, Resampler, Samples
 from voiceagent.config import AudioConfig
+from voiceagent.errors import UserError
 from voiceagent.frontends.portaudio import BLOCK_S, LATENCY_S, Streams
 from voiceagent.speech.echo import EchoControl, Enhancer, Reference
 
@@ -181,6 +186,7 @@ class LocalAudio:
     def __init__(self, config: AudioConfig) -> None:
         self._config = config
         self._streams = Streams()
+        self._claim = ExitStack()
         self._echo: EchoControl | None = None
         self._enhancer: Enhancer | None = None
         self.microphone: Microphone | None = None
@@ -189,6 +195,20 @@ class LocalAudio:
     @property
     def hears_itself(self) -> bool:
         return self._echo is None
+
+    def claim_microphone(self, data_dir: Path) -> None:
+        """A sound server would let two assistants listen, and each command would then be carried out twice."""
+        which = repr([self._config.input_device, *map(os.getenv, ("PULSE_SERVER", "PULSE_SOURCE"))])
+        try:
+            data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._claim.enter_context(FileLock(data_dir / f"microphone-{zlib.crc32(which.encode()):x}.lock", timeout=1))
+        except Timeout:
+            raise UserError(
+                f"Another voiceagent is already listening to this microphone, with the data in {data_dir}. "
+                "Stop it first, or use `voiceagent chat` or `voiceagent ask` beside it."
+            ) from None
+        except OSError:
+            pass  # opening the store will say what is wrong with the folder
 
     def open_microphone(self) -> None:
         self._streams.open("input", self._config.input_device, microphone := Microphone())
@@ -226,6 +246,7 @@ class LocalAudio:
 
     def close(self) -> None:
         self._streams.close()
+        self._claim.close()
 
 
 class SilentSpeaker:
