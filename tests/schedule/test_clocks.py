@@ -1,6 +1,7 @@
 """Recurrence, clock changes, sleep and restarts."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -108,3 +109,44 @@ async def test_a_skipped_day_stays_silent(tmp_path, wall):
         room = home.room("Study")
         await room.ask("wake me at 7 every day", "cancel friday's alarm")
         assert [await rings_by(f"2026-03-0{day} 07:00", wall, room) for day in (5, 6, 7)] == [1, 0, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a sleep cannot be told from a jump")
+@pytest.mark.parametrize("wrong", ["2026-02-20 09:00", "2026-04-20 09:00"], ids=["behind", "ahead"])
+@on_virtual_clock
+async def test_an_alarm_that_was_set_by_a_wrong_clock_still_rings(tmp_path, wall, wrong):
+    wall.set(wrong)
+    async with house(tmp_path) as home:
+        room = home.room("Study")
+        await room.ask("wake me at 7 am")
+        wall.set("2026-03-04 14:00")
+        await asyncio.sleep(2)
+        (news,) = room.announced
+        assert news.startswith("My clock has jumped") and news.endswith("now rings tomorrow at 7 a.m.")
+        assert await rings_by("2026-03-05 07:00", wall, room) == 1
+
+
+@pytest.mark.parametrize("wrong", ["1970-01-02 06:59", "2025-11-20 06:59"])
+@on_virtual_clock
+async def test_a_boot_with_a_wrong_clock_neither_acts_by_it_nor_invents_a_miss(tmp_path, wall, wrong):
+    async with house(tmp_path) as home:
+        await home.room("Study").ask("heater off at 7 am every day", "roast timer for 2 hours")
+    wall.boot = "second"
+    wall.set(wrong)
+    async with house(tmp_path) as home:
+        room = home.room("Study")
+        await asyncio.sleep(70)
+        assert "can't tell how long" in await room.ask("list timers")
+        wall.set("2026-03-04 15:00")
+        await asyncio.sleep(2)
+        assert (room.announced, home.state("switch.heater")) == ([], "on")
+        assert await room.ask("list timers") == "The roast timer has 1 hour left."
+
+
+@on_virtual_clock
+async def test_a_clock_that_was_never_set_takes_no_time_of_day(tmp_path, wall):
+    wall.set("1970-01-02 00:00")
+    async with house(tmp_path) as home:
+        room = home.room("Study")
+        assert "hasn't been set" in await room.ask("wake me at 7 am")
+        assert await room.ask("timer for 5 minutes") == "Timer set for 5 minutes."

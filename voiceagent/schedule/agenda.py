@@ -33,6 +33,7 @@ class Agenda:
         self.entries: Sequence[Entry] = ()  # replaced, never changed, so that a thread may read it
         self.on_change: Callable[[], None] = lambda: None
         self.is_watched_here = False
+        self.has_the_watch = False  # of all the processes on this data folder, one has
         self.sounding: set[int] = set()  # the IDs of those whose first ring has begun
         self._schedule = schedule
         self._lock_file = folder / f"schedule-{schedule.home}.lock"
@@ -42,8 +43,14 @@ class Agenda:
         self.entries = await self._schedule.all()
         self.on_change()
 
-    async def change(self, edit: Callable[[list[Entry]], T]) -> T:
-        result, self.entries = await self._schedule.change(edit)
+    @property
+    def has_unsaved(self) -> bool:
+        return self._schedule.has_unsaved
+
+    async def change(self, edit: Callable[[list[Entry]], T], *, even_unsaved: bool = False) -> T:
+        """A promise must be saved before it is made. Keeping one must not wait for a full disk, so that is done
+        `even_unsaved`; but only by the process that has the watch, since no other would learn of it."""
+        result, self.entries = await self._schedule.change(edit, even_unsaved=even_unsaved and self.has_the_watch)
         self.on_change()
         return result
 
@@ -75,9 +82,8 @@ class Agenda:
         """Those that ring, or did so lately enough to be snoozed. One that still waits for a reply to end does not
         count, or the "stop" that ends the reply would lose it."""
         rung = (e for e in entries if e.state == "told" or (e.state == "due" and e.id in self.sounding))
-        return [
-            e for e in rung if e.kind != "action" and e.late <= MISSED_AFTER_S and -self.clock.left(e) < KEPT_AFTER_S
-        ]
+        lately = (e for e in rung if -KEPT_AFTER_S < self.clock.left(e) <= 0)
+        return [e for e in lately if e.kind != "action" and e.late <= MISSED_AFTER_S]
 
     def refusal(self, key: str, **values: object) -> BadInput:
         said = self.wording.say(key, **values)
@@ -97,6 +103,8 @@ class Agenda:
             entry.length = when.seconds
             self.clock.count_down(entry, when.seconds)
             return
+        if not self.clock.is_set:
+            raise self.refusal("clock.unset")
         try:
             now = self.clock.now(when.zone)
         except (ZoneInfoNotFoundError, ValueError, OSError):

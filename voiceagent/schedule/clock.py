@@ -10,10 +10,17 @@ from zoneinfo import ZoneInfo
 
 from voiceagent.store.schedule import Entry
 
+_UNSET_BEFORE = 1_577_836_800  # 2020
+
 
 class Clock:
     def wall(self) -> float:
         return time.time()
+
+    @property
+    def is_set(self) -> bool:
+        """A machine with no clock chip may boot in 1970, and stay there until it reaches a time server."""
+        return self.wall() > _UNSET_BEFORE
 
     def ticks(self) -> float:
         """Nobody can set this clock. On Linux it also counts while the machine sleeps."""
@@ -46,6 +53,10 @@ class Clock:
             return self._until(datetime.fromisoformat(entry.local), entry.zone)
         return entry.ticks - self.ticks() if entry.boot == self.boot else entry.ends - self.wall()
 
+    def has_lost_count(self, entry: Entry) -> bool:
+        """Whether a length of time was begun before a reboot, and the wall has not yet caught up with that moment."""
+        return entry.state == "waiting" and not entry.local and entry.boot != self.boot and self.wall() < entry.since
+
     def moment(self, entry: Entry) -> datetime:
         """On the wall, in the entry's zone."""
         if entry.local:
@@ -58,7 +69,8 @@ class Clock:
 
     def count_down(self, entry: Entry, seconds: float) -> None:
         entry.state, entry.local, entry.zone, entry.weekdays, entry.monthday = "waiting", "", "", [], 0
-        entry.ends, entry.boot, entry.ticks = self.wall() + seconds, self.boot, self.ticks() + seconds
+        entry.since, entry.boot = self.wall(), self.boot
+        entry.ends, entry.ticks = entry.since + seconds, self.ticks() + seconds
 
     def set_next(self, entry: Entry, hour: int, minute: int, first: date | None = None) -> None:
         """Set it for the next such time on one of its days, no earlier than `first`."""
@@ -67,7 +79,8 @@ class Clock:
         moment = datetime(start.year, start.month, start.day, hour, minute)
         while self._until(moment, entry.zone) <= 0 or not is_one_of_its_days(entry, moment.date()):
             moment += timedelta(days=1)
-        entry.local, entry.since = moment.isoformat(timespec="minutes"), self.wall()
+        entry.local = moment.isoformat(timespec="minutes")
+        entry.since, entry.boot, entry.ticks = self.wall(), self.boot, self.ticks()
         entry.skipped = [day for day in entry.skipped if day >= today.isoformat()]
 
     def set_latest(self, entry: Entry) -> None:

@@ -144,7 +144,7 @@ def _stopping_tool(agenda: Agenda) -> Tool:
                 else:
                     entries.remove(entry)
 
-        await agenda.change(edit)
+        await agenda.change(edit, even_unsaved=True)
         if not snooze_seconds:
             return _result(agenda.wording.say("stopped"))
         said = agenda.wording.say("snoozed", length=agenda.wording.length(snooze_seconds))

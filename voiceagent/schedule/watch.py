@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.schedule.actions import Actions
 from voiceagent.schedule.agenda import KEPT_AFTER_S, Agenda
+from voiceagent.schedule.jumps import Jumps
 from voiceagent.schedule.ringer import MISSED_AFTER_S, Ringer, Room
 from voiceagent.store.schedule import Entry
 from voiceagent.store.store import StoreError
@@ -23,7 +24,6 @@ LEFT_TO_OTHERS_S = 2.0  # how long a process that is better placed gets to take 
 ABANDONED_AFTER_S = 60.0  # taken, but never told: that process has died
 STOP_COUNTS_FOR_S = 20  # after the last ring
 BACK_WITHIN_S = 100  # how long a ring waits for a satellite that is away, if no other room has a speaker
-DAY_S = 86400
 
 
 class Watch:
@@ -31,11 +31,13 @@ class Watch:
         self._agenda = agenda
         self._clock = agenda.clock
         self._actions = actions
+        self._jumps = Jumps(agenda.clock, agenda.wording)
         self._ringers: list[tuple[str | None, Ringer]] = []
         self.expected_rooms: set[str] = set()  # their satellites come and go
         self._acting: dict[int, asyncio.Task[None]] = {}
         self._checking = asyncio.Lock()
         self._is_first = False  # among the processes on this data folder
+        self._stands_back_until = 0.0  # after a write has failed, since the first may have rung from memory
         self._running: asyncio.Task[None] | None = None
         # Takes a routine's entry, a way to speak in its room, and whether the entry was abandoned.
         self.resume_routine: Callable[[Entry, Callable[[str], None], bool], Awaitable[None]] | None = None
@@ -78,10 +80,17 @@ class Watch:
 
     async def check(self) -> None:
         async with self._checking:
-            await self._agenda.refresh()
-            if not (self._ringers and any(map(self._needs_care, self._agenda.entries))):
+            agenda = self._agenda
+            with suppress(StoreError):  # what was last read still holds
+                await agenda.refresh()
+            if any(map(self._jumps.has_thrown, agenda.entries)) and self._ringers:
+                await self._follow_the_clock()
+            is_needed = bool(self._ringers) and any(map(self._needs_care, agenda.entries))
+            if self._is_first or not is_needed:
+                self._stands_back_until = 0
+            if self._clock.ticks() < self._stands_back_until or not (is_needed or agenda.has_unsaved):
                 return
-            for entry, was_abandoned in await self._agenda.change(self._take):
+            for entry, was_abandoned in await agenda.change(self._take, even_unsaved=True):
                 if entry.kind == "action":
                     self._acting[entry.id] = asyncio.create_task(self._act(entry, was_abandoned))
                 else:
@@ -93,13 +102,18 @@ class Watch:
         try:
             while True:
                 lock = lock or await asyncio.to_thread(self._agenda.take_the_watch)
-                self._is_first = lock is not None
+                self._is_first = self._agenda.has_the_watch = lock is not None
                 try:
                     await self.check()
                     failing = False
-                except Exception as error:  # or one bad moment would silence every later alarm
+                except StoreError as error:  # the first never gets here
+                    log.error("%s Timers are left to the voiceagent that started first.", error)
+                    if not self._stands_back_until:
+                        self._tell_everywhere(self._agenda.wording.say("may_not_ring"))
+                    self._stands_back_until = self._clock.ticks() + MISSED_AFTER_S
+                except Exception:  # or one bad moment would silence every later alarm
                     if not failing:
-                        log.error("Timers cannot ring. %s", error, exc_info=not isinstance(error, StoreError))
+                        log.exception("Timers cannot ring")
                         self._tell_everywhere(self._agenda.wording.say("cannot_ring"))
                     failing = True
                 ahead = [self._clock.left(entry) for entry in self._agenda.entries if entry.state == "waiting"]
@@ -107,6 +121,14 @@ class Watch:
         finally:
             if lock:
                 lock.release()
+
+    async def _follow_the_clock(self) -> None:
+        def edit(entries: list[Entry]) -> list[tuple[Entry, str]]:
+            return [(entry, self._jumps.put_right(entry)) for entry in entries if self._jumps.has_thrown(entry)]
+
+        for entry, news in await self._agenda.change(edit, even_unsaved=True):
+            if news:
+                self._place(entry)[1].room.announce(news)
 
     def _tell_everywhere(self, text: str) -> None:
         for _, ringer in self._ringers if self._agenda.entries else ():
@@ -129,32 +151,21 @@ class Watch:
             return False
         is_best = any(self._is_first or ringer.room.is_audible for ringer in here)
         is_due = -left >= (0 if is_best else LEFT_TO_OTHERS_S / 4 if here else LEFT_TO_OTHERS_S)
-        return entry.state == "waiting" and (is_due or self._was_thrown(entry))
-
-    def _was_thrown(self, entry: Entry) -> bool:
-        """Whether the clock has been set so that what is stored has gone wrong."""
-        if entry.local:
-            return entry.repeats and entry.since > self._clock.wall() + DAY_S
-        return abs(self._clock.wall() + self._clock.left(entry) - entry.ends) > 5  # it would show after a reboot
+        return entry.state == "waiting" and is_due and not self._jumps.has_thrown(entry)
 
     def _take(self, entries: list[Entry]) -> list[tuple[Entry, bool]]:
+        """Each with whether it was abandoned."""
         clock, taken = self._clock, []
-        for entry in list(filter(self._needs_care, entries)):
-            left, moment = clock.left(entry), clock.moment(entry)
+        for entry in list(filter(self._needs_care, entries)) if self._ringers else ():
             if entry.state == "told":
                 entries.remove(entry)
-            elif left > 0 and entry.local:
-                clock.set_next(entry, moment.hour, moment.minute)
-            elif left > 0:
-                clock.count_down(entry, left)
-            else:
-                if entry.repeats:
-                    entries.append(self._next_time(entry))
-                    left = clock.left(entry)
-                taken.append((entry, entry.state == "due"))
-                entry.late = (entry.late if entry.state == "due" else 0) - left
-                clock.count_down(entry, 0)
-                entry.state, entry.room = "due", self._place(entry)[0]
+                continue
+            if entry.repeats:
+                entries.append(self._next_time(entry))
+            taken.append((entry, entry.state == "due"))
+            entry.late = (entry.late if entry.state == "due" else 0) - clock.left(entry)
+            clock.count_down(entry, 0)
+            entry.state, entry.room = "due", self._place(entry)[0]
         return taken
 
     def _next_time(self, entry: Entry) -> Entry:
@@ -187,7 +198,7 @@ class Watch:
                     entry.state, entry.rings_for = "told", rings_for + STOP_COUNTS_FOR_S - self._clock.left(entry)
 
         try:
-            await self._agenda.change(edit)
+            await self._agenda.change(edit, even_unsaved=True)
         except StoreError as error:
             log.error("%s", error)
 

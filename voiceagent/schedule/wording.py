@@ -65,6 +65,8 @@ class Wording:
         return self.phrase("when.at", day=self.day(moment.date(), zone), time=self.time(moment, zone))
 
     def when(self, entry: Entry) -> str:
+        if self._clock.has_lost_count(entry):
+            return self.phrase("clock.some_time")
         if not entry.local:
             return self.phrase("when.after", length=self.roughly(self._clock.left(entry)))
         moment = self._clock.moment(entry)
@@ -84,6 +86,8 @@ class Wording:
 
     def status(self, entry: Entry) -> str:
         left = self._clock.left(entry)
+        if entry.kind == "timer" and self._clock.has_lost_count(entry):
+            return self.say("clock.lost_count", title=self.title(entry))
         if entry.kind == "timer":
             key = "paused" if entry.state == "paused" else "timer" if left > 0 else "over"
             return self.say(f"status.{key}", title=self.title(entry), left=self.roughly(left))
