@@ -60,7 +60,7 @@ ensure_system_packages() {
     fi
     have python3 || [[ -n ${PYTHON:-} || -x $venv/bin/python ]] || wanted+=(python3 python3-venv)
     if [[ $purpose == test ]]; then
-        wanted+=(mosquitto pulseaudio pulseaudio-utils libasound2-plugins)
+        wanted+=(mosquitto pulseaudio pulseaudio-utils libasound2-plugins libatomic1) # Playwright needs the last
         have chromium-browser || wanted+=(chromium) # the first is Ubuntu's name for it
     elif [[ -n ${PULSE_SERVER:-} ]] || have pulseaudio || have pipewire-pulse; then
         # PortAudio speaks ALSA, and reaches a sound server through one of these plug-ins.
@@ -73,21 +73,26 @@ ensure_system_packages() {
     say "Carrying on without them. Typed input works; sound may not."
 }
 
+# Some dependencies have no wheel for a newer Python, or for a 32-bit one.
+will_do() { "$1" -c 'import sys; sys.exit(not ((3, 11) <= sys.version_info < (3, 15) and sys.maxsize > 2**32))' 2>/dev/null; }
+
 find_python() {
     local python
-    for python in ${PYTHON:+"$PYTHON"} python3 python3.13 python3.12 python3.11 python3.14 python; do
-        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    for python in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11 python; do
+        if will_do "$python"; then
             printf '%s' "$python"
             return
         fi
-        [[ -z ${PYTHON:-} ]] || fail "PYTHON=$PYTHON is not Python 3.11 or newer."
+        [[ -z ${PYTHON:-} ]] || fail "PYTHON=$PYTHON is not a 64-bit Python from 3.11 to 3.14."
     done
-    say "voiceagent needs Python 3.11 or newer. Install it, or give its path in PYTHON."
+    [[ $(getconf LONG_BIT 2>/dev/null) != 32 ]] ||
+        fail "voiceagent needs a 64-bit system. On a Raspberry Pi, install the 64-bit Raspberry Pi OS."
+    say "voiceagent needs Python 3.11 to 3.14. Install one, or give its path in PYTHON."
     say "  Debian 12, Ubuntu 24.04: sudo apt-get install python3 python3-venv"
     say "  Ubuntu 22.04:            sudo apt-get install python3.11 python3.11-venv"
-    say "  Fedora:                  sudo dnf install python3"
-    say "  Arch:                    sudo pacman -S python"
-    fail "  macOS:                   brew install python"
+    say "  Fedora:                  sudo dnf install python3.14"
+    say "  macOS:                   brew install python@3.14"
+    fail "  Anywhere, with uv:       uv python install 3.14"
 }
 
 create_venv() {
@@ -105,7 +110,7 @@ create_venv() {
 # A killed pip can leave half a package that looks whole, and a moved environment's scripts hold the old path.
 can_build_on_venv() {
     [[ ! -e $venv/unfinished && $(cat "$venv/made-in" 2>/dev/null || printf '%s' "$root") == "$root" ]] &&
-        "$venv/bin/python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
+        will_do "$venv/bin/python" &&
         { "$venv/bin/python" -c 'import pip' || "$venv/bin/python" -m ensurepip; } >/dev/null 2>&1
 }
 
