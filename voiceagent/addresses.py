@@ -4,6 +4,8 @@ import ipaddress
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+SATELLITE_PORT = 10700
+
 
 def host_and_port(address: str) -> tuple[str, int]:
     """From HOST:PORT or tcp://HOST:PORT. Raises ValueError."""
@@ -40,6 +42,13 @@ def checked_network(network: str) -> str:
     if parsed.prefixlen == 0:
         raise ValueError("that would let in anyone, so list the machines or your own network")
     return str(parsed)
+
+
+def satellite_address(allowed: Sequence[str]) -> str:
+    """Where a satellite waits unless it is told: on the network only once another machine is allowed."""
+    others = [network for network in map(ipaddress.ip_network, allowed) if not network.is_loopback]
+    host = "127.0.0.1" if not others else "0.0.0.0" if any(network.version == 4 for network in others) else "[::]"
+    return f"{host}:{SATELLITE_PORT}"
 
 
 def is_loopback(host: str) -> bool:

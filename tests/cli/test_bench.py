@@ -39,12 +39,24 @@ def test_the_advice_follows_the_speed_of_recognition(took_ms, model, profile):
 
 
 @pytest.mark.parametrize(
-    ("board", "profile"),
-    [("Raspberry Pi 5 Model B Rev 1.0\0", "pi5"), ("Raspberry Pi 4 Model B Rev 1.5\0", "pi4"), ("Other", "laptop")],
+    ("board", "memory_mb", "profile"),
+    [
+        ("Raspberry Pi 5 Model B Rev 1.0\0", 4000, "pi5"),
+        ("Raspberry Pi 4 Model B Rev 1.5\0", 900, "pi4"),
+        ("Raspberry Pi 400 Rev 1.0\0", 3800, "pi4"),
+        ("Raspberry Pi Compute Module 4 Rev 1.0\0", 1800, "pi4"),
+        ("Raspberry Pi Compute Module 3 Plus Rev 1.0\0", 900, "satellite"),
+        ("Raspberry Pi 3 Model B Plus Rev 1.3\0", 900, "satellite"),
+        ("Raspberry Pi Zero 2 W Rev 1.0\0", 420, "satellite"),
+        ("Another board", 480, "satellite"),
+        ("Another board", 8000, "laptop"),
+    ],
 )
-def test_the_profile_follows_the_board(monkeypatch, tmp_path, board, profile):
+def test_the_profile_follows_the_board(monkeypatch, tmp_path, board, memory_mb, profile):
     monkeypatch.setattr(profiles, "_BOARD", tmp_path / "model")
+    monkeypatch.setattr(profiles, "_MEMORY", tmp_path / "meminfo")
     (tmp_path / "model").write_text(board)
+    (tmp_path / "meminfo").write_text(f"MemTotal:  {memory_mb * 1024} kB\nMemFree:  1 kB\n")
     assert load_config().profile == profile
 
 

@@ -1,15 +1,18 @@
 import json
+import logging
 import os
 import socket
 import subprocess
-import sys
-import tempfile
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support.room import open_room, running
+from tests.support.room import open_room
 from tests.support.talk import voiceagent
+from voiceagent.cli import logs
+from voiceagent.cli.completion import completion_script
 from voiceagent.config import load_config
+from voiceagent.doctor.services import check_store
 from voiceagent.errors import UserError
 from voiceagent.store.backup import back_up, restore
 from voiceagent.store.store import open_store
@@ -77,18 +80,43 @@ def test_doctor_tells_what_is_well_from_what_is_not(closed_port):
     assert done.returncode == 1
 
 
-def test_the_watchdog_is_fed_and_sigterm_stops_it_cleanly():
-    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        systemd.bind(f"{folder}/notify")
-        systemd.settimeout(60)
-        env = os.environ | {"NOTIFY_SOCKET": f"{folder}/notify", "WATCHDOG_USEC": "300000"}
-        with running([sys.executable, "-m", "voiceagent", "chat"], env=env, stdin=subprocess.PIPE) as chat:
-            assert [systemd.recv(100) for _ in range(3)] == [b"WATCHDOG=1"] * 3
-            chat.terminate()
-            assert chat.wait(60) == 0
+def test_init_offers_the_options_as_answers_and_keeps_the_others(tmp_path):
+    options = ["--area", "Kitchen", "--profile", "pi5", "--data-dir", "kept here", "--no-wake"]
+    assert voiceagent("init", *options, stdin=b"\n" * 4, cwd=tmp_path).returncode == 0
+    config = load_config()
+    assert (config.area, config.llm.server, config.wake.enabled) == ("Kitchen", "off", False)
+    assert config.data_dir == tmp_path / "kept here"
 
 
-def test_bash_completes_a_command():
-    script = voiceagent("completion", "bash").stdout
-    script += '\nCOMP_WORDS=(voiceagent doct); COMP_CWORD=1; _shtab_voiceagent; echo "${COMPREPLY[@]}"'
-    assert subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout.split() == ["doctor"]
+async def test_doctor_makes_no_store_and_names_a_folder_that_cannot_be_one(tmp_path):
+    assert "no store" in await check_store(load_config(overrides={"data_dir": tmp_path / "new" / "data"}))
+    assert not (tmp_path / "new").exists()
+    (tmp_path / "file").touch()
+    with pytest.raises(UserError, match="no folder that you can write to"):
+        await check_store(load_config(overrides={"data_dir": tmp_path / "file" / "data"}))
+
+
+def test_the_log_is_masked_and_bounded(capsys, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(logs, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    handler = logs.LogHandler(debug=False)
+    for _ in range(1000):
+        handler.emit(logging.makeLogRecord({"msg": "mqtt://me:swordfish@host " + "x" * 9000}))
+    now[0] += 61
+    handler.emit(logging.makeLogRecord({"msg": "Later."}))
+    *kept, warning, later = capsys.readouterr().err.splitlines()
+    assert len(kept) == logs.LINES_A_MINUTE and "left out" in warning and later == "Later."
+    assert kept[0].startswith("mqtt://me:***@host") and len(kept[0]) == logs.MAX_LINE
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("doct", "doctor"), ("docs add man", "manual.pdf"), ("ask --config my", "my.toml"), ("restore my", "my.toml")],
+)
+def test_bash_completes_commands_and_files(tmp_path, typed, offered):
+    for name in ("manual.pdf", "my.toml"):
+        (tmp_path / name).touch()
+    script = completion_script("bash") + f"\nCOMP_WORDS=(voiceagent {typed}); COMP_CWORD={len(typed.split())}"
+    script += '; _shtab_voiceagent; echo "${COMPREPLY[@]}"'
+    done = subprocess.run(["bash"], input=script, capture_output=True, text=True, cwd=tmp_path)
+    assert done.stdout.split() == [offered]

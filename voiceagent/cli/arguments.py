@@ -15,7 +15,7 @@ _SETTINGS = (
     ("--mqtt", "URL", "mqtt.url", "an MQTT broker, such as mqtt://host:1883"),
     ("--home-assistant", "URL", "home_assistant.url", "Home Assistant, with its token in HASS_TOKEN"),
     ("--area", "NAME", "area", "the room that this microphone is in"),
-    ("--profile", "NAME", "profile", "auto (the default), laptop, pi5 or pi4"),
+    ("--profile", "NAME", "profile", "auto (the default), laptop, pi5, pi4 or satellite"),
     ("--language", "CODE", "language", "en (the default), zh-CN, ..."),
     ("--llm", "off|embedded|URL", "llm.server", "no LLM, the built-in one, or an OpenAI-compatible base URL"),
     ("--llm-model", "NAME", "llm.model", "the model to ask for"),
@@ -48,11 +48,13 @@ def make_parser() -> argparse.ArgumentParser:
     def command(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, parents=[options], help=text, description=text, allow_abbrev=False)
 
-    command("run", "listen on the microphone and answer on the speaker (the default)")
+    run = command("run", "listen on the microphone and answer on the speaker (the default)")
     command("serve", "run with no local audio, for the web console and satellites")
     satellite = command("satellite", "be a microphone and speaker for a voiceagent on another machine")
-    satellite.add_argument("--listen", metavar="HOST:PORT", help="where to wait for it (default 127.0.0.1:10700)")
-    satellite.add_argument("--allow", action="append", metavar="ADDRESS", help="who may connect; it can be repeated")
+    init = command("init", "ask a few questions, test the answers and write a config")
+    for one in (satellite, run, init):
+        one.add_argument("--allow", action="append", metavar="ADDRESS", help="a machine that may use this satellite")
+        one.add_argument("--listen", metavar="HOST:PORT", help="where a satellite waits (default: port 10700)")
     command("chat", "one conversation on standard input, a turn a line; @FILE is a recording")
     ask = command("ask", "one turn")
     ask.add_argument("text", nargs="+", metavar="TEXT", help="what to say, or @FILE for a recording")
@@ -63,11 +65,13 @@ def make_parser() -> argparse.ArgumentParser:
     journal.add_argument("-n", type=int, default=20, dest="count", metavar="N", help="how many (default 20)")
     bench = command("bench", "time this machine, beside a plain pipeline of the same models")
     bench.add_argument("-n", type=int, default=10, dest="count", metavar="N", help="turns of each kind (default 10)")
-    command("init", "ask a few questions, test the answers and write a config")
-    command("doctor", "check the store, home, models, microphone, speaker, echo and LLM")
+    command("doctor", "check the set-up, and give the fix for each fault")
+    command("service", "print a systemd unit that runs this installation").add_argument(
+        "runs", nargs="?", default="run", choices=("run", "serve", "satellite"), help="the command (default: run)"
+    )
     command("backup", "copy the store to a new file, under a passphrase").add_argument("file", type=Path)
     command("restore", "make a backup the store of an empty data folder").add_argument("file", type=Path)
-    command("completion", "print a shell's completion script").add_argument("shell", choices=("bash", "zsh"))
+    command("completion", "print a shell's completion script").add_argument("shell", choices=("bash", "zsh", "fish"))
     command("models", "fetch and list the models").add_argument("names", nargs="*", metavar="NAME")
 
     docs = commands.add_parser("docs", help="add, list, remove and search documents")
@@ -114,8 +118,7 @@ def overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     if word := given.get("wake.word"):
         is_file = word.lower().endswith((".json", ".tflite"))
         settings |= {"wake.word": os.path.abspath(os.path.expanduser(word)) if is_file else word, "wake.enabled": True}
-    if arguments.command == "satellite":
-        settings |= {f"satellite.{key}": value for key in ("listen", "allow") if (value := getattr(arguments, key))}
+    settings |= {f"satellite.{key}": value for key in ("listen", "allow") if (value := getattr(arguments, key, None))}
     if arguments.no_wake:
         settings["wake.enabled"] = False
     asks_for_real = given.keys() & {"mqtt.url", "home_assistant.url"}

@@ -4,28 +4,38 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from voiceagent.config import Config
-from voiceagent.doctor import services, sound
+from voiceagent.doctor import satellites, services, sound
 from voiceagent.errors import UserError
 from voiceagent.frontends.json_lines import print_json
 from voiceagent.frontends.terminal import printable
 from voiceagent.masking import mask
 
 Check = Callable[[Config], Awaitable[str]]
-CHECKS: dict[str, Check] = {
-    "store": services.check_store,
-    "home": services.check_home,
-    "models": services.check_models,
-    "microphone": sound.check_microphone,
-    "speaker": sound.check_speaker,
-    "echo": sound.check_echo,
-    "llm": services.check_llm,
-}
 _NEEDS = {"echo": ("microphone", "speaker")}
+
+
+def _checks(config: Config) -> dict[str, Check]:
+    of_sound: dict[str, Check] = {
+        "wake": sound.check_wake_word,
+        "microphone": sound.check_microphone,
+        "speaker": sound.check_speaker,
+        "echo": sound.check_echo,
+    }
+    if config.profile == "satellite":
+        return {"satellite": satellites.check_own_address, **of_sound}
+    return {
+        "store": services.check_store,
+        "home": services.check_home,
+        **({"rooms": satellites.check_rooms} if config.rooms else {}),
+        "models": services.check_models,
+        **of_sound,
+        "llm": services.check_llm,
+    }
 
 
 async def doctor(config: Config, as_json: bool) -> None:
     faults = []
-    for name, check in CHECKS.items():
+    for name, check in _checks(config).items():
         if lacking := [needed for needed in _NEEDS.get(name, ()) if needed in faults]:
             status, found = "skipped", f"It needs the {lacking[0]}."
         else:

@@ -8,15 +8,20 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from voiceagent.cli.arguments import make_parser, overrides, parse_arguments
+from voiceagent.cli.arguments import overrides, parse_arguments
+from voiceagent.cli.logs import set_up_logging
 from voiceagent.errors import UserError
 from voiceagent.masking import mask
+
+if TYPE_CHECKING:
+    from voiceagent.config import Config
 
 log = logging.getLogger(__name__)
 INTERRUPTED = 130
 Command = Callable[[], Awaitable[None]]
+_FOR_A_SATELLITE = ("run", "satellite", "doctor", "models")
 
 
 def main() -> NoReturn:
@@ -24,7 +29,7 @@ def main() -> NoReturn:
     try:
         arguments = parse_arguments(sys.argv[1:])
         _set_up_output(arguments)
-        if arguments.command in ("init", "backup", "restore", "completion"):
+        if arguments.command in ("init", "backup", "restore", "completion", "service"):
             _run_plainly(arguments)
         else:
             _run(_command(arguments))
@@ -46,28 +51,42 @@ def main() -> NoReturn:
 
 def _run_plainly(arguments: argparse.Namespace) -> None:
     """Commands that may wait for typing, and need no event loop."""
-    from voiceagent.config import default_config_path, load_config
-
     if arguments.command == "completion":
-        import shtab
+        from voiceagent.cli.completion import completion_script
 
-        print(shtab.complete(make_parser(), arguments.shell))
+        print(completion_script(arguments.shell))
     elif arguments.command == "init":
         from voiceagent.cli.init import init
 
-        init(arguments.config or default_config_path())
+        init(arguments.config, overrides(arguments))
+    elif arguments.command == "service":
+        from voiceagent.cli.service import show_unit
+
+        show_unit(arguments.runs, arguments.config, overrides(arguments))
     else:
         from voiceagent.cli.backup import back_up, restore
 
-        config = load_config(arguments.config, overrides(arguments))
-        (back_up if arguments.command == "backup" else restore)(config, arguments.file)
+        (back_up if arguments.command == "backup" else restore)(_config(arguments), arguments.file)
+
+
+def _config(arguments: argparse.Namespace) -> "Config":
+    from voiceagent.config import load_config
+
+    config = load_config(arguments.config, overrides(arguments))
+    if config.profile == "satellite":
+        if arguments.command not in _FOR_A_SATELLITE:
+            raise UserError(
+                f"This machine has the satellite profile, so it keeps no models or data. Run `{arguments.command}` "
+                "on the machine that it serves, or add --profile pi4."
+            )
+    elif arguments.command == "run" and (arguments.allow or arguments.listen):
+        raise UserError("--allow and --listen are for a satellite. Use `voiceagent satellite`.")
+    return config
 
 
 def _command(arguments: argparse.Namespace) -> Command:
     """The slow imports happen here, before there is an event loop: under one, Ctrl-C would wait for them."""
-    from voiceagent.config import load_config
-
-    config = load_config(arguments.config, overrides(arguments))
+    config = _config(arguments)
     if arguments.command == "models":
         from voiceagent.background import in_background
         from voiceagent.cli.models import show_models
@@ -77,10 +96,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.doctor import doctor
 
         return lambda: doctor(config, arguments.json)
-    if arguments.command == "satellite":
+    if arguments.command == "satellite" or config.profile == "satellite":
         from voiceagent.cli.satellite import satellite
 
-        return lambda: satellite(config)
+        return lambda: satellite(config, arguments.json)
     if arguments.command == "bench":
         from voiceagent.cli.bench import bench
 
@@ -116,14 +135,14 @@ def _command(arguments: argparse.Namespace) -> Command:
 def _run(command: Command) -> None:
     import asyncio
 
-    from voiceagent.cli.watchdog import keep_systemd_informed
+    from voiceagent.cli.systemd import feed_the_watchdog
 
     async def until_terminated() -> None:
         task = asyncio.current_task()
         assert task
         with suppress(NotImplementedError):  # Windows
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        watchdog = asyncio.create_task(keep_systemd_informed())
+        watchdog = asyncio.create_task(feed_the_watchdog())
         try:
             await command()
         finally:
@@ -133,25 +152,7 @@ def _run(command: Command) -> None:
         asyncio.run(until_terminated())
 
 
-class _LogHandler(logging.Handler):
-    """Looks up standard error anew each time, because the live status line redirects it."""
-
-    def __init__(self, *, tracebacks: bool) -> None:
-        super().__init__()
-        self._tracebacks = tracebacks
-
-    def emit(self, record: logging.LogRecord) -> None:
-        line = record.getMessage()
-        if self._tracebacks:
-            line = self.format(record)
-        elif record.exc_info and record.exc_info[1]:
-            line += f": {record.exc_info[1]!r}. Run again with --debug to see where."
-        with suppress(OSError):
-            print(mask(line), file=sys.stderr, flush=True)
-
-
 def _set_up_output(arguments: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8" if arguments.json else None, errors="replace")
-    logging.basicConfig(format="%(name)s: %(message)s", handlers=[_LogHandler(tracebacks=arguments.debug)])
-    logging.getLogger("voiceagent").setLevel(logging.DEBUG if arguments.debug else logging.INFO)
+    set_up_logging(debug=arguments.debug)

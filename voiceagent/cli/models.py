@@ -10,7 +10,7 @@ from rich.table import Table
 from voiceagent import models
 from voiceagent.config import Config
 from voiceagent.language import Language
-from voiceagent.speech.choice import chosen_voice, chosen_recogniser
+from voiceagent.speech.choice import chosen_recogniser, chosen_voice
 
 
 def show_models(config: Config, names: list[str], as_json: bool) -> None:

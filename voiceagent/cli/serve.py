@@ -2,19 +2,20 @@
 
 import asyncio
 import importlib
-import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
-from voiceagent.app import App, open_app
+from voiceagent.app import App
 from voiceagent.background import in_background
+from voiceagent.cli.output import show, show_ready
+from voiceagent.cli.start import start_app, voice_or_mute
 from voiceagent.config import Config
 
 
 @asynccontextmanager
 async def network_front_ends(app: App, as_json: bool) -> AsyncIterator[None]:
-    """Runs them for as long as the block lasts. Each is one line here."""
+    """Runs them for as long as the block lasts."""
     async with AsyncExitStack() as stack:
         if app.config.console.enabled:
             await _start_console(app, stack, as_json)
@@ -27,26 +28,21 @@ async def network_front_ends(app: App, as_json: bool) -> AsyncIterator[None]:
 
 async def _start_console(app: App, stack: AsyncExitStack, as_json: bool) -> None:
     await in_background(lambda: importlib.import_module("voiceagent.frontends.console.server"))
-    from voiceagent.cli.talk import _voice_or_mute
     from voiceagent.frontends.console.hub import Hub
     from voiceagent.frontends.console.parts import Parts
     from voiceagent.frontends.console.server import open_console
 
     shared = (app.config, app.language, app.home, app.store, app.journal, app.scheduler, app.shelf, app.memory)
-    hub = Hub(Parts(*shared, app.rooms, app.open_room, app.close_room, partial(_voice_or_mute, app), app.recogniser))
+    hub = Hub(Parts(*shared, app.rooms, app.open_room, app.close_room, partial(voice_or_mute, app), app.recogniser))
     app.on_rooms_changed = hub.follow_rooms
     address = await stack.enter_async_context(open_console(hub))
-    print(f"Console: {address}", file=sys.stderr if as_json else sys.stdout, flush=True)
+    show(f"Console: {address}", as_json)
 
 
 async def serve(config: Config, as_json: bool) -> None:
-    from voiceagent.cli.talk import DEMO_NOTICE, _voice_or_mute
-
-    async with open_app(config) as app:
-        if app.home.demo:
-            print(DEMO_NOTICE, file=sys.stderr, flush=True)
-        await asyncio.gather(_voice_or_mute(app), app.recogniser(), app.warm())
+    async with start_app(config) as app:
+        await asyncio.gather(voice_or_mute(app), app.recogniser(), app.warm())
         async with network_front_ends(app, as_json):
             app.start_alerts()
-            print("Ready. Ctrl-C ends.", file=sys.stderr if as_json else sys.stdout, flush=True)
+            show_ready("Ready.", "Ctrl-C ends.", as_json)
             await asyncio.Event().wait()

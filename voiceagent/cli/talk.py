@@ -1,17 +1,19 @@
 """`run`, `chat` and `ask`."""
 
 import asyncio
-import logging
 import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from voiceagent.app import App, open_app
+from voiceagent.app import App
 from voiceagent.background import in_background
+from voiceagent.cli.output import show_ready, tell
+from voiceagent.cli.start import start_app, voice_or_mute
+from voiceagent.cli.systemd import is_service
 from voiceagent.config import Config
 from voiceagent.conversation.session import Session
 from voiceagent.conversation.wake_contest import Entrant
@@ -20,14 +22,7 @@ from voiceagent.events import Event, Events
 from voiceagent.frontends.json_lines import JsonLines
 from voiceagent.frontends.keys import has_keyboard, on_enter
 from voiceagent.frontends.typed import typed_lines
-from voiceagent.models import ModelUnavailable
 from voiceagent.turn import Turn
-
-if TYPE_CHECKING:
-    from voiceagent.speech.voice import Voice
-
-log = logging.getLogger(__name__)
-DEMO_NOTICE = "This is the demo home: its devices are simulated. `voiceagent devices` lists them."
 
 
 class Display(Protocol):
@@ -66,7 +61,7 @@ class _Conversation:
     async def mute_on_enter(self) -> None:
         def toggle() -> None:
             muted = self.session.toggle_mute()
-            _tell("Muted: not even the wake word is heard. Press Enter to unmute." if muted else "Unmuted.")
+            tell("Muted: not even the wake word is heard. Press Enter to unmute." if muted else "Unmuted.")
 
         if has_keyboard():
             with suppress(OSError):  # the terminal has gone
@@ -108,7 +103,7 @@ async def chat(config: Config, as_json: bool) -> None:
     async with _converse(config, _display(config, as_json, details=interactive)) as talk:
         await talk.app.warm_router()
         if interactive:
-            _tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
+            tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
         talk.app.start_alerts()
         await talk.take_typed_lines()
 
@@ -124,22 +119,24 @@ async def run(config: Config, as_json: bool) -> None:
         try:
             audio.open_microphone()
         except NoAudioDevice as error:
-            _tell(f"{error}\nCarrying on with typed input.")
+            if is_service():  # nobody can type, and systemd tries again: at boot, the microphone may come late
+                raise UserError(f"{error} A machine with no microphone should run `voiceagent serve`.") from None
+            tell(f"{error}\nCarrying on with typed input.")
         try:
             audio.open_speaker()
         except NoAudioDevice as error:
-            _tell(f"{error}\nAnswers are shown, but not spoken.")
+            tell(f"{error}\nAnswers are shown, but not spoken.")
         microphone, speaker = audio.microphone, audio.speaker
         display = _display(config, as_json, details=True, live=microphone is not None)
         async with _converse(config, display) as talk, network_front_ends(talk.app, as_json):
             if not (microphone or speaker):
                 await talk.app.warm()
                 talk.app.start_alerts()
-                _tell("Type a request. Ctrl-D ends.")
+                tell("Type a request. Ctrl-D ends.")
                 await talk.take_typed_lines()
                 return
             voice, recogniser, _ = await asyncio.gather(
-                _voice_or_mute(talk.app), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
+                voice_or_mute(talk.app), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
             )
             await in_background(audio.load)
             sound, detector = audio.sound(lambda: talk.session.is_asleep), None
@@ -159,25 +156,13 @@ async def run(config: Config, as_json: bool) -> None:
             if microphone:
                 llm = talk.app.llm.description if talk.app.llm else "off"
                 for_what = f' for "{wake.phrase}"' if config.wake.enabled else ""
-                keys = "Enter mutes, and Ctrl-C ends" if has_keyboard() else "Ctrl-C ends"
+                keys = "Enter mutes, and Ctrl-C ends." if has_keyboard() else "Ctrl-C ends."
                 hears_with = "remote" if config.recognition.server else config.recognition.model
-                ready = f"Listening{for_what} (recogniser {hears_with}, LLM {llm}). {keys}."
-                print(ready, file=sys.stderr if as_json else sys.stdout, flush=True)
+                show_ready(f"Listening{for_what} (recogniser {hears_with}, LLM {llm}).", keys, as_json)
                 await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.mute_on_enter()))
             else:
-                _tell("Type a request. Ctrl-D ends.")
+                tell("Type a request. Ctrl-D ends.")
                 await _until_either_ends(asyncio.create_task(speaking), asyncio.create_task(talk.take_typed_lines()))
-
-
-async def _voice_or_mute(app: App) -> "Voice":
-    """Another language's voice is no way out: it would read gibberish."""
-    try:
-        return await app.voice()
-    except ModelUnavailable as error:
-        from voiceagent.speech.voice import Mute
-
-        _tell(f"{error}\nAnswers are shown, but not spoken. voice.name can also be a Piper .onnx file of your own.")
-        return Mute()
 
 
 async def _until_either_ends(*tasks: asyncio.Task[None]) -> None:
@@ -213,9 +198,7 @@ async def _converse(config: Config, display: Display) -> AsyncIterator[_Conversa
             finally:
                 unshown.task_done()
 
-    async with open_app(config) as app:
-        if app.home.demo:
-            _tell(DEMO_NOTICE)
+    async with start_app(config) as app:
         with events.subscribe() as unshown:
             showing = asyncio.create_task(show(unshown))
             try:
@@ -236,7 +219,3 @@ def _recording_path(name: str) -> Path:
 def _check_writable(wav: Path) -> None:
     if wav.is_dir() or not wav.parent.is_dir():
         raise UserError(f"Cannot write {wav}. Give --wav a file name in a folder that exists.")
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -1,12 +1,13 @@
-"""Checks of the microphone and the speaker."""
+"""Checks of the wake word, the microphone and the speaker."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import closing, suppress
+from importlib.resources import as_file, files
 
 import numpy as np
 
-from voiceagent.audio import RATE, Samples
+from voiceagent.audio import RATE, Samples, read_recording
 from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.doctor.services import spoken_test
@@ -18,6 +19,13 @@ LISTEN_S = 2
 SILENT_DB = -90
 NOISY_DB = -25
 CLIPPED = 0.001  # the share of samples
+
+
+async def check_wake_word(config: Config) -> str:
+    from voiceagent.speech.wake import WakeWord
+
+    wake = await in_background(lambda: WakeWord(config.wake.word))
+    return f'It wakes to "{wake.phrase}".' if config.wake.enabled else "It is off, so the microphone is always open."
 
 
 async def check_microphone(config: Config) -> str:
@@ -38,12 +46,12 @@ async def check_speaker(config: Config) -> str:
     with closing(LocalAudio(config.audio)) as audio:
         audio.open_speaker()
         assert audio.speaker
-        speech = await spoken_test(config)
+        speech = await _speech(config)
         audio.speaker.write(speech, RATE)
         await asyncio.sleep(len(speech) / RATE + 1)
         if audio.speaker.queued_s:
             raise UserError("It opens, but does not play. Plug it in again, or set audio.output_device.")
-    return "It played a sentence. If you heard none, raise the volume or set audio.output_device."
+    return "It played some speech. If you heard none, raise the volume or set audio.output_device."
 
 
 async def check_echo(config: Config) -> str:
@@ -53,7 +61,7 @@ async def check_echo(config: Config) -> str:
         audio.open_microphone()
         audio.open_speaker()
         assert audio.speaker
-        speech = await spoken_test(config)
+        speech = await _speech(config)
         await in_background(audio.load)
         await _record(audio.sound(), 0.5)
         audio.speaker.write(speech, RATE)
@@ -64,6 +72,15 @@ async def check_echo(config: Config) -> str:
             "the speaker, or set audio.echo_cancellation = false."
         )
     return "It does not hear its own voice."
+
+
+async def _speech(config: Config) -> Samples:
+    """In the assistant's voice if it has one yet. What is wrong with the voice is for another check to tell."""
+    if config.profile != "satellite":
+        with suppress(UserError):
+            return await spoken_test(config)
+    with as_file(files("voiceagent.speech") / "fill.wav") as hello:
+        return np.tile(read_recording(hello), 3)
 
 
 async def _record(sound: AsyncIterator[Samples], seconds: float) -> Samples:
