@@ -19,6 +19,16 @@ async def talk(start, tmp_path):
     return await start()
 
 
+async def test_names_the_documents_that_it_has(talk):
+    for question in ("What documents do you have?", "list all my manuals", "tell me which files you've read"):
+        assert (await talk(question)).reply == "I have 5 documents: fryer, kettle, lamp, mower and people."
+    assert "I have" not in (await talk("what documents do I need for the mower?")).reply
+
+
+async def test_says_so_when_it_has_no_documents(start):
+    assert (await (await start(language="zh-CN"))("你有哪些文档？")).reply.startswith("我还没有文档")
+
+
 async def test_says_the_sentence_that_answers(talk):
     for question, reply in {
         "how much oil does the mower need": "The mower takes 0.6 litres of SAE 30 oil.",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from voiceagent.background import in_background
 from voiceagent.config import Config
 from voiceagent.errors import UserError
+from voiceagent.store.documents import Catalogue
 from voiceagent.store.store import Store
 
 if TYPE_CHECKING:
@@ -37,6 +38,13 @@ class Shelf:
             module = await in_background(lambda: importlib.import_module("voiceagent.knowledge.knowledge"))
             self._knowledge = self._knowledge or module.Knowledge(self._config, self._store)
         return self._knowledge
+
+    async def names(self) -> list[str]:
+        """Of the documents that could be read, in words. Raises UserError."""
+        from voiceagent.knowledge.locations import name_of
+
+        known = await Catalogue(self._store).all()
+        return [name_of(one.location) for one in known.values() if one.passages]
 
     async def close(self) -> None:
         if self._knowledge:

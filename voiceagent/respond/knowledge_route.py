@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 SOURCES_SAID = 2
+NAMES_SAID = 6
+LONGEST_NAME = 50
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class KnowledgeRoute:
     async def look_up(self, turn: Turn, understood: Understanding, mood: Mood) -> Found | None:
         """None if this is not for the documents."""
         text = self._language.in_own_script(turn.transcript)
+        if understood.fit < Fit.SURE and self._matches("contents", text):
+            return await self._name_the_documents()
         asks_the_source = understood.fit < Fit.SURE and self._matches("source", text)
         of_a_device = self._asks_the_same_of_a_device(text, understood)
         if not (asks_the_source or of_a_device or self._may_be_for_documents(text, understood, mood)):
@@ -146,6 +150,17 @@ class KnowledgeRoute:
             if exchange.route != "command":
                 break
         return None
+
+    async def _name_the_documents(self) -> Found:
+        say = self._language.say
+        try:
+            names = await self._shelf.names()
+        except UserError as error:
+            log.warning("%s", error)
+            return Found(say("knowledge.unavailable"))
+        said = self._language.join([name[:LONGEST_NAME] for name in dict.fromkeys(names)][:NAMES_SAID])
+        key = "have_none" if not names else "have_more" if len(names) > NAMES_SAID else "have"
+        return Found(say(f"knowledge.{key}", count=len(names), names=said))
 
     def _name_the_source(self, turn: Turn) -> Found:
         # "Thanks" or "say that again" may have come between.
