@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 RATE = 16_000
 MAX_RECORDING_S = 600
+MAX_RECORDING_MB = 200  # FFmpeg would search all of a larger file for its first sound
 Samples = NDArray[np.float32]
 
 # FFmpeg also reads playlists, which would make it open other files and URLs.
@@ -58,6 +59,8 @@ def read_recording(path: Path) -> Samples:
     try:
         if path.exists() and not path.is_file():  # opening a pipe would wait for ever
             raise UserError(f"{path} is not a file. Name a recording.")
+        if path.stat().st_size > MAX_RECORDING_MB * 1_000_000:
+            raise UserError(f"{path} is larger than {MAX_RECORDING_MB} MB. Use a shorter recording.")
         with path.open("rb") as file:
             if _is_cut_short(file.peek(12), path.stat().st_size):
                 raise UserError(f"{path} is damaged: its end is missing. Copy or record it again.")

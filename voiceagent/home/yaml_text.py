@@ -9,6 +9,7 @@ import yaml
 from voiceagent.files import MAX_DEPTH
 
 MAX_VALUES = 200_000  # with every alias written out
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which no home needs"
 _LOST_TO_A_COMMENT = re.compile(r" #(\d|[0-9a-fA-F]{6}\b)")  # Lamp #2, or #ff8800
 
 
@@ -31,6 +32,8 @@ def load(text: str) -> Any:
         _check_keys(yaml.compose(text, _TextLoader))
         return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
+        if "nesting" in str(error.problem):  # libyaml's own limit, which it meets while looking ahead
+            raise Fault(_TOO_DEEP) from None
         line = error.problem_mark.line if error.problem_mark else 0
         shown = "".join(text.split("\n")[line : line + 1])
         raise Fault(f"line {line + 1} is not valid YAML ({str(error.problem)[:200]}). {_advice(shown)}") from None
@@ -63,7 +66,7 @@ def _check_events(text: str) -> None:
             if not event.style and _LOST_TO_A_COMMENT.match(text, event.end_mark.index):
                 raise Fault(f'{where} has a # that starts a comment. Put the value in quotes, as in "Lamp #2"')
         if len(within) > MAX_DEPTH:
-            raise Fault(f"it is nested more than {MAX_DEPTH} levels deep, which no home needs")
+            raise Fault(_TOO_DEEP)
         if count > MAX_VALUES:
             raise Fault(f"it has over {MAX_VALUES:,} values, once its aliases are written out. Make it smaller")
 

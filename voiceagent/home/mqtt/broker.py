@@ -27,6 +27,7 @@ TIMEOUT_S = 5.0
 PROBE_S = 1.0
 MAX_WAITING = 50_000
 MAX_WAITING_BYTES = 128 * 2**20
+MAX_PACKET_BYTES = 33 * 2**20  # more than any message that is used, so one that was cut here is ignored
 TOPICS_AT_ONCE = 200
 _NOT_ALLOWED = (4, 5, 134, 135)
 _NOBODY_S_TOPIC = "voiceagent/probe"
@@ -96,6 +97,7 @@ class Broker:
             queue_type=Inbox,
             logger=_library_log,
         )
+        _cut_huge_packets(client)
         try:
             async with client:
                 connection.client = client
@@ -118,6 +120,18 @@ class Broker:
             return UserError(f"The certificate of {self.place} is not trusted. {fix}")
         fix = f"Check that it is running, and that the port is {'one' if self._tls else 'not one'} for TLS."
         return UserError(f"Cannot reach {self.place}: {error}. {fix}")
+
+
+def _cut_huge_packets(client: aiomqtt.Client) -> None:
+    """MQTT 3.1.1 cannot refuse a message, and paho would hold all of its 256 MB several times over."""
+    paho: Any = client._client
+    receive = paho._sock_recv
+
+    def receive_some(size: int) -> Any:
+        del paho._in_packet["packet"][MAX_PACKET_BYTES:]
+        return receive(min(size, 2**20))
+
+    paho._sock_recv = receive_some
 
 
 def _acknowledge_now(client: aiomqtt.Client) -> None:

@@ -65,6 +65,7 @@ class Tracker:
         self._last: dict[str, Payload] = {}  # for an entity that joins a topic which is already subscribed
         self._backlog: dict[tuple[Tracked, str], deque[tuple[Payload, bool]]] = {}
         self._has_backlog = asyncio.Event()
+        self._too_large: set[str] = set()
 
     @property
     def topics(self) -> set[str]:
@@ -129,7 +130,11 @@ class Tracker:
         return questions
 
     def take(self, message: Message) -> None:
-        if message.topic in self._by_topic and len(message.payload) <= MAX_STATE:
+        if message.topic in self._by_topic and len(message.payload) > MAX_STATE:
+            if message.topic not in self._too_large:  # once, since a camera may send one every second
+                self._too_large.add(message.topic)
+                log.warning("The message on %r is ignored: it is larger than %d kB.", message.topic, MAX_STATE // 1024)
+        elif message.topic in self._by_topic:
             payload = self._last[message.topic] = Payload(message.payload.decode("utf-8-sig", "replace").strip())
             self.last_traffic = time.monotonic()
             for tracked in self._by_topic[message.topic]:
