@@ -100,3 +100,11 @@ def test_resampling_in_blocks_holds_little_back(rate):
         assert len(rest) <= 0.002 * RATE
         assert len(early) + len(rest) == RATE
         assert_is_the_tone(np.concatenate([early, rest]))
+
+
+def test_a_tag_that_is_not_utf_8_does_not_matter(tmp_path):
+    write_wav(tmp_path / "tagged.wav", np.full(RATE, 0.1, np.float32), RATE)
+    plain, tag = (tmp_path / "tagged.wav").read_bytes(), b"LIST\x10\0\0\0INFOINAM\x04\0\0\0caf\xe9"
+    size = (len(plain) + len(tag) - 8).to_bytes(4, "little")
+    (tmp_path / "tagged.wav").write_bytes(b"RIFF" + size + plain[8:36] + tag + plain[36:])
+    assert len(read_recording(tmp_path / "tagged.wav")) == RATE

@@ -2,7 +2,7 @@
 
 import wave
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,7 +86,9 @@ def _decode(file: BinaryIO, path: Path) -> Samples:
 
     blocks = [np.zeros(0, np.float32)]
     seconds = 0.0
-    with av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore") as container:
+    # Before version 19, which dropped the option, a tag that is not UTF-8 would make PyAV refuse the file.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+    with av.open(file, "r", options={"format_whitelist": _CONTAINERS}, **lenient) as container:
         to_float = av.AudioResampler("fltp", rate=RATE)
         for frame in container.decode(container.streams.audio[0]):
             seconds += frame.samples / frame.sample_rate
