@@ -165,7 +165,7 @@ async def test_the_pages_on_a_phone_over_tls(serve, browse):
     await button(page, f"Remove {MARKUP}.txt").click()
     await button(page, "Remove").click()
     await expect(page.locator("#document-list")).to_contain_text("Add a manual")
-    assert list((console.app.config.data_dir / "uploads").iterdir()) == []
+    assert await console.app.store.read("SELECT 1 FROM uploads") == []
 
     await talk("remember that my cousin Ines lives in Porto", "remember that the bins go out on Monday")
     await visit(page, "Memory")

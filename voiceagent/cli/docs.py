@@ -18,7 +18,7 @@ from voiceagent.frontends.typed import typed_lines
 from voiceagent.knowledge.candidates import body_of
 from voiceagent.knowledge.finder import Finder
 from voiceagent.knowledge.library import Changes, Library
-from voiceagent.knowledge.locations import files_in, is_url, is_within, kind_of, location_of, stamp_of
+from voiceagent.knowledge.locations import files_in, is_upload, is_url, is_within, kind_of, location_of, stamp_of
 from voiceagent.language import Language
 from voiceagent.store.documents import Document
 from voiceagent.store.store import open_store
@@ -116,7 +116,7 @@ async def _remove(library: Library, given: list[str], as_json: bool) -> None:
 
 def _meant(name: str, known: set[str]) -> str:
     """A path, or a name that only one document has."""
-    for location in (location_of(name), os.path.abspath(name)):
+    for location in (location_of(name), os.path.abspath(name), *[name] * is_upload(name)):
         if any(is_within(one, location) for one in known):
             return location
     named = sorted(one for one in known if os.path.basename(one).casefold() == name.casefold())

@@ -19,7 +19,7 @@ from voiceagent.config import Config
 from voiceagent.errors import UserError
 from voiceagent.knowledge.blocks import Unreadable
 from voiceagent.knowledge.confined import read_confined
-from voiceagent.knowledge.locations import is_url, is_within, load_file, name_of, scan, stamp_of
+from voiceagent.knowledge.locations import is_upload, is_url, is_within, kind_of, load_file, name_of, scan, stamp_of
 from voiceagent.knowledge.passages import Passage
 from voiceagent.language import Language
 from voiceagent.search.encoder import Encoder
@@ -82,7 +82,7 @@ class Library:
     async def changes(self, *, pages: bool = False) -> Changes:
         """What differs from the index. `pages` includes the web pages that are due to be fetched again."""
         roots, known = await self.catalogue.roots(), await self.catalogue.all()
-        stamps = await in_background(lambda: scan(roots))
+        stamps = await in_background(lambda: scan(roots)) | await self.catalogue.upload_stamps()
         urls = [root for root in roots if is_url(root)]
         current = {location: one for location, one in known.items() if one.kept_in == self._kept_in}
         to_read = [path for path, stamp in stamps.items() if path not in current or current[path].stamp != stamp]
@@ -136,6 +136,9 @@ class Library:
         return [hit for hit in hits if stamps.get(hit.item.group) == hit.item.data["stamp"]]
 
     async def _read_file(self, path: str, advance: Advance) -> Document:
+        if is_upload(path):
+            stamp, raw = await self.catalogue.upload(path)
+            return await self._take_in(path, stamp, lambda: (raw, kind_of(path) or "text"), advance)
         stamp = await in_background(lambda: stamp_of(path)) or ""
         return await self._take_in(path, stamp, lambda: load_file(path), advance)
 
@@ -178,7 +181,7 @@ class Library:
 
 
 def _is_as_it_was_read(document: Document) -> bool:
-    return is_url(document.location) or stamp_of(document.location) == document.stamp
+    return is_url(document.location) or is_upload(document.location) or stamp_of(document.location) == document.stamp
 
 
 def _items(location: str, stamp: str, first: int, passages: Sequence[Passage]) -> list[Item]:

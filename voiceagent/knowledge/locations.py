@@ -1,4 +1,4 @@
-"""Where documents are: files, folders and URLs."""
+"""Where documents are: files, folders, URLs, and uploads in the store."""
 
 import os
 import stat
@@ -9,12 +9,17 @@ from urllib.parse import unquote, urlsplit
 from voiceagent.errors import UserError
 from voiceagent.knowledge.blocks import Unreadable
 from voiceagent.knowledge.formats import KINDS, check_size, max_bytes
+from voiceagent.store.documents import UPLOADS
 
 MAX_ENTRIES = 50_000  # files and folders of any kind, in one added folder
 
 
 def is_url(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
+
+
+def is_upload(location: str) -> bool:
+    return location.startswith(UPLOADS)
 
 
 def location_of(given: str) -> str:
@@ -68,7 +73,7 @@ def kind_of(path: str) -> str | None:
 def scan(roots: Mapping[str, bool]) -> dict[str, str]:
     """The stamp of every file that should be in the index."""
     paths: list[str] = []
-    for root in (root for root, wanted in roots.items() if wanted and not is_url(root)):
+    for root in (root for root, wanted in roots.items() if wanted and not (is_url(root) or is_upload(root))):
         paths += filter(kind_of, files_in(root, roots)) if os.path.isdir(root) else [root]
     return {path: stamp for path in paths if (stamp := stamp_of(path))}
 

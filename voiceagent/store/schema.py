@@ -75,4 +75,5 @@ STEPS: tuple[tuple[str, ...], ...] = (
     ("CREATE TABLE placements (home TEXT NOT NULL, device TEXT NOT NULL, area TEXT NOT NULL)",),
     # Of an undo: the turns that it was aimed at, with spaces between. Empty for whichever came last.
     ("ALTER TABLE journal ADD COLUMN undoes TEXT NOT NULL DEFAULT ''",),
+    ("CREATE TABLE uploads (location TEXT PRIMARY KEY, stamp TEXT NOT NULL, content BLOB NOT NULL)",),
 )

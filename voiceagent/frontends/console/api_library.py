@@ -2,24 +2,21 @@
 
 import asyncio
 import os
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import Field
 from starlette.requests import Request
 
-from voiceagent.frontends.console.access import write_private
 from voiceagent.frontends.console.endpoint import Body, pieces_of
 from voiceagent.frontends.console.hub import Hub
 from voiceagent.frontends.console.outbox import Json
 from voiceagent.frontends.console.parts import Refused
 from voiceagent.knowledge.blocks import Unreadable
 from voiceagent.knowledge.formats import KINDS, check_size
-from voiceagent.knowledge.locations import is_within, kind_of, spoken_name
+from voiceagent.knowledge.locations import is_upload, is_within, kind_of, spoken_name
 from voiceagent.memory.claims import MAX_FACT_CHARS, style_of
 from voiceagent.memory.forgetting import Erasure
-from voiceagent.store.documents import Catalogue, Document
+from voiceagent.store.documents import UPLOADS, Catalogue, Document
 from voiceagent.store.memories import Memory
 
 MAX_UPLOAD_BYTES = 20_000_000
@@ -32,27 +29,23 @@ class Correction(Body):
     text: str = Field(min_length=1, max_length=MAX_FACT_CHARS)
 
 
-def _uploads(hub: Hub) -> Path:
-    return Path(os.path.realpath(hub.parts.config.data_dir / "uploads"))
-
-
 async def _documents(hub: Hub) -> dict[str, Document]:
     catalogue = Catalogue(hub.parts.store)
     known, roots = await catalogue.all(), await catalogue.roots()
     unread = [root for root, wanted in roots.items() if wanted and not any(is_within(one, root) for one in known)]
 
     def as_document(root: str) -> Document:
-        return Document(root, problem="" if os.path.isfile(root) else "it is missing, or has no documents in it.")
+        is_there = is_upload(root) or os.path.isfile(root)
+        return Document(root, problem="" if is_there else "it is missing, or has no documents in it.")
 
     return known | await asyncio.to_thread(lambda: {root: as_document(root) for root in unread})
 
 
 async def list_documents(hub: Hub) -> Json:
     """The documents, and whether each is still being read, or why it could not be."""
-    uploads = _uploads(hub)
     documents = [
         {"location": one.location, "name": spoken_name(one.location), "passages": one.passages, "problem": one.problem}
-        | {"reading": not (one.stamp or one.problem), "uploaded": Path(one.location).parent == uploads}
+        | {"reading": not (one.stamp or one.problem), "uploaded": is_upload(one.location)}
         for one in (await _documents(hub)).values()
     ]
     if any(one["reading"] for one in documents) and (knowledge := await hub.parts.shelf.open()):
@@ -61,43 +54,29 @@ async def list_documents(hub: Hub) -> Json:
 
 
 async def add_document(hub: Hub, name: str, upload: Request) -> Json:
-    """Keep a copy of a file, and read it in the background. A name that is taken is refused."""
+    """Keep a file in the store, and read it in the background. A name that is taken is refused."""
     if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable() or name.startswith((".", "~$")):
         raise Refused(400, f"Give the file a plain name, of up to {MAX_NAME_BYTES} bytes.")
     if set(name) & set("/\\:") or not (kind := kind_of(name)):
         raise Refused(400, f"Only files that end in {', '.join(KINDS)} can be read, with no / \\ or : in the name.")
-    path = _uploads(hub) / name
     content = b"".join([piece async for piece in pieces_of(upload, MAX_UPLOAD_BYTES)])
     try:
         check_size(kind, len(content))
     except Unreadable as error:
         raise Refused(413, f"{name} cannot be read: {error}") from None
-    if str(path) in await _documents(hub):
+    if not await Catalogue(hub.parts.store).add_upload(UPLOADS + name, content):
         raise Refused(409, f"There is a document named {name} already. Remove it first, or rename this one.")
-
-    def save() -> None:
-        path.parent.mkdir(0o700, exist_ok=True)
-        write_private(path, content)
-
-    try:
-        await asyncio.to_thread(save)
-    except OSError as error:
-        raise Refused(507, f"{name} could not be saved: {error.strerror}.") from None
-    await Catalogue(hub.parts.store).set_roots({str(path): True})
     return await list_documents(hub)
 
 
 async def remove_document(hub: Hub, location: str = "") -> Json:
-    """Erase a document from the index. An uploaded copy is deleted; no other file is touched."""
+    """Erase a document from the index. An upload goes from the store too; no file is touched."""
     if location not in await _documents(hub) or not (knowledge := await hub.parts.shelf.open()):
         raise Refused(404, "There is no such document.")
     try:
         await asyncio.wait_for(knowledge.remove(location), REMOVE_WAIT_S)
     except TimeoutError:
         raise Refused(503, "Documents are still being read. Try again when that is over.") from None
-    if Path(location).parent == _uploads(hub):
-        with suppress(FileNotFoundError):
-            await asyncio.to_thread(os.remove, location)
     return await list_documents(hub)
 
 
