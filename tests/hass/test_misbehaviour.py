@@ -62,6 +62,17 @@ async def test_rubbish_affects_nothing_else(scripted, connect):
     assert (client.values(DESK)["state"], scripted.logins) == ("off", 1)
 
 
+async def test_an_entity_that_is_removed_leaves_nothing_behind_and_can_come_back(scripted, connect):
+    client = await connect(scripted)
+    mirror = client.link.backend._mirror
+    await scripted.report(entity("geo_location.quake"))
+    await scripted.remove(DESK)
+    await scripted.remove("geo_location.quake")
+    await eventually(lambda: not (mirror.entities or mirror.registry._entries or client.home.devices))
+    await scripted.report(entity(DESK, "on"))
+    await eventually(lambda: DESK in client.home.devices)
+
+
 async def test_an_event_that_overtakes_the_list_is_kept(scripted, connect):
     async def overtaken(request):
         await scripted.report(entity(DESK, "on"))

@@ -11,6 +11,7 @@ from tests.support.mosquitto import BULB, PLUG, expose, feature, zigbee_device
 from voiceagent.config.mqtt import MqttConfig
 from voiceagent.home.colors import COLORS
 from voiceagent.home.home import Home
+from voiceagent.home.mqtt import templates
 from voiceagent.home.mqtt.broker import Message
 from voiceagent.home.mqtt.entity import topic
 from voiceagent.home.mqtt.names import room_in, speakable
@@ -119,7 +120,8 @@ async def test_damaged_messages_never_raise_or_yield_a_wildcard():
 
 
 @pytest.fixture
-async def sandbox():
+async def sandbox(monkeypatch):
+    monkeypatch.setattr(templates, "TIMEOUT_S", 60)
     yield (sandbox := Sandbox())
     await sandbox.close()
 
@@ -139,3 +141,10 @@ async def test_a_bad_template_fails_alone(sandbox, template):
     with pytest.raises(TemplateError):
         await sandbox.render(template, {"value": "x"}, "a")
     assert await sandbox.render("{{ (value | float(0) * 2) | round }}", {"value": "1.6"}, "a") == "3"
+
+
+async def test_a_busy_machine_switches_off_no_template(sandbox, monkeypatch):
+    with monkeypatch.context() as busy, pytest.raises(TemplateError):
+        busy.setattr(templates, "TIMEOUT_S", 0)
+        await sandbox.render("{{ value | int + 1 }}", {"value": "1"}, "a")
+    assert await sandbox.render("{{ value | int + 1 }}", {"value": "1"}, "a") == "2"

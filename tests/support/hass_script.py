@@ -40,7 +40,12 @@ class ScriptedHass:
         await self.socket.send(json.dumps({"id": request["id"], "type": "result", "success": not error, **outcome}))
 
     async def report(self, state):
-        data = {"entity_id": state["entity_id"], "new_state": state}
+        await self._state_changed({"entity_id": state["entity_id"], "new_state": state})
+
+    async def remove(self, entity_id):
+        await self._state_changed({"entity_id": entity_id, "new_state": None})
+
+    async def _state_changed(self, data):
         event = {"id": self._subscriptions["state_changed"], "type": "event", "event": {"data": data}}
         await self.socket.send(json.dumps(event))
 

@@ -22,7 +22,7 @@ class Mirror:
     def __init__(self, connection: Connection, link: Link) -> None:
         self.connection = connection
         self.registry = Registry(connection)
-        self.entities: dict[str, Entity | None] = {}  # None: removed
+        self.entities: dict[str, Entity | None] = {}  # None: removed since the last refresh
         self.temperature_unit = "°C"
         self._link = link
         self._items: dict[str, list[Json]] = {}  # what is still to do, by list
@@ -88,6 +88,9 @@ class Mirror:
             self._link.set_areas(areas)
         if tables or entries or config or exposure:
             await self._publish_all()
+        if entries or not all(self.entities.values()):  # some integrations make and remove entities all day
+            self.entities = {entity_id: entity for entity_id, entity in self.entities.items() if entity}
+            self.registry.keep_only(self.entities)
 
     async def _publish_all(self) -> None:
         known = dict.fromkeys([*self.entities, *map(to_entity_id, self._link.devices)])

@@ -1,6 +1,7 @@
 """What Home Assistant's registries say of its entities: areas, aliases, hardware and exposure."""
 
 import asyncio
+from collections.abc import Container
 
 from voiceagent.home.device import Area
 from voiceagent.home.hass.connection import Connection, Failed, Json
@@ -30,6 +31,9 @@ class Registry:
             batch = entity_ids[start : start + ENTRIES_AT_ONCE]
             found = await self._connection.ask("config/entity_registry/get_entries", entity_ids=batch)
             self._entries |= {entity_id: found.get(entity_id) or {} for entity_id in batch}
+
+    def keep_only(self, entity_ids: Container[str]) -> None:
+        self._entries = {entity_id: entry for entity_id, entry in self._entries.items() if entity_id in entity_ids}
 
     async def identify(self) -> None:
         self._identities = await asyncio.to_thread(identities, self._entries, self._tables["device"])

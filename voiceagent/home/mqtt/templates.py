@@ -13,7 +13,7 @@ from pathlib import Path
 from voiceagent.home.mqtt.entity import Json, Payload
 
 log = logging.getLogger(__name__)
-TIMEOUT_S = 5.0  # the worker's own limit is far shorter; this one covers its start
+TIMEOUT_S = 5.0  # the worker's own limit is far shorter, so a template is never to blame for passing this one
 MAX_BANNED = 10_000
 _STEP = r"""\.([A-Za-z]\w*)|\[\s*"([^"\\]*)"\s*\]|\[\s*'([^'\\]*)'\s*\]"""
 _LOOK_UP = re.compile(rf"\s*\{{\{{\s*value_json((?:{_STEP})+)\s*\}}\}}\s*")
@@ -53,7 +53,10 @@ class Sandbox:
             try:
                 async with asyncio.timeout(TIMEOUT_S):
                     answer = json.loads(await self._exchange(json.dumps([template, variables])))
-            except (OSError, ValueError):  # TimeoutError is one
+            except OSError as error:  # TimeoutError is one
+                await self.close()
+                raise TemplateError(f"the machine is too busy to render it: {error!r}") from None
+            except ValueError:  # no answer: the worker has been ended
                 await self.close()
                 if len(self._banned) < MAX_BANNED:
                     self._banned.add((template, topic))
