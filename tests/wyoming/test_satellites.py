@@ -4,10 +4,12 @@ import asyncio
 
 import numpy as np
 import pytest
+from wyoming.audio import AudioChunk
 from wyoming.event import Event
 
 from tests.support.speech import recogniser, spoken
 from tests.wyoming.parts import PlainSatellite, eventually, free_port
+from voiceagent.audio import RATE, to_pcm
 from voiceagent.conversation.wake_contest import Entrant, WakeContest
 from voiceagent.errors import UserError
 from voiceagent.events import Events
@@ -108,6 +110,20 @@ async def test_a_satellite_that_fails_has_its_room_closed_and_comes_back(house, 
     await eventually(lambda: app.rooms and app.rooms != [before])
     assert areas(app) == ["Kitchen"] and len(app.scheduler.watch._ringers) == 1
     assert not [record for record in caplog.records if record.exc_info]
+
+
+async def test_a_microphone_that_dies_in_mid_sentence_does_not_hold_the_room(house, stack, monkeypatch):
+    satellite = await stack.enter_async_context(PlainSatellite())
+    app = await house({"Kitchen": satellite.address})
+    before, speech = lit(app), spoken("Turn on the lights in the bedroom.")
+    await satellite.call()
+    satellite.streaming = False
+    await eventually(lambda: satellite.texts("transcribe"))
+    await satellite.send(AudioChunk(RATE, 2, 1, to_pcm(np.pad(speech[:RATE], (RATE // 2, 0)))).event())
+    await eventually(lambda: satellite.texts("voice-started"))
+    monkeypatch.setattr(driver, "STALLED_S", 0)
+    await eventually(lambda: satellite.connections == 2)
+    assert lit(app) == before
 
 
 async def test_a_message_that_a_lost_satellite_never_said_is_owned_up_to(house, stack, monkeypatch):

@@ -21,7 +21,7 @@ from voiceagent.audio import RATE, to_pcm
 from voiceagent.config import RecognitionConfig, VoiceConfig, load_config
 from voiceagent.errors import MachineAway, UserError
 from voiceagent.events import Events
-from voiceagent.frontends.wyoming import conversations
+from voiceagent.frontends.wyoming import conversations, hearing
 from voiceagent.language import Language
 from voiceagent.speech.remote import RemoteRecogniser, RemoteVoice
 
@@ -63,13 +63,20 @@ async def test_a_yes_counts_only_in_the_conversation_that_was_asked(serve, monke
     assert len(ask.app.rooms) == 3
 
 
-async def test_a_recording_is_heard_past_its_pauses(serve):
+async def test_a_recording_is_heard_past_its_pauses(serve, monkeypatch):
+    monkeypatch.setattr(hearing, "CAUGHT_UP_S", 30)  # a busy machine must not make it look like a live stream
     ask = await serve()
     pcm = to_pcm(np.concatenate([spoken("Turn on the lights."), np.zeros(RATE, np.float32), spoken("In the kitchen.")]))
     chunks = [AudioChunk(RATE, 2, 1, pcm[at : at + 2048]) for at in range(0, len(pcm), 2048)]
     heard = (await ask(Transcribe(), AudioStart(RATE, 2, 1), *chunks, AudioStop())).data["text"]
     assert "lights" in heard and "kitchen" in heard
     assert "5000 characters" in (await ask(Synthesize("la " * 2000))).data["text"]
+
+
+async def test_a_stream_that_stalls_in_mid_sentence_is_given_up_unanswered(serve, monkeypatch):
+    monkeypatch.setattr(hearing, "STALLED_S", 0.1)
+    ask, half = await serve(), np.pad(spoken("Turn on the lights in the bedroom.")[:RATE], (RATE // 2, 0))
+    assert await ask(Transcribe(), AudioStart(RATE, 2, 1), AudioChunk(RATE, 2, 1, to_pcm(half))) is None
 
 
 async def test_an_address_that_is_not_listed_is_refused(serve, caplog):

@@ -22,13 +22,14 @@ from voiceagent.conversation.session import Session
 from voiceagent.conversation.wake_contest import Entrant, WakeContest
 from voiceagent.frontends.wyoming.speaker import SatelliteSpeaker
 from voiceagent.speech.recogniser import Recogniser
-from voiceagent.speech.remote_link import Decoder, Event, Link, text_of
+from voiceagent.speech.remote_link import Decoder, Event, Link, LinkError, text_of
 from voiceagent.speech.voice import Voice
 from voiceagent.speech.wake import WakeWord
 
 log = logging.getLogger(__name__)
 PING_EVERY_S = 2.0
 SILENT_S = 7.0
+STALLED_S = 30.0  # without sound in mid-sentence, which would keep timers and alarms from being said
 BLOCK = RATE // 8  # at most, so that a burst of sound holds up no other room
 BACKLOG = 500  # blocks
 IDLE_S = 0.2
@@ -52,6 +53,7 @@ class Driver:
         self._looks_for_the_wake_word = False  # in the block that is now being passed on
         self._called_at: float | None = None  # until it has been sent a transcript
         self._last_called_at = -math.inf
+        self._last_sound_at = self._now()
         self._answers_pings = False
         self._answered = asyncio.Event()
         self._speaker = SatelliteSpeaker(link, is_ours=bool(self._own))
@@ -82,7 +84,7 @@ class Driver:
     def _take(self, event: Event) -> None:
         match event.type:
             case "audio-chunk":
-                samples = self._decode(event)
+                samples, self._last_sound_at = self._decode(event), self._now()
                 self._heard += [samples[start : start + BLOCK] for start in range(0, len(samples), BLOCK)]
             case "run-pipeline" if (stage := text_of(event, "start_stage")) in ("wake", "asr"):
                 self._session.has_speaker = text_of(event, "end_stage") == "tts"
@@ -191,3 +193,5 @@ class Driver:
             await asyncio.sleep(PING_EVERY_S)
             if not self._answers_pings:  # as wyoming-satellite 1.0 does not
                 self._link.send("describe")
+            if self._state == "hearing" and self._is_streaming and self._now() > self._last_sound_at + STALLED_S:
+                raise LinkError("its sound stopped in mid-sentence")

@@ -18,6 +18,7 @@ from voiceagent.turn import Completeness, join
 
 NO_SPEECH_S = 8
 LONGEST_S = 125
+STALLED_S = 30  # without sound in mid-sentence. Half a request is not answered.
 CAUGHT_UP_S = 0.005  # a recording comes all at once, and a pause in it is not its end
 
 
@@ -47,6 +48,8 @@ async def hear_live(
             if event is None:
                 if not hearing and (ended or heard_s > NO_SPEECH_S or clock() - last_sound_at > NO_SPEECH_S):
                     break
+                if clock() - last_sound_at > STALLED_S:
+                    raise LinkError("its sound stopped in mid-sentence")
             elif event.type == "audio-stop":
                 break
             elif event.type == "audio-chunk":
