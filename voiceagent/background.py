@@ -11,6 +11,11 @@ T = TypeVar("T")
 
 def in_background(work: Callable[[], T]) -> asyncio.Future[T]:
     """Like asyncio.to_thread, except that Ctrl-C need not wait for a download, an import or a read to end."""
+    return asyncio.wrap_future(on_own_thread(work))
+
+
+def on_own_thread(work: Callable[[], T]) -> concurrent.futures.Future[T]:
+    """The thread can be left behind."""
     result: concurrent.futures.Future[T] = concurrent.futures.Future()
     result.set_running_or_notify_cancel()
 
@@ -21,4 +26,4 @@ def in_background(work: Callable[[], T]) -> asyncio.Future[T]:
             result.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(result)
+    return result

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
 
 from voiceagent.models.ctranslate2_file import Weights, read_weights
+from voiceagent.models.onnx_graph import OnnxGraph, rounded
 
 # Activations are rounded to 8 bits for each product. The less that shares one scale, the more exact that is.
 Scaling = Literal["whole", "row", "block"]
@@ -32,23 +32,12 @@ def write_graphs(model: Path, target: Path, *, block_kernels: bool) -> int:
     return int(weights["encoder/conv1/weight"].shape[1])
 
 
-class _Graph:
+class _Graph(OnnxGraph):
     def __init__(self, weights: Weights, scaling: Scaling) -> None:
+        super().__init__("whisper")
         self._weights = weights
         self._scaling = scaling
         self._heads = weights["decoder/layer_norm/gamma"].size // _HEAD
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-
-    def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        name = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [name], **attributes))
-        return name
-
-    def _constant(self, array: NDArray[Any]) -> str:
-        self._constants.append(numpy_helper.from_array(array, name := f"constant{len(self._constants)}"))
-        return name
 
     def floats(self, name: str) -> NDArray[np.float32]:
         return self._weights[name].astype(np.float32)
@@ -67,15 +56,14 @@ class _Graph:
 
     def product(self, x: str, matrix: NDArray[Any], scaling: Scaling) -> str:
         if scaling == "row":
-            peaks = self.op("ReduceMax", self.op("Abs", x), np.array([1]))
-            return self.op("Mul", self.product(self.op("Div", x, peaks), matrix, "whole"), peaks)
+            return self.product_by_rows(x, matrix, last_axis=1)
         if scaling == "whole":
-            rounded, scales = _rounded(matrix, 64)  # with larger weights, AVX2's 16-bit sums overflow
-            return self.op("DynamicQuantizeMatMul", x, rounded.T.astype(np.int8), scales, domain="com.microsoft")
+            return self.quantised_product(x, matrix)
         rows, columns = matrix.shape
-        rounded, scales = _rounded(matrix.reshape(rows, -1, _BLOCK), 127)
+        blocks, scales = rounded(matrix.reshape(rows, -1, _BLOCK), 127)
         shape = {"K": columns, "N": rows, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-        return self.op("MatMulNBits", x, (rounded + 128).astype(np.uint8), scales, domain="com.microsoft", **shape)
+        unsigned = (blocks + 128).astype(np.uint8)
+        return self.op("MatMulNBits", x, unsigned, scales.ravel(), domain="com.microsoft", **shape)
 
     def by_head(self, x: str, order: tuple[int, ...] = (1, 0, 2)) -> str:
         return self.op("Transpose", self.op("Reshape", x, np.array([-1, self._heads, _HEAD])), perm=order)
@@ -95,14 +83,6 @@ class _Graph:
     def feed_forward(self, x: str, at: str) -> str:
         wide = self.op("Gelu", self.linear(self.norm(x, at), f"{at}/linear_0"))
         return self.op("Add", x, self.linear(wide, f"{at}/linear_1"))
-
-    def serialised(self, inputs: list[str], outputs: list[str]) -> bytes:
-        def typed(names: list[str]) -> list[Any]:
-            return [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names]
-
-        graph = helper.make_graph(self._nodes, "whisper", typed(inputs), typed(outputs), self._constants)
-        operators = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
-        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString())
 
 
 def _encoder(weights: Weights) -> bytes:
@@ -151,9 +131,3 @@ def _matrix(weights: Weights, at: str) -> NDArray[np.float32]:
     matrix = weights[f"{at}/weight"].astype(np.float32)
     scale = weights.get(f"{at}/weight_scale")
     return matrix if scale is None else matrix / scale.astype(np.float32).reshape(-1, *[1] * (matrix.ndim - 1))
-
-
-def _rounded(matrix: NDArray[Any], limit: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Whole numbers up to `limit`, and the scale of each run along the last axis."""
-    scales = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-12) / limit
-    return np.rint(matrix / scales), scales.ravel()

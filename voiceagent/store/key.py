@@ -6,12 +6,10 @@ import re
 import secrets
 import sys
 import tempfile
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 
+from voiceagent.background import on_own_thread
 from voiceagent.errors import UserError
 from voiceagent.files import read_text
 
@@ -76,7 +74,7 @@ def _put_in_keyring(entry: str, key: str) -> bool:
         return keyring.get_password(SERVICE, entry)
 
     try:
-        return _start(put).result(KEYRING_PROMPT_S) == key
+        return on_own_thread(put).result(KEYRING_PROMPT_S) == key
     except Exception as error:  # each keyring has its own errors
         log.debug("No system keyring answered, so the key goes in a file: %r", error)
         return False
@@ -85,7 +83,7 @@ def _put_in_keyring(entry: str, key: str) -> bool:
 def _get_from_keyring(entry: str, advice: str) -> str:
     import keyring
 
-    answer = _start(lambda: keyring.get_password(SERVICE, entry))
+    answer = on_own_thread(lambda: keyring.get_password(SERVICE, entry))  # the call itself has no timeout
     try:
         try:
             key = answer.result(KEYRING_PROMPT_S)
@@ -100,17 +98,3 @@ def _get_from_keyring(entry: str, advice: str) -> str:
     if key is None:
         raise UserError(f'The system keyring has no entry "{entry}" for {SERVICE}, which is the store\'s key. {advice}')
     return key
-
-
-def _start(call: Callable[[], str | None]) -> Future[str | None]:
-    """A keyring call has no timeout, so it gets a thread that can be left behind."""
-    answer: Future[str | None] = Future()
-
-    def run() -> None:
-        try:
-            answer.set_result(call())
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return answer
