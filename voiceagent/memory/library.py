@@ -6,6 +6,7 @@ routines = await library.memories.all("routine")
 await library.erase([routines[0].id])
 """
 
+import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -59,7 +60,7 @@ class Library:
                 again = replace(other, data={**other.data, "sources": sources}, told=other.told or fact.told)
                 write(database, [replace(again, time=max(other.time, fact.time), uses=other.uses + 1)])
                 return Merged(again, [])
-            if other.time > fact.time:
+            if fact.time < other.time <= time.time():  # one from the future was said before the clock was put back
                 fact = replace(fact, until=other.time) if replaces(known, claim, words) else fact
             elif other.id in contradicts or replaces(claim, known, words):
                 replaced.append(replace(other, until=fact.time, data={**other.data, "replaced_by": fact.id}))
