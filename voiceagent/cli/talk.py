@@ -1,6 +1,8 @@
 """`run`, `chat` and `ask`."""
 
 import asyncio
+import errno
+import logging
 import os
 import sys
 from collections.abc import AsyncIterator
@@ -23,6 +25,8 @@ from voiceagent.frontends.json_lines import JsonLines
 from voiceagent.frontends.keys import has_keyboard, on_enter
 from voiceagent.frontends.typed import typed_lines
 from voiceagent.turn import Turn
+
+log = logging.getLogger(__name__)
 
 
 class Display(Protocol):
@@ -118,6 +122,7 @@ async def run(config: Config, as_json: bool) -> None:
     with closing(LocalAudio(config.audio)) as audio:
         try:
             audio.open_microphone()
+            audio.claim_microphone(config.data_dir)
         except NoAudioDevice as error:
             if is_service():  # nobody can type, and systemd tries again: at boot, the microphone may come late
                 raise UserError(f"{error} A machine with no microphone should run `voiceagent serve`.") from None
@@ -192,9 +197,12 @@ async def _converse(config: Config, display: Display) -> AsyncIterator[_Conversa
             event = await unshown.get()
             try:
                 await in_background(lambda event=event: display.show(event))  # type: ignore[misc]
-            except OSError:  # whoever read the output has gone
+            except OSError as error:
                 assert owner
-                owner.cancel()
+                if error.errno in (errno.ENOSPC, errno.EFBIG):
+                    log.error("The output cannot be written: %s. Free some space.", error.strerror)
+                else:  # whoever read the output has gone
+                    owner.cancel()
             finally:
                 unshown.task_done()
 
