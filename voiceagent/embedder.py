@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from voiceagent.models import fetch
+from voiceagent.models import cache_folder, checksum, fetch
 from voiceagent.speech.onnx import load_session
 
 Vectors = NDArray[np.float32]
@@ -33,12 +33,14 @@ class Embedder:
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     def embed_lasting(self, texts: Sequence[str]) -> Vectors:
-        """For the product's own sentences, whose vectors are kept beside the model."""
-        path = self._path.with_name(hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16] + ".npz")
+        """For the product's own sentences, whose vectors are kept in the cache."""
+        key = hashlib.sha256("\n".join([checksum(self._path), *texts]).encode()).hexdigest()[:16]
+        path = cache_folder() / ".vectors" / f"{key}.npz"
         with suppress(Exception), np.load(path) as kept:  # a zip has a checksum, and many ways to report damage
             return np.asarray(kept["vectors"])
         vectors = self.embed(texts)
         with suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
             np.savez(unfinished := path.with_suffix(f".{os.getpid()}.npz"), vectors=vectors)
             unfinished.replace(path)
         return vectors

@@ -22,9 +22,9 @@ def test_whispers_graphs(tmp_path, monkeypatch):
 def test_the_vectors_of_examples(tmp_path, monkeypatch):
     shutil.copytree(models.fetch("minilm-l6").parent, tmp_path / "minilm-l6")
     monkeypatch.setenv("VOICEAGENT_MODELS", str(tmp_path))
-    embedder, others = Embedder("minilm-l6"), set(tmp_path.glob("*/*"))
+    embedder = Embedder("minilm-l6")
     vectors = embedder.embed_lasting(["a sentence", "another"])
-    (kept,) = set(tmp_path.glob("*/*")) - others
+    (kept,) = tmp_path.glob(".vectors/*")
     whole = kept.read_bytes()
     kept.write_bytes(whole[:1000] + bytes(100) + whole[1100:])
     assert np.array_equal(embedder.embed_lasting(["a sentence", "another"]), vectors)
