@@ -19,12 +19,11 @@ from pathlib import Path
 from faster_whisper import WhisperModel
 from unicode_rbnf import RbnfEngine
 
-from voiceagent import models
 from voiceagent.audio import read_recording
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
-from voiceagent.speech.choice import comparable_whisper
+from voiceagent.speech.loading import fetch_comparable_whisper
 from voiceagent.speech.recogniser import Recogniser
 from voiceagent.speech.whisper_cpu import FILL_PHRASE
 from voiceagent.speech.worker import ENGINE_THREADS
@@ -104,8 +103,7 @@ def main() -> None:
 
     config = RecognitionConfig(model=options.model, device="cpu")
     ours = Recogniser(config, Language())
-    chosen = comparable_whisper(config)
-    folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
+    folder = fetch_comparable_whisper(config, Language())
     stock = WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=ENGINE_THREADS)
 
     def transcribe_stock(audio, **settings):

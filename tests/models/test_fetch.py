@@ -153,7 +153,9 @@ def test_two_processes_share_one_download_of_any_piper_voice(hub):
     assert [path for path, _ in hub.requests] == [f"{onnx}.json", onnx]
 
 
-@pytest.mark.parametrize(("name", "repo"), [("base.en", "Systran/faster-whisper-base.en"), ("us/tuned", "us/tuned")])
+@pytest.mark.parametrize(
+    ("name", "repo"), [("medium.en", "Systran/faster-whisper-medium.en"), ("us/tuned", "us/tuned")]
+)
 def test_any_faster_whisper_model(hub, name, repo):
     hub.faults = [None, None, None, 404]
     folder = models.fetch(f"whisper-{name}")

@@ -11,6 +11,8 @@ from voiceagent.audio import RATE
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
+from voiceagent.speech.choice import chosen_recogniser
+from voiceagent.speech.loading import fetch_model
 from voiceagent.speech.model import Guess
 from voiceagent.speech.recogniser import Recogniser, before_repeat
 from voiceagent.speech.whisper_cpu import CpuWhisper
@@ -113,7 +115,7 @@ async def test_cancelled_work_stops_early(steps, monkeypatch):
 @pytest.mark.skipif(has_cuda(), reason="needs a machine where CUDA fails")
 async def test_a_folder_works_and_failing_cuda_falls_back(monkeypatch, caplog):
     monkeypatch.setattr("voiceagent.speech.whisper_cuda.has_cuda", lambda: True)
-    folder = str(models.fetch("whisper-base"))
+    folder = str(fetch_model(RecognitionConfig(), Language()))
     on_cpu = Recogniser(RecognitionConfig(model=folder), Language())
     assert "gate" in (await on_cpu.transcribe(spoken(REQUEST))).text
     assert "runs on the CPU" in caplog.text
@@ -146,7 +148,7 @@ def test_a_guess_changes_nothing_and_saves_steps():
 
 
 def test_the_engines_for_a_gpu_and_for_older_cpus_agree_with_the_usual_one(monkeypatch, tmp_path):
-    folder, usual = models.fetch("whisper-base"), recogniser()._model
+    folder, usual = fetch_model(RecognitionConfig(), Language()), recogniser()._model
     (tmp_path / "file").touch()
     monkeypatch.setenv("VOICEAGENT_MODELS", str(tmp_path / "file"))  # a cache that cannot be written
     monkeypatch.setattr("voiceagent.speech.whisper_cpu._has_block_kernels", lambda: False)
@@ -156,3 +158,30 @@ def test_the_engines_for_a_gpu_and_for_older_cpus_agree_with_the_usual_one(monke
         assert whisper.decode(encoding, 20, lambda: None).text.lower() == REQUEST.lower()
         scores.append(whisper.score(encoding, REQUEST))
     assert max(scores) - min(scores) < 1
+
+
+@pytest.mark.parametrize(
+    ("model", "language", "name"),
+    [("base", "en", "whisper-base.en"), ("base", "zh-CN", "whisper-base"), ("whisper-base", "en", "whisper-base")],
+)
+def test_a_size_means_the_english_only_model_in_english(model, language, name):
+    assert chosen_recogniser(RecognitionConfig(model=model), Language(language)) == name
+
+
+def test_the_multilingual_model_stands_in_unless_the_english_one_was_named(monkeypatch, tmp_path, caplog):
+    def fetch(name):
+        if name.endswith(".en"):
+            raise models.ModelUnavailable("The hub refused.")
+        return tmp_path / name
+
+    monkeypatch.setattr(models, "fetch", fetch)
+    assert fetch_model(RecognitionConfig(), Language()).name == "whisper-base"
+    assert "whisper-base.en could not be fetched" in caplog.text
+    with pytest.raises(models.ModelUnavailable):
+        fetch_model(RecognitionConfig(model="base.en"), Language())
+
+
+async def test_the_multilingual_model_hears_english():
+    multilingual = Recogniser(RecognitionConfig(model="whisper-base"), Language())
+    assert "garden gate" in (await multilingual.transcribe(spoken(REQUEST))).text.lower()
+    multilingual.close()

@@ -6,16 +6,14 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from voiceagent import models
 from voiceagent.app import App
 from voiceagent.audio import RATE, Samples
 from voiceagent.errors import UserError
 from voiceagent.events import Event, Events, TurnFinished
-from voiceagent.speech.choice import comparable_whisper
+from voiceagent.speech.loading import fetch_comparable_whisper
 from voiceagent.speech.voice import Voice
 from voiceagent.speech.worker import ENGINE_THREADS
 
@@ -105,8 +103,7 @@ class Sequential:
         """Blocks while the recogniser loads."""
         from faster_whisper import WhisperModel
 
-        chosen = comparable_whisper(app.config.recognition)
-        folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
+        folder = fetch_comparable_whisper(app.config.recognition, app.language)
         self._app, self._area, self._voice = app, area, voice
         try:
             self._whisper = WhisperModel(str(folder), app.config.recognition.device, 0, "int8", ENGINE_THREADS)

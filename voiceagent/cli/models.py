@@ -11,6 +11,7 @@ from voiceagent import models
 from voiceagent.config import Config
 from voiceagent.language import Language
 from voiceagent.speech.choice import chosen_recogniser, chosen_voice
+from voiceagent.speech.loading import fetch_model
 
 
 def show_models(config: Config, names: list[str], as_json: bool) -> None:
@@ -24,6 +25,8 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
         try:
             if model.name == models.DEFAULT_LLM and not names and config.llm.model is None:
                 _fetch_default_llm()
+            elif model.role == "recognition" and not names:
+                fetch_model(config.recognition, Language(config.language))
             else:
                 models.fetch(model.name)
         except models.ModelUnavailable as error:
@@ -38,11 +41,12 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
 
 
 def _needed(config: Config) -> list[str]:
-    chosen = [chosen_recogniser(config.recognition), chosen_voice(config.voice, Language(config.language))]
+    language = Language(config.language)
+    chosen = [chosen_recogniser(config.recognition, language), chosen_voice(config.voice, language)]
     chosen = [
         model for model, engine in zip(chosen, (config.recognition, config.voice), strict=True) if not engine.server
     ]
-    if embedding := Language(config.language).table("examples").get("model"):
+    if embedding := language.table("examples").get("model"):
         chosen.append(embedding)
     llm = config.llm.model or models.DEFAULT_LLM
     if config.llm.server == "embedded" and not llm.lower().endswith(".gguf"):

@@ -71,7 +71,7 @@ async def check_models(config: Config) -> str:
     from voiceagent.speech.remote import RemoteRecogniser
 
     if not config.recognition.server:
-        _require_cached(chosen_recogniser(config.recognition))
+        _require_cached(chosen_recogniser(config.recognition, Language(config.language)))
     kind = RemoteRecogniser if config.recognition.server else Recogniser
     speech = await spoken_test(config)
     with closing(await in_background(lambda: kind(config.recognition, Language(config.language)))) as ears:

@@ -9,20 +9,18 @@ from voiceagent.language import Language
 
 log = logging.getLogger(__name__)
 
+SIZES = ("tiny", "base", "small")
 
-def chosen_recogniser(config: RecognitionConfig) -> str | Path:
+
+def chosen_recogniser(config: RecognitionConfig, language: Language) -> str | Path:
     folder = Path(os.path.expanduser(config.model))
     if config.model.startswith((".", "~")) or folder.is_absolute() or (folder / "model.bin").is_file():
         return folder
     if config.model.startswith("moonshine"):
         return config.model
-    return "whisper-" + config.model.removeprefix("openai/").removeprefix("whisper-")
-
-
-def comparable_whisper(config: RecognitionConfig) -> str | Path:
-    """What stock faster-whisper runs in a benchmark: the same model, or the Whisper of Moonshine's size."""
-    chosen = chosen_recogniser(config)
-    return chosen if isinstance(chosen, Path) else chosen.replace("moonshine", "whisper")
+    # Whisper's English-only models are as quick as the others, and mishear less.
+    edition = ".en" if config.model in SIZES and language.base == "en" else ""
+    return "whisper-" + config.model.removeprefix("openai/").removeprefix("whisper-") + edition
 
 
 def chosen_voice(config: VoiceConfig, language: Language) -> str | Path:

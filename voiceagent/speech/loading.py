@@ -7,18 +7,38 @@ from voiceagent import models
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
-from voiceagent.speech.choice import chosen_recogniser
+from voiceagent.speech.choice import SIZES, chosen_recogniser
 from voiceagent.speech.model import SpeechModel
 
 log = logging.getLogger(__name__)
 
 
+def fetch_model(config: RecognitionConfig, language: Language) -> Path:
+    """Its folder. Where only a size is named and its English-only model cannot be had, the multilingual one will do."""
+    chosen = chosen_recogniser(config, language)
+    if isinstance(chosen, Path):
+        return chosen
+    try:
+        return models.fetch(chosen)
+    except models.ModelUnavailable:
+        if config.model not in SIZES or not chosen.endswith(".en"):
+            raise
+    folder = models.fetch(other := chosen.removesuffix(".en"))
+    log.warning("%s could not be fetched, so %s is used. To keep it, name it in recognition.model.", chosen, other)
+    return folder
+
+
+def fetch_comparable_whisper(config: RecognitionConfig, language: Language) -> Path:
+    """What stock faster-whisper runs in a benchmark: the same model, or the Whisper of Moonshine's size."""
+    return fetch_model(config.model_copy(update={"model": config.model.removeprefix("moonshine-")}), language)
+
+
 def load_model(config: RecognitionConfig, language: Language) -> SpeechModel:
-    chosen = chosen_recogniser(config)
+    chosen = chosen_recogniser(config, language)
     is_moonshine = isinstance(chosen, str) and chosen.startswith("moonshine")
     if is_moonshine and language.base != "en":
         raise UserError(f'{chosen} knows only English. For {language.code}, set recognition.model = "base".')
-    folder = chosen if isinstance(chosen, Path) else models.fetch(chosen)
+    folder = fetch_model(config, language)
     try:
         return _load_moonshine(folder) if is_moonshine else _load_whisper(folder, config, language)
     except UserError:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -23,7 +24,7 @@ LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 TRUSTED = 0.5
-SMALLER = {"whisper-small": "whisper-base", "whisper-base": "whisper-tiny", "moonshine-base": "moonshine-tiny"}
+SMALLER = {"small": "base", "base": "tiny"}
 
 _LEAD_IN = RATE // 2  # kept before the speech, for a soft first word; with more, more words are misheard
 _TAIL = 3 * RATE // 10  # kept after it
@@ -87,7 +88,7 @@ class Recogniser:
 
     def use_smaller_model(self, smaller: bool) -> None:
         """From the next job on. Only a model that is already on this machine is taken."""
-        name = SMALLER.get(str(chosen_recogniser(self._config)))
+        name = _smaller(chosen_recogniser(self._config, self._language))
 
         def change() -> None:
             if not smaller:
@@ -169,6 +170,12 @@ class Recogniser:
         guess = NO_GUESS if decoded.cut_off else Guess(decoded.tokens, trusted)
         self._last = _Reading(Sound(audio, decoded.rivals), encoding, guess)
         return decoded, self._last.sound
+
+
+def _smaller(model: str | Path) -> str | None:
+    """Of the same family and edition."""
+    parts = re.fullmatch(r"(\w+-)(small|base)(\.en)?", model) if isinstance(model, str) else None
+    return f"{parts[1]}{SMALLER[parts[2]]}{parts[3] or ''}" if parts else None
 
 
 def _start_alike(shorter: Samples, longer: Samples) -> bool:
