@@ -49,5 +49,5 @@ async def test_a_smaller_model_is_taken_only_if_it_is_here(monkeypatch, caplog):
         ears.use_smaller_model(smaller)
         assert "gate" in (await ears.transcribe(spoken("Please open the garden gate."))).text
         assert (ears._model is not usual) == changed
-    assert "`voiceagent models absent` fetches one" in caplog.text
+    assert "`voiceagent models whisper-absent.en` fetches one" in caplog.text
     ears.close()

@@ -17,6 +17,8 @@ _HOP = 160
 _FFT = 400
 _HANN = np.hanning(_FFT + 1)[:-1].astype(np.float32)
 _WHISPER_CODES = {"nb": "no"}
+# On the same noises and words, this model's odds that nobody spoke are this many times lower than the others'.
+_UNDERSTATES_NO_SPEECH = {"whisper-base.en": 25}
 
 
 def mel_filters(bands: int) -> Floats:
@@ -34,6 +36,12 @@ def log_mel(audio: Samples, length: int, filters: Floats) -> Floats:
     levels = np.log10(np.maximum(mel, 1e-10))
     features: Floats = (np.maximum(levels, levels.max() - 8) + 4) / 4
     return features
+
+
+def no_speech_estimate(folder: Path, probability: float) -> float:
+    """On one scale for all models, so that one set of thresholds serves."""
+    raised = probability * _UNDERSTATES_NO_SPEECH.get(folder.name, 1)
+    return raised / (raised + 1 - probability)
 
 
 def load_tokenizer(folder: Path, multilingual: bool, language: Language) -> Tokenizer:

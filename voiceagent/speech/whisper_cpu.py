@@ -22,7 +22,7 @@ from voiceagent.language import Language
 from voiceagent.speech.greedy import Greedy, log_softmax
 from voiceagent.speech.model import MAX_TOKENS, NO_GUESS, WINDOW, Decoded, Floats, Guess
 from voiceagent.speech.onnx import UrgentSession, load_session
-from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters
+from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters, no_speech_estimate
 from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint
 
 PADDING = 17 * RATE // 10
@@ -38,6 +38,7 @@ Encoding = dict[str, Floats]  # the decoder's inputs that depend on the sound
 
 class CpuWhisper:
     def __init__(self, folder: Path, language: Language) -> None:
+        self._folder = folder
         with _prepared(folder) as graphs:
             self._encoder = UrgentSession(graphs / "encoder.onnx", ENGINE_THREADS)
             self._decoder = UrgentSession(graphs / "decoder.onnx", ENGINE_THREADS)
@@ -61,7 +62,7 @@ class CpuWhisper:
 
     def decode(self, encoding: Encoding, max_tokens: int, checkpoint: Checkpoint, guess: Guess = NO_GUESS) -> Decoded:
         rows, past = self._read(encoding, [*self._prompt, *guess.tokens], _first(self._fill, 0))
-        no_speech = math.exp(log_softmax(rows[0])[self._tokenizer.no_speech])
+        no_speech = no_speech_estimate(self._folder, math.exp(log_softmax(rows[0])[self._tokenizer.no_speech]))
 
         def read(token: int, position: int) -> Floats:
             nonlocal past

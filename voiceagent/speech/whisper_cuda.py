@@ -9,7 +9,7 @@ import numpy as np
 from voiceagent.audio import RATE, Samples
 from voiceagent.language import Language
 from voiceagent.speech.model import MAX_TOKENS, NO_GUESS, WINDOW, Decoded, Encoding, Guess
-from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters
+from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters, no_speech_estimate
 from voiceagent.speech.worker import Checkpoint
 
 BEAMS = 5
@@ -21,6 +21,7 @@ def has_cuda() -> bool:
 
 class CudaWhisper:
     def __init__(self, folder: Path, language: Language, device: str = "cuda") -> None:
+        self._folder = folder
         self._model = ctranslate2.models.Whisper(str(folder), device, compute_type="auto")
         self._tokenizer = load_tokenizer(folder, self._model.is_multilingual, language)
         self._prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
@@ -46,7 +47,8 @@ class CudaWhisper:
         tokens = tuple(result.sequences_ids[0])
         mean_log_probability = result.scores[0] * len(tokens) / (len(tokens) + 1)  # the end is a token too
         text = self._tokenizer.decode(list(tokens)).strip()
-        return Decoded(text, math.exp(mean_log_probability), result.no_speech_prob, len(tokens) >= max_tokens, tokens)
+        no_speech = no_speech_estimate(self._folder, result.no_speech_prob)
+        return Decoded(text, math.exp(mean_log_probability), no_speech, len(tokens) >= max_tokens, tokens)
 
     def score(self, encoding: Encoding, text: str) -> float:
         tokens = self._tokenizer.encode(" " + text)
