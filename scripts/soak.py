@@ -1,7 +1,7 @@
 """Runs the assistant for long, on the demo home, and fails if memory, tasks, threads, files or latency creep up.
 
-First come typed turns of every kind, then speech in a simulated room, in real time. In each part the state after the
-first fifth counts as warm. Linux only.
+First come typed turns of every kind, then speech in a simulated room, in real time. In each part, the second tenth counts
+as warm, and is compared with the last; for latency, the second fifth with the last. Linux only.
 """
 
 import argparse
@@ -45,43 +45,63 @@ TYPED = [
 ]
 MAX_MEMORY_GROWTH = 1.05
 MAX_SLOWING = 1.5  # a machine's own speed drifts too
+SAMPLES = 100  # of memory and the like, in each part
 SPARE = 4  # thread pools fill up slowly
+
+
+def memory_mb(pid: str) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def written_kb() -> float:
+    """What has reached the disk, or will."""
+    counts = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
+    return int(counts["write_bytes"]) / 1000
 
 
 def measure() -> dict[str, float]:
     gc.collect()
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    threads = list(Path("/proc/self/task").iterdir())
+    children = [pid for thread in threads for pid in (thread / "children").read_text().split()]
     return {
-        "memory_mb": round(pages * os.sysconf("SC_PAGE_SIZE") / 1e6),
+        "memory_mb": memory_mb("self"),
+        "llm_memory_mb": sum(map(memory_mb, children)),
         "tasks": len(asyncio.all_tasks()),
-        "threads": len(os.listdir("/proc/self/task")),
+        "threads": len(threads),
         "files": len(os.listdir("/proc/self/fd")),
     }
 
 
+def medians(samples: list[dict[str, float]], millis: list[float | None]) -> dict[str, float]:
+    state = {key: statistics.median(sample[key] for sample in samples) for key in samples[0]}
+    return state | {"median_ms": statistics.median([ms for ms in millis if ms is not None] or [0])}
+
+
 async def soak(name: str, take_turn, progress) -> bool:
     """`progress` says how far along it is, from the number of turns so far."""
-    millis, warm = [], None
+    millis, samples, written_before = [], [], written_kb()
     while (done := progress(len(millis))) < 1:
-        if warm is None and done >= 0.2:
-            warm = measure()
         millis.append(await take_turn(len(millis)))
-    if warm is None:
-        return True
-    end, fifth = measure(), max(1, len(millis) // 5)
-    answered = [[ms for ms in part if ms is not None] or [0] for part in (millis[fifth : 2 * fifth], millis[-fifth:])]
-    warm["median_ms"], end["median_ms"] = (round(statistics.median(part), 1) for part in answered)
-    limits = {key: value + SPARE for key, value in warm.items()}
-    limits |= {"memory_mb": warm["memory_mb"] * MAX_MEMORY_GROWTH, "median_ms": warm["median_ms"] * MAX_SLOWING}
-    print(f"{name}: {len(millis)} turns, {millis.count(None)} unanswered")
+        if done * SAMPLES >= len(samples):
+            samples.append(measure())
+    if len(samples) < 10:
+        print(f"{name}: too few turns to judge")
+        return False
+    tenth, fifth = len(samples) // 10, len(millis) // 5
+    warm = medians(samples[tenth : 2 * tenth], millis[fifth : 2 * fifth])
+    end = medians(samples[-tenth:], millis[-fifth:])
+    limits = {key: value * MAX_MEMORY_GROWTH if "memory" in key else value + SPARE for key, value in warm.items()}
+    limits["median_ms"] = warm["median_ms"] * MAX_SLOWING
+    each_kb = (written_kb() - written_before) / len(millis)
+    print(f"{name}: {len(millis)} turns, {millis.count(None)} unanswered, {each_kb:.0f} kB written for each")
     for key in warm:
-        print(f"  {key:<10} {warm[key]:>7} warm, {end[key]:>7} at the end", "TOO HIGH" * (end[key] > limits[key]))
+        print(f"  {key:<13} {warm[key]:7.1f} warm, {end[key]:7.1f} at the end", "TOO HIGH" * (end[key] > limits[key]))
     return None not in millis and all(end[key] <= limits[key] for key in warm)
 
 
 async def main(options: argparse.Namespace, folder: Path) -> bool:
-    config = load_config(Path(os.devnull), {"data_dir": folder, "store.keyring": False, "llm.server": options.llm})
-    async with open_app(config) as app:
+    settings = {"data_dir": folder, "store.keyring": False, "profile": options.profile}
+    async with open_app(load_config(Path(os.devnull), settings)) as app:
         await app.warm()
         app.start_alerts()
         session = app.open_room(AREA, Events())
@@ -92,7 +112,7 @@ async def main(options: argparse.Namespace, folder: Path) -> bool:
             answer = await session.answer(TYPED[line].format(number=rounds, small=16 + rounds % 9))
             return (time.perf_counter() - began) * 1000 if answer.reply else None
 
-        is_well = await soak("Typed", typed, lambda turns: turns / options.turns if options.turns else 1)
+        is_well = not options.turns or await soak("Typed", typed, lambda turns: turns / options.turns)
         if not options.minutes:
             return is_well
         voice, sentences = await app.voice(), app.language.table("bench")
@@ -113,6 +133,6 @@ if __name__ == "__main__":
     parser.add_argument("--turns", type=int, default=2000, help="typed turns (default 2000)")
     parser.add_argument("--minutes", type=float, default=60, help="of room audio (default 60)")
     parser.add_argument("--gap", type=float, default=5, help="seconds between spoken turns (default 5)")
-    parser.add_argument("--llm", default="embedded", help="as for voiceagent (default embedded)")
+    parser.add_argument("--profile", default="laptop", help="as for voiceagent (default laptop, which has an LLM)")
     with tempfile.TemporaryDirectory() as data:
         sys.exit(not asyncio.run(main(parser.parse_args(), Path(data))))
