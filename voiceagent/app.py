@@ -158,7 +158,12 @@ class App:
                 room.session.announce(text, warning=warning)
 
         alerts = Alerts(
-            self.home, self.language, announce, partial(announce, warning=True), self.everyday.loudness.is_quiet
+            self.home,
+            self.language,
+            announce,
+            partial(announce, warning=True),
+            self.everyday.loudness.is_quiet,
+            has_a_room=lambda: any(room.can_be_called for room in self.rooms),
         )
         self._stack.callback(asyncio.create_task(alerts.run()).cancel)
         self._stack.callback(asyncio.create_task(keep_trimmed()).cancel)

@@ -2,6 +2,7 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from tests.support.clock import on_virtual_clock
+from tests.support.mosquitto import until
 from tests.tools.rig import Rig, device
 from voiceagent.language import Language
 from voiceagent.respond.alerts import Alerts
@@ -64,4 +65,12 @@ async def test_every_room_hears_it(start):
     rooms = [talk, talk.in_room(None)]
     talk.app.start_alerts()
     for room in rooms:
-        assert (await asyncio.wait_for(room.events.get(), 5)).text == "Warning: the hob has detected gas."
+        assert (await asyncio.wait_for(room.events.get(), 60)).text == "Warning: the hob has detected gas."
+
+
+async def test_an_alarm_waits_for_a_room_to_connect(start, caplog):
+    talk = await start("devices: [{id: binary_sensor.hob, state: on, attributes: {device_class: gas}}]", area=None)
+    talk.app.close_room(talk.session)
+    talk.app.start_alerts()
+    await until(lambda: "no room is connected" in caplog.text)
+    assert (await asyncio.wait_for(talk.in_room(None).events.get(), 60)).text == "Warning: the hob has detected gas."

@@ -1,6 +1,7 @@
 """What is said unasked: a sensor going off, and a back end going away or coming back."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 
 from voiceagent.home.device import Device
@@ -9,6 +10,7 @@ from voiceagent.home.link import Link
 from voiceagent.language import Language
 from voiceagent.tools.phrasing import name_of
 
+log = logging.getLogger(__name__)
 CHECK_EVERY_S = 0.5
 OUTAGE_AFTER_S = 3.0  # a shorter break is not worth interrupting anyone for
 # A sensor on the edge of its threshold flaps. Past this rate, its next alarm waits.
@@ -24,13 +26,16 @@ class Alerts:
         announce: Callable[[str], None],
         warn: Callable[[str], None] | None = None,
         is_quiet: Callable[[], bool] = lambda: False,
+        has_a_room: Callable[[], bool] = lambda: True,
     ) -> None:
-        """Alarms go to `warn`. News of back ends waits while it `is_quiet`, and is told after if it still holds."""
+        """Alarms go to `warn`, once there is a room to hear them. News of back ends waits while it `is_quiet`, and is
+        told after if it still holds."""
         self._home = home
         self._language = language
         self._announce = announce
         self._warn = warn or announce
         self._is_quiet = is_quiet
+        self._has_a_room = has_a_room
         self._ringing: set[str] = set()
         self._untold: dict[str, Device] = {}
         self._told_at: dict[str, list[float]] = {}
@@ -50,11 +55,13 @@ class Alerts:
         elif device.state == "on" and device.id not in self._ringing:
             self._ringing.add(device.id)
             self._untold[device.id] = device
+            if not self._has_a_room():
+                log.warning("%s has gone off, and no room is connected to hear of it.", device.name)
             self._tell_alarms()
 
     def _tell_alarms(self) -> None:
         now = asyncio.get_running_loop().time()
-        for device in list(self._untold.values()):
+        for device in list(self._untold.values()) if self._has_a_room() else ():
             recent = [then for then in self._told_at.get(device.id, ()) if now - then < REPEATS_WITHIN_S]
             if len(recent) < MAX_REPEATS:
                 del self._untold[device.id]
