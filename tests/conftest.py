@@ -29,7 +29,9 @@ async def start(tmp_path):
     async with AsyncExitStack() as stack:
 
         async def start(home=None, area="Living Room", config="", llm="off", **settings):
-            settings = {"data_dir": tmp_path / "data", "llm.server": llm, **settings}
+            # A busy machine must not turn an answer into an apology.
+            patient = {f"deadlines_ms.{stage}": 60_000 for stage in ("route", "retrieval", "tools", "first_token")}
+            settings = {"data_dir": tmp_path / "data", "llm.server": llm, **patient, **settings}
             if home:
                 settings["home.file"] = tmp_path / "home.yaml"
                 settings["home.file"].write_text(home, "utf-8")

@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect
 
 from voiceagent.cli.serve import network_front_ends
 
-PATIENCE_S = 30
+PATIENCE_S = 60
 
 
 class Console:

@@ -10,7 +10,7 @@ from voiceagent.frontends.console import outbox
 
 
 async def until(is_so):
-    async with asyncio.timeout(20):
+    async with asyncio.timeout(60):
         while not is_so():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
 

@@ -11,11 +11,11 @@ from voiceagent.tools.everyday.forecast import days_meant
 
 BARE = "devices: [{id: light.hall, name: Hall Light, state: 'off'}]"
 CREDIT = " That's from Open-Meteo."
-IN_THREE_DAYS = f"{date.today() + timedelta(3):%A}"
 
 
 @pytest.fixture
-def meteo():
+def meteo(monkeypatch):
+    monkeypatch.setattr(open_meteo, "TIMEOUT_S", 30)
     with Meteo() as server:
         yield server
 
@@ -36,8 +36,8 @@ def online(start, meteo):
         (["will I need an umbrella"], "No rain is expected today."),
         (["is it going to rain tomorrow"], "Rain is likely tomorrow, with a chance of 80 percent."),
         (
-            [f"how warm will it be on {IN_THREE_DAYS}"],
-            f"On {IN_THREE_DAYS}, expect clear skies, a high of 13 degrees, a low of 7.",
+            ["how warm will it be on {day}"],
+            "On {day}, expect clear skies, a high of 13 degrees, a low of 7.",
         ),
         (["what's it like out in Nice"], "In Nice, France, it's partly cloudy and 24 degrees."),
         (["how cold is it in Salt Lake City"], "In Salt Lake City, Utah, it's partly cloudy and minus 6 degrees."),
@@ -52,7 +52,8 @@ def online(start, meteo):
     ],
 )
 async def test_open_meteo_answers_for_the_day_and_place(online, lines, reply):
-    assert (await (await online())(*lines)).reply == reply + CREDIT
+    talk, day = await online(), f"{date.today() + timedelta(3):%A}"
+    assert (await talk(*(line.format(day=day) for line in lines))).reply == reply.format(day=day) + CREDIT
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.llm_server import LlmServer, calls, says
+from tests.support.mosquitto import until
 from tests.support.talk import voiceagent
 
 SERVER = str(Path(__file__).with_name("notes_server.py"))
@@ -101,9 +102,10 @@ async def test_faults_are_told_truly_and_the_server_is_reconnected(connect, tmp_
     await connect.revive()
     assert status(await talk("jot down milk")) == ["ok"]
 
-    talk.app._toolbox._servers["notes"].time_limit_s = 1.5
+    server = talk.app._toolbox._servers["notes"]
+    server.time_limit_s, server.prepare = 1.5, lambda: asyncio.sleep(0)  # so that the limit is the call's alone
     assert status(await talk("misbehave and hang")) == ["unconfirmed"]
-    assert notes(tmp_path) == ["fail", "flood", "die", "milk", "hang"]
+    await until(lambda: notes(tmp_path) == ["fail", "flood", "die", "milk", "hang"])
 
 
 async def test_the_llm_gets_the_tools_without_clashes_or_hidden_ones(start, monkeypatch):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from unittest.mock import patch
 
 import pytest
 
@@ -77,13 +78,13 @@ async def test_each_fault_has_a_true_outcome_and_nothing_runs_twice(with_tools, 
 
 
 async def test_a_call_past_its_limit_is_stopped(with_tools, tmp_path):
-    talk = await with_tools(FAULTY, "timeout_s = 1")
-    await talk.app._toolbox._files[0].start()
-    status, reply = outcome(await talk("zap and hang"))
+    talk = await with_tools(FAULTY)
+    await talk("zap and rest")  # so that the limit is the call's alone
+    with patch.object(talk.app._toolbox._files[0], "time_limit_s", 2):
+        status, reply = outcome(await talk("zap and hang"))
     assert status == "unconfirmed" and "took too long" in reply
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
-    await talk.app._toolbox._files[0].start()
     assert outcome(await talk("zap and rest")) == ("ok", "Done.")
 
 

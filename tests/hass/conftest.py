@@ -1,11 +1,12 @@
 import asyncio
 from contextlib import AsyncExitStack
+from unittest.mock import patch
 
 import pytest
 
 from tests.support.hass import RealHass, why_unavailable
 from tests.support.hass_script import TOKEN, ScriptedHass
-from voiceagent.config import Config
+from voiceagent.config import Config, Deadlines
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.store.journal import Journal
@@ -14,6 +15,26 @@ from voiceagent.tools.control import CONTROL_TOOLS
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
 from voiceagent.turn import ToolCall, Turn
+
+PATIENCE_S = 30
+EXPOSED = ["lock.front_door", "lock.kitchen_door", "lock.poorly_installed_door", "script.chime"]
+EXPOSED += ["input_boolean.guest_mode", "weather.demo_weather_south", "weather.demo_weather_north"]
+EXPOSED += ["valve.front_garden", "valve.back_garden"]
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """What should answer may take its time on a busy machine. A test of silence shortens its own wait."""
+    for limit in ("connection.PROBE_TIMEOUT_S", "connection.OPEN_TIMEOUT_S", "connection.PING_TIMEOUT_S"):
+        monkeypatch.setattr(f"voiceagent.home.hass.{limit}", PATIENCE_S)
+    for limit in ("home.hass.backend.SCENE_ERRORS_S", "home.connect.FIRST_SYNC_S", "tools.attempt.REPORT_TIMEOUT_S"):
+        monkeypatch.setattr(f"voiceagent.{limit}", PATIENCE_S)
+
+
+@pytest.fixture
+def notices_a_stall(monkeypatch):
+    """As soon as the product does. It must come before the connection."""
+    monkeypatch.setattr("voiceagent.home.hass.connection.PING_TIMEOUT_S", 5)
 
 
 @pytest.fixture(scope="session")
@@ -24,9 +45,7 @@ def hass(tmp_path_factory):
     hass = RealHass(tmp_path_factory.mktemp("hass"))
     try:
         hass.start()
-        hass.expose("lock.front_door", "lock.kitchen_door", "lock.poorly_installed_door", "script.chime")
-        hass.expose("input_boolean.guest_mode", "weather.demo_weather_south", "weather.demo_weather_north")
-        hass.expose("valve.front_garden", "valve.back_garden")
+        hass.expose(*EXPOSED)
         yield hass
     finally:
         hass.close()
@@ -49,7 +68,8 @@ class Client:
 
     async def ask(self, tool, device_id, approved=(), **arguments):
         call = ToolCall(tool, {"devices": [device_id], **arguments})
-        return (await self.executor.run([call], self._caller, Turn("..."), approved))[0]
+        turn = Turn("...", deadlines=Deadlines(tools=2000 * PATIENCE_S))
+        return (await self.executor.run([call], self._caller, turn, approved))[0]
 
     async def do(self, tool, device_id, **arguments):
         """Says yes if asked. Gives the status, and the reason if there is one."""
@@ -58,8 +78,12 @@ class Client:
             record = await self.ask(tool, device_id, [record], **arguments)
         return f"{record.status} {record.outcomes[0].reason}".strip()
 
+    async def do_in_vain(self, tool, device_id):
+        with patch("voiceagent.tools.attempt.REPORT_TIMEOUT_S", 2):
+            return await self.do(tool, device_id)
+
     async def settle(self):
-        await asyncio.wait_for(self.executor.actuator.finish(), 20)
+        await asyncio.wait_for(self.executor.actuator.finish(), 2 * PATIENCE_S)
 
     def values(self, device_id):
         return self.home.devices[device_id].values

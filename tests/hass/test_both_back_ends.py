@@ -50,7 +50,7 @@ async def be_the_switch(broker, commands):
             await broker.publish("zigbee2mqtt/wall", json.dumps(state), retain=True)
 
 
-async def test_a_device_seen_twice_appears_once_and_outlasts_home_assistant(hass, connect):
+async def test_a_device_seen_twice_appears_once_and_outlasts_home_assistant(hass, connect, notices_a_stall):
     flow = hass.post("/api/config/config_entries/flow", {"handler": "mqtt"})
     plain = {"set_client_cert": False, "set_ca_cert": "off", "transport": "tcp"}
     settings = {"broker": "127.0.0.1", "port": MQTT_PORT, "other_settings": plain}
@@ -62,13 +62,13 @@ async def test_a_device_seen_twice_appears_once_and_outlasts_home_assistant(hass
         switch = asyncio.create_task(be_the_switch(broker, commands := []))
         client = await connect(hass, mqtt=f"mqtt://127.0.0.1:{hass.mqtt_port}")
         seen = client.link.devices
-        await eventually(lambda: "switch.wall_right" in seen and seen["switch.wall_right"].state == "off", 20)
+        await eventually(lambda: "switch.wall_right" in seen and seen["switch.wall_right"].state == "off")
         await eventually(lambda: len(client.home.links[1].devices) == 2)
         assert client.home.devices.keys() == seen.keys()
         assert await client.do("turn_on", "switch.wall_left") == "ok"
         hass.signal(signal.SIGSTOP)
         try:
-            await eventually(lambda: not client.link.connected, within_s=20)
+            await eventually(lambda: not client.link.connected)
             assert await client.do("turn_on", "switch.wall_right") == "ok"
         finally:
             hass.signal(signal.SIGCONT)

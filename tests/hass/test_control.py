@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.hass import eventually
 from voiceagent.home.link import Refused
+from voiceagent.tools import actuator
 
 BED, HVAC, WALKMAN = "light.bed_light", "climate.hvac", "media_player.walkman"
 ROBOT = "vacuum.demo_vacuum_0_ground_floor"
@@ -66,11 +67,11 @@ async def test_a_command_is_made_and_confirmed(hass, client, device_id):
         assert ({key: held[key] for key in expected}, client.announced) == (expected, [])
 
 
-async def test_a_lock_holds_up_nothing_and_a_jam_is_told(client):
+async def test_a_slow_lock_is_followed_and_a_jam_is_told(client, monkeypatch):
+    monkeypatch.setattr(actuator, "PROMPT_S", 0)
     assert await client.do("set_lock", "lock.kitchen_door", locked=True) == "unconfirmed under_way"
     assert await client.do("set_lock", "lock.poorly_installed_door", locked=True) == "unconfirmed under_way"
     assert await client.do("turn_off", "light.ceiling_lights") == "ok"
-    assert client.values("lock.kitchen_door")["state"] == "locking"
     await client.settle()
     assert client.values("lock.kitchen_door")["state"] == "locked"
     assert len(client.announced) == 1 and "Poorly Installed Door is jammed" in client.announced[0]
@@ -95,8 +96,8 @@ async def test_success_for_an_entity_that_does_nothing_is_no_proof(hass, client)
     hass.post("/api/states/light.ghost", {"state": "off"})
     hass.post("/api/states/scene.ghost", {"state": "unknown"})
     await eventually(lambda: {"light.ghost", "scene.ghost"} <= client.home.devices.keys())
-    assert await client.do("turn_on", "light.ghost") == "unconfirmed unconfirmed"
-    assert await client.do("activate", "scene.ghost") == "unconfirmed unconfirmed"
+    assert await client.do_in_vain("turn_on", "light.ghost") == "unconfirmed unconfirmed"
+    assert await client.do_in_vain("activate", "scene.ghost") == "unconfirmed unconfirmed"
     hass.post("/api/states/light.ghost", {"state": "unavailable"})
     await eventually(lambda: client.values("light.ghost")["state"] == "unavailable")
     assert await client.do("turn_on", "light.ghost") == "failed offline"

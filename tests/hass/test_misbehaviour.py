@@ -11,14 +11,8 @@ from voiceagent.config import HomeAssistantConfig
 from voiceagent.errors import UserError
 from voiceagent.home.hass import connection
 from voiceagent.home.hass.server import find_server
-from voiceagent.tools import attempt
 
 DESK = "light.desk"
-
-
-@pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr(attempt, "REPORT_TIMEOUT_S", 0.5)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +22,8 @@ def short_waits(monkeypatch):
 async def test_only_an_error_that_rules_out_the_action_is_a_refusal(scripted, connect, caplog, error, outcome):
     scripted.handlers["call_service"] = lambda request: scripted.answer(request, error=error, message=f"No, {TOKEN}")
     with caplog.at_level(logging.DEBUG, "voiceagent"):
-        assert await (await connect(scripted)).do("turn_on", DESK) == outcome
+        client = await connect(scripted)
+        assert await (client.do if error == "unauthorized" else client.do_in_vain)("turn_on", DESK) == outcome
     assert "No, ***" in caplog.text and TOKEN not in caplog.text
 
 

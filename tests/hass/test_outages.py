@@ -3,18 +3,20 @@
 import asyncio
 import signal
 
+from tests.hass.conftest import EXPOSED
 from tests.support.hass import eventually
 from voiceagent.home.hass import connection
 
-LIGHT, DOOR = "light.office_rgbw_lights", "lock.front_door"
+LIGHT, WINDOW = "light.office_rgbw_lights", "cover.living_room_window"  # which takes 7 s to close
 
 
-async def test_a_stalled_server_gets_no_command_to_fire_later(hass, client):
+async def test_a_stalled_server_gets_no_command_to_fire_later(notices_a_stall, hass, client, monkeypatch):
+    monkeypatch.setattr(connection, "PROBE_TIMEOUT_S", 1)
     hass.signal(signal.SIGSTOP)
     try:
         await asyncio.sleep(connection.QUIET_S + 0.2)
         assert await client.do("turn_off", LIGHT) == "failed not_sent"
-        await eventually(lambda: not client.link.connected, within_s=20)
+        await eventually(lambda: not client.link.connected)
         assert "stopped answering" in client.link.problem
     finally:
         hass.signal(signal.SIGCONT)
@@ -23,8 +25,8 @@ async def test_a_stalled_server_gets_no_command_to_fire_later(hass, client):
 
 
 async def test_a_crash_in_mid_command_is_never_done_or_doubled(hass, client):
-    assert await client.do("set_lock", DOOR, locked=False) == "unconfirmed under_way"
-    await eventually(lambda: client.values(DOOR)["state"] == "unlocking")
+    assert await client.do("set_cover", WINDOW, action="close") == "unconfirmed under_way"
+    await eventually(lambda: client.values(WINDOW)["state"] == "closing")
     hass.kill()
     try:
         await client.settle()
@@ -32,6 +34,7 @@ async def test_a_crash_in_mid_command_is_never_done_or_doubled(hass, client):
         assert await client.do("turn_off", LIGHT) == "failed cut_off"
     finally:
         await asyncio.to_thread(hass.start)
-    await eventually(lambda: client.link.connected and "fan.percentage_full_fan" in client.home.devices, within_s=10)
+        hass.expose(*EXPOSED)  # it may have died before it saved them
+    await eventually(lambda: client.link.connected and "fan.percentage_full_fan" in client.home.devices)
     assert await client.do("turn_on", "fan.percentage_full_fan") == "ok"
-    assert (hass.state(DOOR)["state"], hass.state(LIGHT)["state"]) == ("locked", "on")
+    assert (hass.state(WINDOW)["current_position"], hass.state(LIGHT)["state"]) == (70, "on")

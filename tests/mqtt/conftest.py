@@ -1,13 +1,26 @@
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, contextmanager
+from unittest.mock import patch
 
 import pytest
 
-from tests.support.mosquitto import MOSQUITTO, Devices, Mosquitto
+from tests.support.mosquitto import MOSQUITTO, Devices, Mosquitto, until
 from voiceagent.config import Config
 from voiceagent.home.change import Change
 from voiceagent.home.connect import open_home
-from voiceagent.tools import actuator
+from voiceagent.home.mqtt import broker as connection
+from voiceagent.home.mqtt import templates
+from voiceagent.tools import actuator, attempt
+
+PATIENCE_S = 30
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """What should answer may take its time on a busy machine. A test of silence shortens its own wait."""
+    for module, limit in ((attempt, "REPORT_TIMEOUT_S"), (actuator, "PROMPT_S"), (connection, "PROBE_S")):
+        monkeypatch.setattr(module, limit, PATIENCE_S)
+    monkeypatch.setattr(templates, "TIMEOUT_S", PATIENCE_S)
 
 
 @pytest.fixture
@@ -49,15 +62,37 @@ class House:
             outcome = await late.get()
         return outcome.reason or outcome.status
 
+    async def set_in_vain(self, device_id, **wanted):
+        with patch.object(attempt, "REPORT_TIMEOUT_S", 2), patch.dict(attempt.SLOW_TIMEOUT_S, lock=2, cover=2):
+            return await self.set(device_id, **wanted)
+
+    @contextmanager
+    def states_of(self, device_id):
+        """Every state that it has meanwhile, however briefly."""
+        seen = []
+        with self.home.watch(lambda _, now: seen.append(now.state) if now.id == device_id else None):
+            yield seen
+
+    async def hear_first_answers(self, devices):
+        """The back end itself gives them only a moment."""
+        backend = self.home.links[0].backend
+        tracker, link = backend._tracker, backend._connection
+        polls = {poll.topic for one in tracker.by_id.values() if one.is_online for poll in one.entity.polls}
+        await until(lambda: all(map(devices.sent_to, polls)))
+        await devices.catch_up()
+        await link.round_trip(PATIENCE_S)
+        await until(lambda: link.inbox.empty() and not tracker.is_busy)
+
 
 @pytest.fixture
-async def connect(broker, monkeypatch):
-    for kind in ("lock", "cover"):
-        monkeypatch.setitem(actuator.SLOW_TIMEOUT_S, kind, 2.0)
+async def connect(broker, request):
     async with AsyncExitStack() as stack:
 
         async def connect(**settings):
             config = Config.model_validate({"mqtt": {"url": broker.url, **settings}})
-            return House(await stack.enter_async_context(open_home(config)))
+            house = House(await stack.enter_async_context(open_home(config)))
+            if "devices" in request.fixturenames:
+                await house.hear_first_answers(request.getfixturevalue("devices"))
+            return house
 
         yield connect

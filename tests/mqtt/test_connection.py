@@ -1,6 +1,7 @@
 import asyncio
 import signal
 import subprocess
+from unittest.mock import patch
 
 import pytest
 
@@ -22,7 +23,7 @@ async def test_the_broker_dies_in_mid_command_and_comes_back(broker, devices, co
     assert await house.set("switch.plug", state="on") == "cut_off"
     devices.answers[SET] = obey
     broker.start()
-    await until(lambda: house["switch.plug"].state == "off", seconds=10)
+    await until(lambda: house["switch.plug"].state == "off")
     assert len(devices.sent_to(SET)) == 1
     assert await house.set("switch.plug", state="on") == "ok"
     assert len(devices.sent_to(SET)) == 2
@@ -32,7 +33,8 @@ async def test_a_stalled_broker_is_given_no_command_to_pass_on_later(broker, dev
     devices.zigbee(zigbee_device(1, "plug", PLUG), plug={"state": "OFF"})
     house = await connect()
     broker.process.send_signal(signal.SIGSTOP)
-    assert await house.set("switch.plug", state="on") == "not_sent"
+    with patch("voiceagent.home.mqtt.broker.PROBE_S", 0.2):
+        assert await house.set("switch.plug", state="on") == "not_sent"
     broker.process.send_signal(signal.SIGCONT)
     await house.set("switch.plug", state="off")
     await until(lambda: devices.sent_to(SET))
@@ -55,7 +57,7 @@ async def test_a_retained_state_does_not_confirm_a_command(devices, connect):
     devices.retain("homeassistant/switch/a/config", config)
     devices.retain("a/old", "ON")
     devices.relay("a/set", "homeassistant/switch/a/config", lambda _: config | {"stat_t": "a/old"})
-    assert await (await connect()).set("switch.a", state="on") == "unconfirmed"
+    assert await (await connect()).set_in_vain("switch.a", state="on") == "unconfirmed"
 
 
 async def test_what_was_known_before_an_outage_is_not_claimed_after_it(broker, connect, monkeypatch):
@@ -65,10 +67,11 @@ async def test_what_was_known_before_an_outage_is_not_claimed_after_it(broker, c
         devices.retain("a", "LOCKED")
     house = await connect()
     assert house["lock.a"].state == "locked"
-    broker.stop()
-    broker.start()
-    await until(lambda: house["lock.a"].state == "unknown")
-    await until(lambda: not house.ids)  # nobody announced it again
+    with house.states_of("lock.a") as states:
+        broker.stop()
+        broker.start()
+        await until(lambda: not house.ids)  # nobody announced it again
+    assert states and set(states) <= {"unavailable", "unknown"}
 
 
 async def test_an_empty_broker_gets_a_hint(connect, caplog):

@@ -133,9 +133,9 @@ async def test_an_endless_template_holds_up_no_other_device(devices, connect):
 async def test_a_sensor_that_only_ever_says_on(devices, connect):
     announce(devices, "binary_sensor", "pir", stat_t="~", off_dly=0.3)
     house = await connect()
-    devices.publish("pir", "ON")
-    await until(lambda: house["binary_sensor.pir"].state == "on")
-    await until(lambda: house["binary_sensor.pir"].state == "off")
+    with house.states_of("binary_sensor.pir") as states:
+        devices.publish("pir", "ON")
+        await until(lambda: states == ["on", "off"])
 
 
 async def test_declared_devices(devices, connect):

@@ -38,7 +38,7 @@ async def test_each_gang_is_a_device(devices, connect):
 async def test_a_lock_is_judged_by_its_bolt(devices, connect):
     devices.zigbee(zigbee_device(1, "door", LOCK), door={"state": "UNLOCK", "lock_state": "unlocked"})
     house = await connect()
-    assert await house.set("lock.door", state="locked") == "unconfirmed"  # only the command came back
+    assert await house.set_in_vain("lock.door", state="locked") == "unconfirmed"  # only the command came back
     devices.answers["zigbee2mqtt/door/set"] = lambda _: devices.report("door", {"lock_state": "not_fully_locked"})
     assert await house.set("lock.door", state="locked") == "jammed"
 
@@ -50,7 +50,7 @@ async def test_a_cover_is_judged_by_its_position_which_may_be_inverted(devices, 
     assert (house["cover.blind"].state, house["cover.blind"].device_class) == ("open", "blind")
     assert await house.set("cover.blind", position=30) == "ok"
     assert last_set(devices, "blind") == {"position": 70}
-    assert await house.set("cover.blind", state="closed") == "unconfirmed"
+    assert await house.set_in_vain("cover.blind", state="closed") == "unconfirmed"
     assert risks(house.home, Change("cover.motor", {"state": "open"}))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from unittest.mock import patch
 
 import pytest
 
@@ -94,13 +95,15 @@ async def test_a_large_result_is_summarised_and_can_be_read_after_its_exchange_h
 
 async def chat_until_summary(talk, server, reply):
     """Turn by turn, with time between them; the reply is for the request to summarise."""
+    llm, due = talk.app.llm, []
     for number in range(20):
         server.replies = [ANSWER, reply, ANSWER]
         before = len(server.requests)
-        await talk(f"Why do owls hoot {number} times?")
+        with patch.object(llm, "when_idle", due.append):  # or its request would race with the count
+            await talk(f"Why do owls hoot {number} times?")
         assert len(server.requests) == before + 1
-        if talk.app.llm._idle_work:
-            return
+        if due:
+            return llm.when_idle(*due)
     pytest.fail("no summary was due")
 
 
@@ -130,7 +133,7 @@ async def test_a_turn_never_waits_for_a_summary_and_the_budget_still_holds(start
         for number in range(20):
             assert (await talk(f"Why do bats squeak {number} times?")).reply.startswith("Because")
             assert count_tokens(server.requests[-1]["messages"][1:-1]) <= 440
-        assert await asyncio.to_thread(server.hung_up.wait, 10)
+        assert await asyncio.to_thread(server.hung_up.wait, 60)
     assert "squeak 18 times" in json.dumps(server.requests[-1])
 
 

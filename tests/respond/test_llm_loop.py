@@ -91,10 +91,15 @@ async def test_steps_are_capped(start):
     assert (turn.reply.strip(), len(server.requests)) == (ENGLISH.say("llm.gave_up"), MAX_STEPS)
 
 
+def limit_for(reply):
+    """Only a stall is to meet the deadline."""
+    return {"deadlines_ms.first_token": 5000} if reply == [STALL] else {}
+
+
 @pytest.mark.parametrize(("reply", "key"), [([], "llm.no_answer"), ([STALL], "conversation.sorry.first_token")])
 async def test_silence_is_owned_up_to(start, reply, key):
     with LlmServer(reply) as server:
-        turn = await (await start(llm=server.url, config="[deadlines_ms]\nfirst_token = 1000"))(QUESTION)
+        turn = await (await start(llm=server.url, **limit_for(reply)))(QUESTION)
     assert turn.reply.strip() == ENGLISH.say(key)
 
 
@@ -121,7 +126,7 @@ async def test_each_route_knows_what_the_other_did(start):
 
 
 def with_fallback(second, more=""):
-    return f'[deadlines_ms]\nfirst_token = 1500\n[llm.fallback]\nserver = "{second.url}"\n{more}'
+    return f'[llm.fallback]\nserver = "{second.url}"\n{more}'
 
 
 @pytest.mark.parametrize("failure", [Refuse(500), Refuse(401), [STALL], [*calls(("turn_off", HALL)), CUT]])
@@ -129,7 +134,7 @@ async def test_the_second_endpoint_takes_over_with_its_own_key(start, failure, m
     monkeypatch.setenv("OPENAI_API_KEY", "first-key")
     monkeypatch.setenv("LLM_FALLBACK_API_KEY", "second-key")
     with LlmServer(failure) as first, LlmServer(calls(("turn_on", HALL)), says("At night.")) as second:
-        talk = await start(llm=first.url, config=with_fallback(second))
+        talk = await start(llm=first.url, config=with_fallback(second), **limit_for(failure))
         assert (await talk(VAGUE)).reply.strip() == "The Hall Light is on."
         assert (await talk(QUESTION)).reply == "At night."
     assert (first.keys, second.keys) == (["first-key"], ["second-key"] * 2)

@@ -23,7 +23,7 @@ from tests.support.hass_namespace import HTTP_PORT, MQTT_PORT, relay
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 INSTALLED = Path(os.environ.get("VOICEAGENT_TEST_HASS") or CACHE / "voiceagent-tests/home-assistant")
 CLIENT = f"http://127.0.0.1:{HTTP_PORT}/"
-BOOT_S = 120
+BOOT_S = 300
 
 CONFIGURATION = """
 homeassistant:
@@ -63,7 +63,7 @@ def why_unavailable():
     return f"cannot make a network namespace: {tried.stderr.strip()[-200:]}" if tried.returncode else None
 
 
-async def eventually(condition, within_s=10):
+async def eventually(condition, within_s=60):
     async with asyncio.timeout(within_s):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.02)

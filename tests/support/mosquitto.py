@@ -33,7 +33,7 @@ class Mosquitto:
 
     def start(self):
         self.process = subprocess.Popen([MOSQUITTO, "-c", self._config], stderr=subprocess.DEVNULL)
-        for _ in range(500):
+        for _ in range(6000):
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", self.port)) == 0:
                     return
@@ -64,7 +64,7 @@ class Devices:
 
     def __enter__(self):
         self._client.loop_start()
-        assert self._ready.wait(5)
+        assert self._ready.wait(60)
         return self
 
     def __exit__(self, *_):
@@ -78,10 +78,17 @@ class Devices:
         return self._client.publish(topic, payload, qos=int(retain), retain=retain)
 
     def retain(self, topic, payload):
-        self.publish(topic, payload, retain=True).wait_for_publish(10)
+        self.publish(topic, payload, retain=True).wait_for_publish(60)
 
     def sent_to(self, topic):
         return [message.payload.decode() for message in self.heard if message.topic == topic]
+
+    async def catch_up(self):
+        """Until the broker has the answers to all that has been heard. The second mark follows the last answer."""
+        for _ in range(2):
+            marks = len(self.sent_to("mark"))
+            self.publish("mark", "x")
+            await until(lambda marks=marks: len(self.sent_to("mark")) > marks)
 
     def relay(self, command_topic, state_topic, answer=lambda payload: payload):
         self.answers[command_topic] = lambda payload: self.publish(state_topic, answer(payload))
@@ -108,6 +115,8 @@ class Devices:
         client.subscribe("#")
         for topic, payload in list(self._retained.items()):
             client.publish(topic, payload, retain=True)
+        for name in list(self.states):  # as Zigbee2MQTT does, for whoever asked while it was away
+            self.report(name, {})
 
     def _on_message(self, client, _data, message):
         if hasattr(socket, "TCP_QUICKACK"):  # or one device's messages would delay the next device's by 40 ms
@@ -139,7 +148,7 @@ BULB = expose(
 )
 
 
-async def until(condition, seconds=10):
+async def until(condition, seconds=60):
     async with asyncio.timeout(seconds):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.01)

@@ -11,6 +11,7 @@ from wyoming.info import Attribution, Info, Satellite
 from wyoming.pipeline import PipelineStage, RunPipeline
 from wyoming.wake import Detection
 
+from tests.support.speech import recogniser
 from voiceagent.audio import RATE, Resampler, to_pcm
 
 BLOCK = 512
@@ -21,11 +22,18 @@ def free_port():
         return server.getsockname()[1]
 
 
-async def eventually(condition, within_s=20):
+async def eventually(condition, within_s=60):
     async with asyncio.timeout(within_s):
         while not (result := condition()):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     return result
+
+
+async def eventually_says(sound, word):
+    """Another process may still be playing the end of it."""
+    async with asyncio.timeout(60):
+        while word not in (await recogniser().transcribe(sound())).text.lower():  # noqa: ASYNC110
+            await asyncio.sleep(0.3)
 
 
 def at_16k(pcm, rate=22050):

@@ -4,13 +4,15 @@ import asyncio
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from tests.support.room import open_room, running
-from tests.support.speech import recogniser, spoken
-from tests.wyoming.parts import eventually, free_port
+from tests.support.speech import spoken
+from tests.wyoming.parts import eventually, eventually_says, free_port
 from voiceagent.frontends.local_audio import LocalSpeaker
 from voiceagent.frontends.wyoming.door import open_door
 from voiceagent.frontends.wyoming.satellite import Satellite
@@ -30,21 +32,26 @@ async def test_it_wakes_answers_and_is_interrupted(house, stack, tmp_path):
     await eventually(lambda: app.rooms and time.monotonic() > began + 3)  # an idle null sink works in long blocks
     session = app.rooms[0].session
 
-    await asyncio.to_thread(room.say, request)
-    await eventually(lambda: app.home.devices["light.kitchen"].state == "on")
+    async def say_until(speech, is_heard):
+        """A busy machine can drop sound, and then a user would say it again."""
+        for _ in range(3):
+            await asyncio.to_thread(room.say, speech)
+            with suppress(TimeoutError):
+                return await eventually(is_heard, 15)
+        pytest.fail("it was never heard")
+
+    await say_until(request, lambda: app.home.devices["light.kitchen"].state == "on")
     await session.drain()
-    await asyncio.sleep(0.3)
-    assert "kitchen" in (await recogniser().transcribe(room.speaker_sound())).text.lower()
+    await eventually_says(room.speaker_sound, "kitchen")
 
     before = len(room.speaker_sound())
-    telling = asyncio.create_task(session.tell("Here is a long story. " * 40))
+    telling = asyncio.create_task(session.tell("Here is a long story. " * 100))
     await eventually(lambda: len(room.speaker_sound()) > before + 24_000)
-    await asyncio.to_thread(room.say, stop)
-    await asyncio.wait_for(telling, 15)
-    await asyncio.sleep(0.3)
-    before = len(room.speaker_sound())
-    await asyncio.sleep(0.7)
-    assert len(room.speaker_sound()) <= before + 4000
+    await say_until(stop, telling.done)
+    async with asyncio.timeout(15):  # the story would go on for minutes
+        while (length := len(room.speaker_sound())) != before:
+            before = length
+            await asyncio.sleep(1)
 
     loaded = Path(f"/proc/{process.pid}/maps").read_text()  # noqa: ASYNC240
     assert not [library for library in ("ctranslate2", "piper", "llama", "sqlcipher") if library in loaded]
@@ -61,12 +68,12 @@ async def test_with_another_controller_it_keeps_to_plain_wyoming(stack):
                 yield samples[start : start + 512]
 
         link.send("ping")
-        while (await link.receive(5)).type != "pong":
+        while (await link.receive(60)).type != "pong":
             pass
         await satellite.listen(microphone())
         link.send("ping")
         kinds = []
-        while (kind := (await link.receive(5)).type) != "pong":
+        while (kind := (await link.receive(60)).type) != "pong":
             kinds.append(kind)
         return list(dict.fromkeys(kinds))
 
@@ -76,7 +83,7 @@ async def test_with_another_controller_it_keeps_to_plain_wyoming(stack):
     link.send("transcript", text="")
     assert await hear(spoken("Turn on the lights.")) == []
     second.send("run-satellite")
-    (refusal,) = await asyncio.gather(second.receive(5), return_exceptions=True)
+    (refusal,) = await asyncio.gather(second.receive(60), return_exceptions=True)
     assert isinstance(refusal, LinkError) and "closed" in str(refusal)
     link.close()
     second.close()

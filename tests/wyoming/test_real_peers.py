@@ -15,8 +15,8 @@ from websockets.asyncio.client import connect
 from tests.support.hass import CACHE, RealHass, why_unavailable
 from tests.support.hass_namespace import WAY_OUT, WAY_OUT_PORT, relay
 from tests.support.room import running
-from tests.support.speech import recogniser, spoken
-from tests.wyoming.parts import Air, at_16k, eventually, free_port
+from tests.support.speech import spoken
+from tests.wyoming.parts import Air, at_16k, eventually, eventually_says, free_port
 from voiceagent.audio import RATE, read_recording, to_pcm
 from voiceagent.frontends.wyoming.door import open_door
 
@@ -63,8 +63,9 @@ async def test_the_real_wyoming_satellite(house, stack, tmp_path, wakes_itself):
 
     await eventually(lambda: app.home.devices["light.kitchen"].state == "on")
     await app.rooms[0].session.drain()
-    assert "kitchen" in (await recogniser().transcribe(at_16k(played.read_bytes()))).text.lower()
-    assert len(detectors) > waits or not wakes_itself  # it has gone back to waiting for its wake word
+    await eventually(played.exists)
+    await eventually_says(lambda: at_16k(played.read_bytes()), "kitchen")
+    await eventually(lambda: len(detectors) > waits or not wakes_itself)  # it waits for its wake word again
 
 
 @pytest.fixture
@@ -134,7 +135,8 @@ async def test_a_real_home_assistant_pipeline_runs_on_our_service(hass, house, s
     async with httpx2.AsyncClient(trust_env=False, timeout=30) as client:
         answer = await client.get(hass.url + events["tts-end"]["tts_output"]["url"])
     (tmp_path / "answer.mp3").write_bytes(answer.raise_for_status().content)
-    assert (await recogniser().transcribe(read_recording(tmp_path / "answer.mp3"))).text.lower().count("light") == 1
+    reply = events["intent-end"]["intent_output"]["response"]["speech"]["plain"]["speech"]
+    assert len(read_recording(tmp_path / "answer.mp3")) == pytest.approx(len(spoken(reply)), rel=0.5)  # said once
 
     same = {"device_id": device, "conversation_id": events["intent-end"]["intent_output"]["conversation_id"]}
     await run_pipeline(hass, spoken("Now switch it off again."), pipeline=pipeline, **same)

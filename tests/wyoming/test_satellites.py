@@ -10,6 +10,7 @@ from wyoming.event import Event
 from tests.support.speech import recogniser, spoken
 from tests.wyoming.parts import PlainSatellite, eventually, free_port
 from voiceagent.audio import RATE, to_pcm
+from voiceagent.conversation import wake_contest
 from voiceagent.conversation.wake_contest import Entrant, WakeContest
 from voiceagent.errors import UserError
 from voiceagent.events import Events
@@ -33,7 +34,8 @@ async def test_each_room_has_its_own_conversation_while_another_is_stalled(house
     next(room for room in app.rooms if room.area == "Hall").session.announce("Nobody will hear this.")
 
     await kitchen.call(on)
-    await asyncio.sleep(1.3)
+    await eventually(lambda: kitchen.texts("transcribe"))
+    await asyncio.sleep(wake_contest.ONE_SAYING_S)
     await office.call(spoken("Tell the kitchen that dinner is ready."))
     await eventually(lambda: "dinner is ready" in kitchen.said and office.said.endswith("."))
     assert lit(app) - before == {"light.kitchen"}
@@ -45,7 +47,9 @@ async def test_each_room_has_its_own_conversation_while_another_is_stalled(house
     assert app.home.devices["light.desk"].attributes["color"] == "white"
 
 
-async def test_of_two_that_hear_one_wake_word_the_nearer_answers(house, stack):
+async def test_of_two_that_hear_one_wake_word_the_nearer_answers(house, stack, monkeypatch):
+    monkeypatch.setattr(wake_contest, "GATHER_S", 2)  # a busy machine may hear them that far apart
+    monkeypatch.setattr(wake_contest, "ONE_SAYING_S", 60)
     far, near = [await stack.enter_async_context(PlainSatellite(wakes_itself=False)) for _ in range(2)]
     app = await house({"Kitchen": far.address, "Office": near.address})
     before = lit(app)
@@ -57,7 +61,9 @@ async def test_of_two_that_hear_one_wake_word_the_nearer_answers(house, stack):
     assert near.texts("detection") and not (far.said or far.texts("detection"))
 
 
-async def test_the_later_of_two_that_wake_themselves_is_let_go(house, stack):
+async def test_the_later_of_two_that_wake_themselves_is_let_go(house, stack, monkeypatch):
+    monkeypatch.setattr(wake_contest, "ONE_SAYING_S", 60)
+    monkeypatch.setattr(driver, "AFTER_WAKE_S", 60)
     first, second = [await stack.enter_async_context(PlainSatellite()) for _ in range(2)]
     await house({"Kitchen": first.address, "Office": second.address})
     await first.call()
@@ -126,14 +132,13 @@ async def test_a_microphone_that_dies_in_mid_sentence_does_not_hold_the_room(hou
     assert lit(app) == before
 
 
-async def test_a_message_that_a_lost_satellite_never_said_is_owned_up_to(house, stack, monkeypatch):
-    monkeypatch.setattr(driver, "SILENT_S", 1.0)
+async def test_a_message_that_a_lost_satellite_never_said_is_owned_up_to(house, stack):
     satellite = await stack.enter_async_context(PlainSatellite())
     app = await house({"Kitchen": satellite.address})
     office = app.open_room("Office", events := Events())
-    satellite.writer.transport.pause_reading()
     with events.subscribe() as queue:
         await office.answer("tell the kitchen that the parcel has come, and that it is standing in the rain")
+        satellite.writer.transport.pause_reading()
         await eventually(lambda: any("didn't reach the Kitchen" in getattr(e, "text", "") for e in queue._queue))
 
 

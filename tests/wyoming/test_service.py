@@ -110,7 +110,9 @@ async def test_engines_on_another_machine_and_apologies_once_it_is_away(serve, h
     app = await house({"Kitchen": satellite.address}, **{"recognition.server": other, "voice.server": other})
     voice, ears, (room,) = await app.voice(), await app.recogniser(), app.rooms
     await satellite.call(spoken("Turn on the lights."))
-    await eventually(lambda: satellite.texts("audio-stop"))
+    await eventually(lambda: satellite.said)
+    await room.session.drain()
+    await eventually(lambda: 0 < len(satellite.texts("audio-start")) == len(satellite.texts("audio-stop")))
     assert "kitchen" in (await recogniser().transcribe(satellite.sound)).text.lower()
 
     await voice._fetching
