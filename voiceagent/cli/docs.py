@@ -45,8 +45,9 @@ async def docs(config: Config, arguments: argparse.Namespace) -> None:
 
 
 async def _add(library: Library, finder: Finder, given: list[str], as_json: bool) -> None:
-    with suppress(AttributeError, OSError):
-        os.nice(10)  # an assistant that is running comes first
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.nice(10)  # an assistant that is running comes first
     problems, wanted = [], []
     for name in given:
         try:

@@ -59,5 +59,8 @@ async def examine(check: Check, config: Config) -> tuple[bool, str]:
         return True, mask(await check(config))
     except UserError as error:
         return False, mask(" ".join(str(error).split()))
+    except Exception as error:  # the other checks may tell why
+        logger.debug("A check broke", exc_info=True)
+        return False, mask(f"The check itself broke: {error!r}. Run again with --debug to see where.")
     finally:
         logger.setLevel(level)

@@ -6,7 +6,6 @@ import os
 import secrets
 import socket
 import ssl
-import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -45,7 +44,7 @@ class Broker:
     """Where the broker is, and how to get in. No error shows the URL, which may hold a password."""
 
     def __init__(self, config: MqttConfig) -> None:
-        if sys.platform == "win32":  # aiomqtt needs the selector loop, which cannot run subprocesses there
+        if os.name == "nt":  # aiomqtt needs the selector loop, which cannot run subprocesses there
             raise UserError("MQTT does not work on Windows itself. Run voiceagent under WSL.")
         scheme, found, rest = (config.url or "").strip().partition("://")
         scheme, rest = (scheme.lower(), rest) if found else ("mqtt", scheme)

@@ -75,6 +75,8 @@ def _render(source: str, variables: dict[str, Any]) -> dict[str, str]:
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("Windows cannot limit a template's time and memory.")
     import resource
     import signal
 
