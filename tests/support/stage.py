@@ -71,6 +71,9 @@ class WakeWord:
         self._since = 0 if int(samples[-1:].sum()) in self._stage.calls else self._since + 1
         return self._since == 4
 
+    def misfire(self):
+        self._since = 3
+
 
 class Voice:
     rate = 1000
@@ -138,6 +141,7 @@ class Responder:
         self.writes = []
         self.kept = []
         self.actions = {"story", "unlock"}
+        self.chat = set()  # words that are no command
         self.open_streams = 0
         self.thinks_s = 0.02
         self.write_s = 0.05
@@ -154,7 +158,7 @@ class Responder:
         try:
             async with turn.stage("route"):
                 await asyncio.sleep(self.thinks_s)
-            turn.route = "command"
+            turn.route = "llm" if words in self.chat else "command"
             if words.startswith("switch") or words == "stop":
                 await turn.write(lambda: self._write(turn))
             if self.error:
@@ -247,7 +251,7 @@ class Stage(Events):
 async def conversation(*, hears_itself=True, microphone=True, wake_word=False, **settings):
     stage = Stage(**settings)
     sound = stage.microphone() if microphone else None
-    wake = WakeWord(stage) if wake_word else None
+    wake = stage.wake_word = WakeWord(stage) if wake_word else None
     talk = stage.session.converse(
         sound, stage.speaker, stage.recogniser, stage.voice, detector=Detector(), wake=wake, hears_itself=hears_itself
     )
