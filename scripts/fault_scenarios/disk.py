@@ -11,11 +11,11 @@ from scripts.fault_scenarios.agent import Agent, Scene, in_own_mounts
 from tests.support.room import running
 
 SIZE = 8 * 2**20
-REFUSALS = ("can't use my storage", "couldn't use my memory")
+REFUSALS = ("can't use my storage", "couldn't use my memory", "List refused that")
 PROMISES = [  # a request, the question that shows whether it was kept, and the sign of that
     ("bean timer for 5 minutes", "what's scheduled?", "bean"),
     ("remember that my bike is green", "what colour is my bike?", "green"),
-    ("add figs to the shopping list", "what's on the shopping list?", "figs"),
+    ("add figs to the to-do list", "what's on the to-do list?", "figs"),
 ]
 
 
@@ -56,14 +56,14 @@ def fills(scene: Scene) -> str:
     disk = SmallDisk(scene)
     agent = disk.start("chat")
     agent.ask("remember that my locker number is 41", "41")
-    agent.ask("add oats to the shopping list", "oats")
+    agent.ask("add oats to the to-do list", "oats")
     agent.ask("wake me at 7 every day", "every day")
     agent.ask("turn on the floor lamp in 6 seconds", "I'll turn on")
     agent.ask("egg timer for 7 seconds", "timer set")
     disk.set_full(True)
     replies = {sign: agent.ask(request)["reply"] for request, _, sign in PROMISES}
     refused = {sign for sign, reply in replies.items() if any(words in reply for words in REFUSALS)}
-    assert refused, "the disk did not fill"  # a small write may still fit where a larger one has failed
+    assert refused, "the disk did not fill"
     agent.ask("turn on the hall light", "is on")
     agent.ask("undo that", "off")
     agent.ask("what is my locker number?", "41")
@@ -78,7 +78,7 @@ def fills(scene: Scene) -> str:
 
     agent = disk.start("chat")
     agent.ask("what is my locker number?", "41")
-    agent.ask("what's on the shopping list?", "oats")
+    agent.ask("what's on the to-do list?", "oats")
     assert "every day" in agent.ask("what's scheduled?", "rice timer")["reply"]
     for request, question, sign in PROMISES:
         assert (sign in agent.ask(question)["reply"]) != (sign in refused), f"the answer to {request!r} was untrue"

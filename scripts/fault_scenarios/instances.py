@@ -10,9 +10,9 @@ from scripts.fault_scenarios.sound import enter_room, listen_in, say, stop
 def share_the_data(scene: Scene) -> str:
     first, second = both = scene.start("chat"), scene.start("chat")
     for agent, item in zip(both, ("oats", "figs"), strict=True):
-        agent.type(f"add {item} to the shopping list")
+        agent.type(f"add {item} to the to-do list")
     for agent in both:
-        agent.answer("shopping list", "Shopping List")
+        agent.answer("Added")
     first.ask("remember that my locker number is 41", "41")
     second.ask("what is my locker number?", "41")
     second.ask("egg timer for 2 seconds", "timer set")
@@ -25,8 +25,9 @@ def share_the_data(scene: Scene) -> str:
         agent.process.send_signal(signal.SIGSTOP if agent is first else signal.SIGKILL)
         other.announces(f"{name} timer is done")
         agent.process.send_signal(signal.SIGCONT)
-    listed = first.ask("what's on the shopping list?", "oats")["reply"]
-    assert "figs" in listed and not any("rice" in text for text in first.announcements) and first.finish() == 0
+    listed = first.ask("what's on the to-do list?", "oats")["reply"]
+    assert "figs" in listed, f"it said {listed!r}"
+    assert first.finish() == 0 and not any("rice" in text for text in first.announcements), "both rang"
     return "Both kept what they were told. A timer rang once, also when the one that set it was stalled or killed."
 
 
