@@ -60,6 +60,16 @@ async def test_stop_before_the_reply_has_acted_drops_the_request():
 
 
 @on_virtual_clock
+async def test_a_stop_with_a_pause_in_it_also_drops_the_request():
+    async with conversation(hears_itself=False) as stage:
+        stage.responder.thinks_s = 2
+        await stage.say("switch on", then=0.8)
+        await stage.say("please", then=0.3)
+        await stage.say("stop", then=6)
+    assert not stage.responder.writes and not stage.sounded
+
+
+@on_virtual_clock
 async def test_stop_still_reaches_something_that_moves_or_rings():
     async with conversation(hears_itself=False) as stage:
         stage.responder.actions.add("stop")

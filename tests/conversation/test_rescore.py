@@ -13,20 +13,27 @@ from voiceagent.speech.spelling import written_like
 from voiceagent.turn import Turn
 
 
+async def rescore_of(audio):
+    stage = Stage()
+    await stage.session.answer_recording(audio, recogniser())
+    (rescore,) = stage.responder.rescores.values()
+    return rescore
+
+
 async def test_the_words_that_were_said_beat_near_misses_and_fragments():
-    turn = await Stage().session.answer_recording(spoken("Switch on the garden light."), recogniser())
+    rescore = await rescore_of(spoken("Switch on the garden light."))
     wrong = ["switch off the garden light", "switch on the guard at night", "switch on the garden", "", "lamp " * 500]
-    right, same, *others = await turn.rescore(["switch on the garden light", "Switch on the Garden Light!", *wrong])
+    right, same, *others = await rescore(["switch on the garden light", "Switch on the Garden Light!", *wrong])
     assert -6 < right == same < 0
     assert max(others) < right - 2
     assert others[-1] == -math.inf
-    assert await turn.rescore([]) == []
+    assert await rescore([]) == []
 
 
 async def test_a_recording_with_a_long_pause_is_scored_whole():
     audio = np.concatenate([spoken("Good morning."), np.zeros(3 * RATE, np.float32), spoken("Open the gate.")])
-    turn = await Stage().session.answer_recording(audio, recogniser())
-    whole, *parts = await turn.rescore(["good morning. Open the gate", "good morning", "good evening, shut the gate"])
+    rescore = await rescore_of(audio)
+    whole, *parts = await rescore(["good morning. Open the gate", "good morning", "good evening, shut the gate"])
     assert whole > max(parts)
 
 
@@ -35,10 +42,11 @@ async def test_each_spoken_turn_has_its_own_sound_and_a_typed_one_has_none():
     async with conversation() as stage:
         await stage.say("switch on", then=4)
         await stage.say("hello", then=4)
-        typed = await stage.session.answer("hello")
-    assert await stage.turns[0].rescore(["switch on", "hello"]) == [0, -9]
-    assert await stage.turns[1].rescore(["switch on", "hello"]) == [-9, 0]
-    assert typed.rescore is None
+        await stage.session.answer("typed")
+    rescores = stage.responder.rescores
+    assert await rescores["switch on"](["switch on", "hello"]) == [0, -9]
+    assert await rescores["hello"](["switch on", "hello"]) == [-9, 0]
+    assert rescores["typed"] is None
 
 
 @on_virtual_clock
@@ -47,8 +55,8 @@ async def test_two_turns_answered_as_one_keep_both_sounds():
         stage.responder.thinks_s = 1
         await stage.say("hello", then=0.7)
         await stage.say("there", then=4)
-    (turn,) = stage.turns
-    assert await turn.rescore(["hello there", "there"]) == [0, -9]
+    assert len(stage.turns) == 1
+    assert await stage.responder.rescores["hello there"](["hello there", "there"]) == [0, -9]
 
 
 @pytest.mark.parametrize(

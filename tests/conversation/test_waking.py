@@ -39,6 +39,16 @@ async def test_a_command_in_the_same_breath_gets_no_cue_and_loses_the_wake_word(
     assert not stage.speaker.cues
 
 
+@pytest.mark.parametrize("clause", ["In ten,", "Tomorrow,", "Don't,", "7 pm,"])
+@on_virtual_clock
+async def test_a_first_clause_that_changes_the_request_is_not_taken_for_a_misspelt_wake_word(clause):
+    async with room() as stage:
+        await stage.call("")  # the recogniser leaves it out
+        await stage.say(f"{clause} switch on", seconds=1.5, then=3)
+    assert stage.seen(Heard)[-1].text == f"{clause} switch on"
+    assert not stage.responder.writes
+
+
 @pytest.mark.parametrize("heard_as", ["Alexa.", "I like that.", ""])
 @on_virtual_clock
 async def test_the_wake_word_alone_gets_a_cue_and_time_to_speak(heard_as):
@@ -89,6 +99,18 @@ async def test_it_always_listens_after_its_own_question():
         await stage.say("unlock", then=9)
         await stage.say("the blue one", then=2.5)
         await stage.say("switch on", then=3)
+    assert [turn.transcript for turn in stage.turns] == ["unlock", "the blue one"]
+
+
+@on_virtual_clock
+async def test_it_listens_after_its_question_although_the_detector_fired_during_it():
+    async with room() as stage:
+        stage.responder.thinks_s = 1
+        await stage.call()
+        await stage.say("unlock", then=0.8)
+        stage.wake_word.misfire()
+        await sleep(10)
+        await stage.say("the blue one", then=4)
     assert [turn.transcript for turn in stage.turns] == ["unlock", "the blue one"]
 
 

@@ -138,6 +138,7 @@ class Responder:
     def __init__(self, history):
         self.history = history
         self.asked = []  # (words, exchanges in the history at the time)
+        self.rescores = {}  # by the words, as a turn lets go of its own once it is kept
         self.writes = []
         self.kept = []
         self.actions = {"story", "unlock"}
@@ -152,6 +153,7 @@ class Responder:
         if not words:
             return
         self.asked.append((words, len(self.history)))
+        self.rescores[words] = turn.rescore
         turn.transcript = self.redact(words)
         turn.when_kept(lambda: self.kept.append(words))
         self.open_streams += 1

@@ -22,7 +22,8 @@ class Attention:
         self.muted: Mute | None = None
         self._open_until = -math.inf
         self._woke_at = -math.inf
-        self._called = False
+        self._called = False  # by the wake word, or to answer its question
+        self._called_until = -math.inf
 
     @property
     def needs_waking(self) -> bool:
@@ -39,19 +40,26 @@ class Attention:
         return now < self._open_until
 
     def wake(self, now: float) -> None:
-        self._called, self._woke_at, self._open_until = True, now, now + AFTER_WAKE_S
+        self._woke_at = now
+        self._await_words(now + AFTER_WAKE_S)
+
+    def speech_started(self, now: float) -> None:
+        """An announcement keeps the microphone open, but does not make a call last."""
+        self._called &= now < self._called_until
 
     def doubt(self) -> None:
         """The recogniser did not hear the wake word, so the detector may have been wrong."""
         self._called = False
 
     def answered(self, now: float, *, began_at: float, asked: bool) -> None:
-        if self._woke_at > began_at:
-            return  # it has been woken again since
-        self.sleep()
-        if not self.muted:
-            self._called = asked
-            self._open_until = now + (AFTER_QUESTION_S if asked else self._config.follow_up_s)
+        if self._woke_at <= began_at:  # a call that came since then stands
+            self.sleep()
+        if self.muted:
+            return
+        if asked:
+            self._await_words(now + AFTER_QUESTION_S)
+        else:
+            self._open_until = max(self._open_until, now + self._config.follow_up_s)
 
     def announced(self, now: float) -> None:
         if not self.muted:
@@ -63,3 +71,6 @@ class Attention:
 
     def sleep(self) -> None:
         self._called, self._open_until = False, -math.inf
+
+    def _await_words(self, until: float) -> None:
+        self._called, self._called_until, self._open_until = True, until, until

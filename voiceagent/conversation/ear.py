@@ -14,7 +14,7 @@ import numpy as np
 from voiceagent.audio import RATE, Samples
 from voiceagent.conversation.attention import Attention
 from voiceagent.conversation.listener import Heard, Listener
-from voiceagent.conversation.phrases import after_the_wake_word, without_a_call
+from voiceagent.conversation.phrases import Phrases, after_the_wake_word
 from voiceagent.conversation.turns import SpeechPaused, SpeechStarted, TurnEnded
 from voiceagent.language import Language
 
@@ -48,6 +48,7 @@ class Ear:
         self._on_wake_alone = on_wake_alone
         self._on_cue = on_cue
         self._now = asyncio.get_running_loop().time
+        self._phrases = Phrases(language)
         self._is_spelt = bool(language.table("room").get("spells_the_wake_word"))
         self._look_back = int(RATE * (WHOLE_WORD_S if self._is_spelt else DETECTOR_LAG_S))
         self._recent: Samples = np.zeros(0, np.float32)
@@ -104,7 +105,7 @@ class Ear:
         if (rest := self._after_the_wake_word(text)) is not None:
             return rest
         if self._wake and self._woke_at is not None and self._is_spelt:
-            return without_a_call(text, self._wake.phrase)
+            return self._phrases.without_a_call(text, self._wake.phrase)
         return text
 
     def take(self, event: Heard) -> None:

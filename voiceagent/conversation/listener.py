@@ -84,10 +84,10 @@ class Listener:
         self._last_decode_ms = 0.0
         self._watchdog: asyncio.TimerHandle | None = None
 
-    async def feed(self, samples: Samples, *, deaf: bool = False) -> None:
-        """Take any amount of sound. While `deaf`, time passes but nothing is heard."""
+    async def feed(self, samples: Samples) -> None:
+        """Take any amount of sound."""
         self._stop_watchdog()
-        audio = np.concatenate([self._rest, np.zeros_like(samples) if deaf else samples])
+        audio = np.concatenate([self._rest, samples])
         whole = len(audio) - len(audio) % FRAME
         self._rest = audio[whole:]
         for frame in audio[:whole].reshape(-1, FRAME):
@@ -229,16 +229,3 @@ class Listener:
         if self._watchdog:
             self._watchdog.cancel()
             self._watchdog = None
-
-
-async def read_utterances(
-    audio: Samples, detector: SpeechDetector, recogniser: Recogniser, config: Config
-) -> list[TurnEnded]:
-    """Listen to a recording, as fast as it can be recognised."""
-    events: list[Heard] = []
-    listener = Listener(detector, recogniser, config, events.append)
-    for start in range(0, len(audio), RATE // 2):
-        await listener.feed(audio[start : start + RATE // 2])
-        await asyncio.sleep(0)
-    await listener.finish()
-    return [event for event in events if isinstance(event, TurnEnded)]

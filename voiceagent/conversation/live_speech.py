@@ -15,8 +15,10 @@ from voiceagent.conversation.attention import Attention
 from voiceagent.conversation.endpoint import Sequel
 from voiceagent.conversation.interjections import Interjections
 from voiceagent.conversation.playback import Speaker
+from voiceagent.conversation.screening import Screening
+from voiceagent.history import History
 from voiceagent.language import Language
-from voiceagent.turn import Completeness, join
+from voiceagent.turn import Completeness, Turn, join
 
 if TYPE_CHECKING:
     from voiceagent.audio import Samples
@@ -36,6 +38,7 @@ class LiveSpeech:
         config: Config,
         language: Language,
         responder: Responder,
+        history: History,
         attention: Attention,
         floor: turns.Turns,
         dispatch: Callable[[turns.Event], None],
@@ -47,15 +50,22 @@ class LiveSpeech:
         self._floor = floor
         self._dispatch = dispatch
         self.interjections = Interjections(language)
-        self.sequel = Sequel(config.listening)
-        self.hushing = False  # the words that are now being dispatched have stopped a reply
+        self._sequel = Sequel(config.listening)
+        self._new_screening = partial(Screening, responder, attention, history, language)
+        self._hushing = False  # the words that are now being dispatched have stopped a reply
+        self._other_talk = ""  # the latest words over an announcement, if they do not seem meant for the assistant
+
+    def screen(self, turn: Turn) -> Screening:
+        """For a turn made of the words that are now being dispatched."""
+        turn.follows, turn.runs_on = self._sequel.follows, self._sequel.runs_on
+        return self._new_screening(self._hushing)
 
     async def listen(
         self,
         microphone: AsyncIterator[Samples],
         speaker: Speaker,
         recogniser: Recogniser,
-        detector: SpeechDetector,
+        detector: SpeechDetector | None,
         wake: WakeDetector | None,
         *,
         hears_itself: bool,
@@ -67,13 +77,15 @@ class LiveSpeech:
         from voiceagent.audio import RATE
         from voiceagent.conversation.ear import Ear, cue
         from voiceagent.conversation.listener import Listener
+        from voiceagent.speech.vad import SpeechDetector
 
+        speech_detector = detector or await asyncio.to_thread(SpeechDetector)
         ear: Ear = Ear(
             self._attention,
             wake,
             self._language,
             new_listener=lambda: Listener(
-                detector,
+                speech_detector,
                 recogniser,
                 self._config,
                 ear.take,
@@ -81,7 +93,7 @@ class LiveSpeech:
                 must_not_miss=self._must_not_miss,
                 show_partial=lambda text: on_partial(ear.words(text)),
                 works_ahead=works_ahead,
-                goes_on=lambda: bool(self.sequel.follows),
+                goes_on=lambda: bool(self._sequel.follows),
             ),
             emit=partial(self._hear, speaker),
             on_wake=on_wake,
@@ -99,12 +111,14 @@ class LiveSpeech:
         kind = self.interjections.kind(words, _now(), replying=self._floor.replying)
         if kind in ("stop", "afterword"):
             return "harmless"  # so that a request right after it is a turn of its own
-        if not words and self.sequel.follows:
+        if not words and self._sequel.follows:
             return "unfinished"  # a lone "and" is often not made out, and the reply must not start up over the rest
         if kind == "go_on" or not words:
             return "complete"
-        judged = await self._responder.completeness(join(self.sequel.follows, words))
-        if self.sequel.follows and judged == "unknown":
+        if self._floor.announcing and not self._sequel.follows:
+            self._other_talk = "" if await self._new_screening(False).is_meant(words) else words
+        judged = await self._responder.completeness(join(self._sequel.follows, words))
+        if self._sequel.follows and judged == "unknown":
             judged = await self._responder.completeness(words)
         # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
         return "complete" if hears_itself and judged == "harmless" else judged
@@ -116,7 +130,9 @@ class LiveSpeech:
 
     def _hear(self, speaker: Speaker, event: turns.Event) -> None:
         if isinstance(event, turns.SpeechStarted):
-            self.sequel.speech_started(_now())
+            self._sequel.speech_started(_now())
+            if self._floor.announcing or not self._floor.replying:
+                self._attention.speech_started(_now())
         if not isinstance(event, turns.SpeechPaused | turns.TurnEnded) or not event.text:
             self._dispatch(event)
             return
@@ -124,19 +140,23 @@ class LiveSpeech:
         if kind == "stop" and isinstance(event, turns.TurnEnded):
             self._dispatch(turns.Hushed())
             self.interjections.stopped(event.text, _now())
-            self.hushing = True
-        elif kind or (_ended_with_the_echo(event, speaker) and self.interjections.is_own(event.text)):
+            self._hushing = True
+        elif kind or self._is_other_talk(event.text) or self._is_an_echo(event, speaker):
             event = replace(event, text="", sounds=())
         if isinstance(event, turns.TurnEnded) and event.text:
-            self.sequel.turn_ended(event.text, event.quiet_since if event.is_quick and not self.hushing else None)
+            self._sequel.turn_ended(event.text, event.quiet_since if event.is_quick and not self._hushing else None)
         self._dispatch(event)
-        self.hushing = False
+        self._hushing = False
 
+    def _is_other_talk(self, words: str) -> bool:
+        """A television must not cut off a warning."""
+        return self._floor.announcing and words == self._other_talk and not self._attention.is_addressed
 
-def _ended_with_the_echo(event: turns.Event, speaker: Speaker) -> bool:
-    if not isinstance(event, turns.TurnEnded) or event.quiet_since is None:
-        return False
-    return speaker.silent_for_s - (_now() - event.quiet_since) < speaker.latency_s + ROOM_TAIL_S
+    def _is_an_echo(self, event: turns.SpeechPaused | turns.TurnEnded, speaker: Speaker) -> bool:
+        if not isinstance(event, turns.TurnEnded) or event.quiet_since is None:
+            return False
+        outlasted_the_speaker_s = speaker.silent_for_s - (_now() - event.quiet_since)
+        return outlasted_the_speaker_s < speaker.latency_s + ROOM_TAIL_S and self.interjections.is_own(event.text)
 
 
 def _now() -> float:

@@ -41,6 +41,12 @@ class Phrases:
         part, whole = (f"{self._gap}{self._plain(words)}{self._gap}" for words in (text, spoken))
         return part in whole
 
+    def without_a_call(self, text: str, wake_word: str) -> str:
+        """Less a first clause that may be the wake word, misspelt past knowing. "In ten minutes" may not."""
+        call, comma, rest = text.partition(", ")
+        is_short = comma and len(call.split()) <= len(wake_word.split()) + 1
+        return rest if is_short and not re.search(self._any("words.no_call"), self._plain(call)) else text
+
     def _is_made_of(self, said: str, kind: Kind) -> bool:
         """Phrases of this kind, with padding. One nested pattern could take for ever to fail."""
         others = ["words.padding", *(["words.go_on"] if kind != "go_on" else [])]
@@ -77,12 +83,6 @@ def after_the_wake_word(text: str, wake_word: str, *, expected: bool) -> str | N
         if likeness >= (65 if expected and not first else 85):
             return text[-end:].lstrip(" ,.!?:;-—…，。！？")
     return None
-
-
-def without_a_call(text: str, wake_word: str) -> str:
-    """Less a first clause that is short enough to be the wake word, misspelt past knowing."""
-    call, comma, rest = text.partition(", ")
-    return rest if comma and len(call.split()) <= len(wake_word.split()) + 1 else text
 
 
 def _by_sound(words: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.conversation.attention import Attention, Mute
 from voiceagent.conversation.phrases import Phrases
+from voiceagent.conversation.turns import Failure
 from voiceagent.history import History
 from voiceagent.language import Language
 from voiceagent.turn import Turn
@@ -30,7 +31,14 @@ class Screening:
         self._phrases = Phrases(language)
         self._hushing = hushing
 
+    def to_apologise_for(self, turn: Turn, failure: Failure | None) -> Failure | None:
+        """Not for having failed to hear other talk: each apology would keep it awake for the next."""
+        self.ignored = bool(failure) and not (self._attention.is_addressed or turn.transcript or turn.follows)
+        return None if self.ignored else failure
+
     async def respond(self, turn: Turn) -> AsyncGenerator[str, None]:
+        if self.ignored:
+            return
         text, attention = turn.transcript, self._attention
         kind = self._phrases.kind(text) if attention.wake_word else None
         if attention.muted and kind != "unmute":
@@ -51,15 +59,19 @@ class Screening:
                     yield answer
                     return
             turn.route, turn.reason, turn.awaiting = "command", "it stopped the reply", None
-        elif turn.follows or await self._is_meant(text):
+        elif (is_meant := await self.is_meant(text)) or turn.follows:
             async with aclosing(self._responder.respond(turn)) as pieces:
                 async for piece in pieces:
+                    # Only the responder can tell the rest of a sentence from other talk that came on its heels.
+                    if not (is_meant or turn.route == "command" or turn.calls or turn.acted):
+                        self.ignored = True
+                        return
                     yield piece
         else:
             self.ignored = True
 
-    async def _is_meant(self, text: str) -> bool:
-        if self._attention.is_addressed or await self._responder.use_for(text):
+    async def is_meant(self, text: str) -> bool:
+        if self._attention.is_addressed or self._phrases.kind(text) == "mute" or await self._responder.use_for(text):
             return True
         routes = [exchange.route for exchange in self._history]
         return self._phrases.is_a_follow_up(text, after_an_answer=routes[-1:] not in ([], ["command"], ["none"]))

@@ -9,7 +9,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING
 
 from voiceagent.config import Config
@@ -23,7 +23,7 @@ from voiceagent.conversation.screening import Screening
 from voiceagent.events import Announced, Events, Heard, Said, StateChanged, TurnFinished, Woke
 from voiceagent.history import History
 from voiceagent.language import Language
-from voiceagent.turn import Completeness, Gate, Turn, join
+from voiceagent.turn import Completeness, Gate, Turn
 
 if TYPE_CHECKING:
     from voiceagent.audio import Samples
@@ -65,12 +65,11 @@ class Session:
         self.is_still_there: Callable[[], Awaitable[bool]] = lambda: asyncio.sleep(0, True)  # of a remote speaker
         self.has_speaker = True  # a front end that converses without one says so
         self.is_asleep = False
-        self._live = LiveSpeech(config, language, responder, self._attention, self._turns, self._dispatch)
+        self._live = LiveSpeech(config, language, responder, history, self._attention, self._turns, self._dispatch)
         self._output: Output | None = None
         self._current: _Running | None = None
         self._unrecorded: set[asyncio.Task[None]] = set()  # one task for each reply not yet recorded or dropped
         self._answers: dict[turns.Request, asyncio.Future[Turn]] = {}
-        self._recording_detector: SpeechDetector | None = None
         self._recogniser: Recogniser | None = None
 
     async def answer(self, text: str, respond: turns.Respond | None = None) -> Turn:
@@ -87,21 +86,12 @@ class Session:
 
     async def answer_recording(self, audio: Samples, recogniser: Recogniser) -> Turn:
         """One turn from all the speech in a recording."""
-        from voiceagent.conversation.listener import read_utterances
+        from voiceagent.conversation.recordings import read_request
 
-        # A detector has a memory, so recordings that overlap must not share one.
-        detector, self._recording_detector = self._recording_detector, None
-        detector = detector or await asyncio.to_thread(_load_detector)
-        detector.reset()
-        utterances = await read_utterances(audio, detector, recogniser, self._config)
-        self._recording_detector = detector
-        text = reduce(join, (utterance.text for utterance in utterances), "")
-        failure = next((utterance.failure for utterance in utterances if utterance.failure), None)
-        took_ms = sum(utterance.timings_ms["recognition"] for utterance in utterances)
-        sounds = tuple(sound for utterance in utterances for sound in utterance.sounds)
+        request = await read_request(audio, recogniser, self._config)
         self._recogniser = recogniser
-        self._show(text, final=True)
-        return await self._request(turns.Request(text, failure, {"recognition": took_ms}, sounds=sounds))
+        self._show(request.text, final=True)
+        return await self._request(request)
 
     async def converse(
         self,
@@ -127,7 +117,7 @@ class Session:
                     microphone,
                     speaker,
                     recogniser,
-                    detector or await asyncio.to_thread(_load_detector),
+                    detector,
                     wake,
                     hears_itself=hears_itself,
                     works_ahead=lambda: not self.pace.saves("drafts"),
@@ -264,7 +254,7 @@ class Session:
         async def run() -> None:
             if earlier:  # so that no reply, draft or not, sees a history that is about to change
                 await asyncio.wait(earlier)
-            await reply.run(start.failure)
+            await reply.run(screening.to_apologise_for(turn, start.failure) if screening else start.failure)
 
         # The responder never sees words that were only half heard, so it cannot take a secret out of them.
         words = self._responder.redact(start.text) if start.failure else start.text
@@ -273,12 +263,8 @@ class Session:
             turn.rescore = partial(self._recogniser.score, start.sounds, start.text)
             turn.rivals = start.sounds[0].rivals if len(start.sounds) == 1 else ()
         respond = _read_out if announcement else (start.request and start.request.respond) or self._responder.respond
-        screening = None
-        if start.request is None:
-            turn.follows, turn.runs_on = self._live.sequel.follows, self._live.sequel.runs_on
-            screening = Screening(self._responder, self._attention, self._history, self._language, self._live.hushing)
-            respond = screening.respond
-        reply = Reply(turn, respond, self._language, self._output, on_said)
+        screening = self._live.screen(turn) if start.request is None else None
+        reply = Reply(turn, screening.respond if screening else respond, self._language, self._output, on_said)
         reply.rings = ring is not None
         purpose: Purpose = "warning" if start.request and start.request.warning else "ring" if ring else "speech"
         reply.at_volume = lambda samples: self.at_volume(samples, purpose)
@@ -346,9 +332,3 @@ def _now() -> float:
 
 async def _read_out(turn: Turn) -> AsyncGenerator[str, None]:
     yield turn.transcript
-
-
-def _load_detector() -> SpeechDetector:
-    from voiceagent.speech.vad import SpeechDetector
-
-    return SpeechDetector()

@@ -183,8 +183,12 @@ class Turns:
 
     @property
     def replying(self) -> bool:
-        """Whether a turn has ended, and its reply has not."""
-        return self._reply is not None and self._reply.committed
+        """Whether a turn has ended, and its answer is still owed or under way."""
+        return bool(self._unanswered) or (self._reply is not None and self._reply.committed)
+
+    @property
+    def announcing(self) -> bool:
+        return bool(self._reply and self._reply.request and self._reply.request.announcement)
 
     def will_serve(self, request: Request) -> bool:
         return request in self._waiting or (self._reply is not None and self._reply.request is request)
@@ -217,8 +221,12 @@ class Turns:
             case ReplyEnded(id) if reply and reply.id == id:
                 self._reply = None
             case Hushed() if self._hearing:
+                # Nobody can have meant to stop news that has not begun, so that waits for the floor again.
+                request = reply.request if reply else None
+                is_news = request and request.announcement and request.ring != "again"
+                commands = self._make_way() if is_news else self._cancel()
                 self._unanswered, self._unanswered_sounds = "", ()
-                return self._cancel()
+                return commands
             case Hushed(by_hand=True) if self.replying:
                 return self._cancel()
             case Stopped():
