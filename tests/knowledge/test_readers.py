@@ -89,6 +89,7 @@ def test_a_table_with_no_header_keeps_its_first_row():
         ("Markdown", "The box is 5*3*2, *roughly*.", "The box is 5*3*2, roughly."),
         ("Markdown", "1984. The roof was laid.", "1984. The roof was laid."),
         ("HTML", "<p>Under 10<sup>3</sup> <strike>ppb</strike> ppm", "Under 10³ ppm"),
+        ("HTML", "<p>One<s>two</s>\x0cthree.", "One three."),
         ("HTML", "<div>" * 300 + "Far down.", "Far down."),
         ("HTML", "<main></main></body></html><p>Added later.", "Added later."),
         ("HTML", b"<meta charset=iso-8859-1><p>It\x92s \x805.", "It’s €5."),

@@ -51,6 +51,7 @@ def read_html(raw: bytes) -> Iterator[Block]:
 
 def _read(text: str) -> Iterator[Block]:
     text = re.sub(r"(?i)</(body|html)>", "", text)  # a browser shows what follows them too
+    text = re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)  # lxml reads these, but cannot move them
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     try:
         root = html.document_fromstring(text.encode(errors="replace"), parser)
@@ -65,7 +66,7 @@ def _read(text: str) -> Iterator[Block]:
             unread.drop_tree()
     if not root.xpath("//h1") and (title := root.findtext("head/title")):
         yield Block(title, 1)
-    for body in root.xpath("//main[normalize-space()][not(ancestor::main)]") or root.xpath("body"):
+    for body in root.xpath("(//main)[position() < 10][normalize-space()][not(ancestor::main)]") or root.xpath("body"):
         yield from _blocks(body)
 
 

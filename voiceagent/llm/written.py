@@ -35,7 +35,9 @@ class Written:
         return _THINK in self._text
 
     def feed(self, piece: str) -> str:
-        self._text = _THOUGHT.sub("", self._text + piece)
+        self._text += piece
+        if "</think>" in self._text[-len(piece) - 8 :]:  # or a model stuck on "<think>" would take cubic time
+            self._text = _THOUGHT.sub("", self._text)
         text = self._text.partition(_THINK)[0]
         if self._start and (start := self._start.search(text) or _GROWING.search(text)):
             text = text[: start.start()]
