@@ -139,7 +139,7 @@ class Library:
         if is_upload(path):
             stamp, raw = await self.catalogue.upload(path)
             return await self._take_in(path, stamp, lambda: (raw, kind_of(path) or "text"), advance)
-        stamp = await in_background(lambda: stamp_of(path)) or ""
+        stamp = await in_background(lambda: stamp_of(path) or "")
         return await self._take_in(path, stamp, lambda: load_file(path), advance)
 
     async def _read_url(self, url: str, advance: Advance) -> Document:
