@@ -19,7 +19,8 @@ ODD = "0 -1 1e999 nan 999999999999999999 0.0000001 ½ ² ① ٣ ３ 2.5.1 1,5 24
 REQUESTS = {
     "en": "set a timer for # minutes|wake me at # on the # of May|what is # times #|convert # miles to km"
     "|dim the lights to # percent|remember that my locker is #|what did I say # days ago|in # hours turn off the fan",
-    "zh-CN": "定一个#分钟的计时器|#月#号#点叫我|#乘以#等于多少|#英里是多少公里|把灯调到百分之#|记住我的柜子是#号|#天前我说了什么",
+    "zh-CN": "定一个#分钟的计时器|#月#号#点叫我|#乘以#等于多少|#英里是多少公里"
+    "|把灯调到百分之#|记住我的柜子是#号|#天前我说了什么",
 }
 
 

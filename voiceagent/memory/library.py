@@ -1,10 +1,4 @@
-"""The memories together with their index and links, so that none of the three outlasts the others.
-
-library = Library(store, language)
-await library.memories.put([Memory("routine", "movie time", {"steps": [...]})])
-routines = await library.memories.all("routine")
-await library.erase([routines[0].id])
-"""
+"""The memories together with their index and links, so that none of the three outlasts the others."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
