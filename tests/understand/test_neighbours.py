@@ -58,6 +58,26 @@ async def test_a_thermostat_is_turned_on_as_well_as_set(talk, said):
         "switch on the second lamp at 8",
         "it's too cold in here at 6 a.m.",
         "switch on the hall light now and the desk lamp in an hour",
+        "never mind the espresso",
+        "cancel my cappuccino",
+        "too much caffeine",
+        "enough espresso",
+        "espresso at 4",
+        "go for a cappuccino",
+        "a tall cappuccino with almond milk",
+        "sweep your room",
+        "I need a new hoover",
+        "please keep warm",
+        "take it slow",
+        "speed up",
+        "you're so dim",
+        "it's chilly there",
+        "put on some blue",
+        "I want peach",
+        "activate dark mode",
+        "paint the living room green",
+        "change the lamp colour",
+        "I don't want the hall light off",
     ],
 )
 async def test_nothing_is_done_or_scheduled(talk, said):
@@ -118,3 +138,44 @@ async def test_an_outage_is_not_blamed_on_the_device(talk, said):
 
 async def test_a_room_with_no_sensor_is_not_called_unknown(talk):
     assert "“" not in (await talk("is it warm in the hall")).reply
+
+
+async def test_coffee_at_an_hour_is_scheduled_only_after_a_yes(talk):
+    assert (await talk("espresso at 4 p.m.")).reply.startswith("Do you want me to turn on the Coffee Maker")
+    await talk("yes")
+    assert len(talk.app.scheduler.agenda.entries) == 1
+
+
+@pytest.mark.parametrize("said", ["tidy up my calendar", "a flat white with hazelnut syrup", "espresso with Ines"])
+async def test_what_is_no_device_is_not_said_to_be_missing(talk, said):
+    assert "can't find" not in (await talk(said)).reply
+
+
+async def test_a_sensors_name_does_not_hide_the_thermostat(start):
+    talk = await start("""
+        devices:
+          - {id: sensor.den, name: Den Temperature, area: Den, state: "19", attributes: {device_class: temperature}}
+          - {id: climate.den, name: Radiator, area: Den, state: heat, attributes: {temperature: 18}}
+        areas: [{name: Den}, {name: Living Room}]
+    """)
+    assert (await talk("set the den temperature to 21")).changes == {"climate.den": {"temperature": 21}}
+    assert "19" in (await talk("what's the den temperature")).reply
+
+
+@pytest.mark.parametrize("said", ["rename the timer to rice", "call it rice", "change the timer name to rice"])
+async def test_a_timer_is_renamed(talk, said):
+    await talk("set a timer for 50 minutes", said)
+    assert [entry.name for entry in talk.app.scheduler.agenda.entries] == ["rice"]
+    assert "rice timer is paused" in (await talk("pause it")).reply
+
+
+@pytest.mark.parametrize("said", ["call it a day", "call the alarm people", "rename the desk lamp to rice"])
+async def test_not_every_calling_renames_it(talk, said):
+    await talk("set an alarm for 7 a.m.", said)
+    assert [entry.name for entry in talk.app.scheduler.agenda.entries] == [""]
+
+
+async def test_dont_forget_is_a_reminder_unless_it_is_a_command(talk):
+    assert writes(await talk("don't forget to ring Ines tomorrow at 9 a.m.")) == ["set_reminder"]
+    assert writes(await talk("don't forget to turn off the TV at 11 p.m.")) == ["schedule_action"]
+    assert writes(await talk("don't forget to turn off the TV")) == ["turn_off"]

@@ -32,6 +32,12 @@ ROOM = {"light.living_room", "light.floor_lamp"}
         ("close the blinds a little", "cover.bedroom", {"position": 88}),
         ("ceiling fan to speed 2", "fan.bedroom", {"state": "on", "percentage": 67}),
         ("I could do with a strong espresso", "switch.coffee_maker", {"state": "on"}),
+        ("make me a tall latte with almond milk", "switch.coffee_maker", {"state": "on"}),
+        ("brew some Kenyan coffee", "switch.coffee_maker", {"state": "on"}),
+        ("thermostat up a couple of degrees", "climate.thermostat", {"temperature": 22}),
+        ("make it 23 in here", "climate.thermostat", {"temperature": 23}),
+        ("turn on the hall light so the dog can eat", "light.hall", {"state": "on"}),
+        ("it's snowing close the blinds", "cover.bedroom", {"state": "closed", "position": 0}),
         ("send the robot out", "vacuum.robot", {"state": "cleaning"}),
         ("the kitchen is filthy", "vacuum.robot", {"state": "cleaning"}),
         ("my hands are full so turn on the hall light", "light.hall", {"state": "on"}),
@@ -127,6 +133,18 @@ async def test_nothing_changes(talk, said):
 )
 async def test_the_reply_says_what_was_missing_or_asked(talk, said, reply):
     assert (await talk(said)).reply == reply
+
+
+@pytest.mark.parametrize(
+    ("before", "said", "device", "state"),
+    [
+        ("hall light on", "we don't need the hall light any more", "light.hall", "off"),
+        ("start the vacuum", "cancel the vacuum", "vacuum.robot", "paused"),
+        ("start the vacuum", "that's enough hoovering", "vacuum.robot", "paused"),
+    ],
+)
+async def test_what_is_no_longer_wanted_is_stopped(talk, before, said, device, state):
+    assert (await talk(before, said)).changes == {device: {"state": state}}
 
 
 async def test_too_dim_means_brighter_and_dimming_a_room_turns_nothing_on(talk):

@@ -59,15 +59,17 @@ async def word_guess(calls: Sequence[ToolCall], executor: Executor, caller: Call
     """The offer to do what the user may have meant, and True; or why it could not be done anyway, and False."""
     language = caller.language
     groups: dict[str, list[Change]] = {}
+    others: list[str] = []  # of calls that change no device now
     for call in calls:
         try:
             plan = await executor.preview(call, caller)
+            others += [] if plan else filter(None, [await executor.tools[call.tool].request(caller, call.args)])
         except BadInput as error:
             return error.say or language.say("tools.bad_input"), False
         for change in plan:
             groups.setdefault(str(change.wanted), []).append(change)
     devices = caller.home.devices
     deeds = [deed(group[0].wanted, [devices[c.device] for c in group], language) for group in groups.values()]
-    if not deeds:
+    if not (deeds or others):
         return language.say("tools.bad_input"), False
-    return language.say("dialogue.guess", what=language.join(deeds)), True
+    return language.say("dialogue.guess", what=language.join(deeds + others)), True

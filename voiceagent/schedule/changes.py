@@ -42,6 +42,12 @@ def run_or_pause(agenda: Agenda, timer: Entry, action: str) -> str:
     return agenda.wording.say(key, title=agenda.wording.title(timer), left=agenda.wording.roughly(left))
 
 
+def rename(agenda: Agenda, entry: Entry, name: str) -> str:
+    said = agenda.wording.say("renamed", title=agenda.wording.title(entry), name=name)
+    entry.name = name
+    return said
+
+
 def extend(agenda: Agenda, entry: Entry, seconds: int) -> str:
     clock, wording = agenda.clock, agenda.wording
     left = clock.left(entry)

@@ -39,7 +39,7 @@ async def changing(agenda: Agenda, caller: Caller, args: dict[str, Any]) -> str:
             parts.append(wording.phrase("when.at", day="", time=time).strip())
         when = caller.language.say("general.space").join(parts)
     titles = caller.language.join([wording.title(entry) for entry in chosen])
-    return wording.phrase(f"deeds.{action}", title=titles, length=length, when=when)
+    return wording.phrase(f"deeds.{action}", title=titles, length=length, when=when, name=args["new_name"])
 
 
 def stopping(agenda: Agenda, _: Caller, args: dict[str, Any]) -> str:

@@ -88,7 +88,7 @@ def _listing_tool(agenda: Agenda) -> Tool:
 def _changing_tool(agenda: Agenda) -> Tool:
     async def change_scheduled(
         caller: Caller,
-        action: Literal["cancel", "pause", "resume", "restart", "add", "move"],
+        action: Literal["cancel", "pause", "resume", "restart", "add", "move", "rename"],
         kind: KindOrAny,
         name: Text = "",
         length: Length = 0,
@@ -99,10 +99,11 @@ def _changing_tool(agenda: Agenda) -> Tool:
         seconds: int = 0,
         new_at: TimeOfDay = "",
         new_day: Day = "",
+        new_name: Text = "",
     ) -> Result:
         """Change the timer, alarm, reminder or scheduled action that fits `name`, `length`, `at`, `day` or `position`;
         or `all` that fit. add takes `seconds`, negative to shorten. move takes `seconds` from now, or `new_at` or
-        `new_day`. cancel with a `day` skips only that day of one that repeats."""
+        `new_day`. cancel with a `day` skips only that day of one that repeats. rename takes `new_name`."""
         which = Which(kind, name, length, at, day, position, all)
         if action in ("pause", "resume", "restart"):
             if kind not in ("timer", "any"):
@@ -111,10 +112,15 @@ def _changing_tool(agenda: Agenda) -> Tool:
         if action == "add" and not seconds:
             raise BadInput("add needs seconds", agenda.wording.say("refused.length"))
 
+        if action == "rename" and not (new_name and kind in ("timer", "alarm")):
+            raise BadInput("rename needs new_name, and the kind timer or alarm")
+
         def edit(entries: list[Entry]) -> list[str]:
             if action == "cancel":
                 return changes.cancel(agenda, entries, which)
             chosen = agenda.choose(entries, which)
+            if action == "rename":
+                return [changes.rename(agenda, entry, new_name) for entry in chosen]
             if action == "move":
                 return [changes.move(agenda, entry, When(seconds, new_at, new_day)) for entry in chosen]
             if action == "add":
@@ -122,7 +128,7 @@ def _changing_tool(agenda: Agenda) -> Tool:
             return [changes.run_or_pause(agenda, entry, action) for entry in chosen]
 
         said = agenda.wording.together(await agenda.change(edit))
-        return _result(said if action in ("cancel", "pause") else await agenda.with_warning(said))
+        return _result(said if action in ("cancel", "pause", "rename") else await agenda.with_warning(said))
 
     return Tool(change_scheduled, "write", deed=partial(deeds.changing, agenda))
 

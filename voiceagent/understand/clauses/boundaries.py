@@ -79,7 +79,8 @@ def _ends_a_statement(statement: Clause, tag: Tag, ahead: Clause) -> bool:
         return False
     if last == "unknown":
         describes = statement.has("be") or bool({"it", "be"} & set(statement.meanings("subject")))
-        return describes and tag.role == "do"
+        has_an_object = [other.role for other in ahead.tags[1:2]] == ["the"]  # "it's raining close the window"
+        return describes and (tag.role == "do" or has_an_object)
     return not (tag.role == "verb" and last in POINTING)  # "I left the lamp on in the hall"
 
 

@@ -20,7 +20,7 @@ def read_command(clause: Clause) -> Request:
     check_time(clause)
     if clause.has("not"):
         raise NotNow("negated")
-    if clause.has("clock", "state", "cancel"):
+    if clause.has("clock", "state", "cancel") or (clause.has("enough") and not clause.has("quality", "change")):
         raise Misread
     targets, excepted = read_targets(clause)
     request = Request(

@@ -81,10 +81,14 @@ def naming_tags(clause: Clause) -> list[Tag]:
     naming: list[Tag] = []
     has_noun = clause.has("kind", "name", "wish", "pronoun", "everything")
     roles = [tag.role for tag in clause.tags]
+    if clause.has("wish") and not clause.has("kind", "name"):
+        return clause.of(*NOMINAL)  # "coffee with Ann" names no device
     for index, tag in enumerate(clause.tags):
         before = next((role for role in reversed(roles[:index]) if role != "unknown"), "")
         after = next((role for role in roles[index:] if role != "unknown"), "")
         in_a_name = before in ("the", "in", "name", "except") or after in ("kind", "name", "foreign")
+        if has_noun and before == "the" and after in ("color", "white", "level", "quality", "change"):
+            in_a_name = False  # "a festive red"
         if tag.role in NOMINAL or (tag.role == "unknown" and (in_a_name or (not has_noun and index))):
             naming.append(tag)
     return naming

@@ -41,7 +41,7 @@ def _complaint(clause: Clause) -> Request | None:
     describes_a_thing = named and not (clause.has("too") or lacking)
     if describes_a_thing or any(target.place == "outside" for target in targets):
         return None
-    placed = any(target.place or target.areas or target.names_a_thing for target in targets)
+    placed = any(target.place not in (None, "there") or target.areas or target.names_a_thing for target in targets)
     if setting == "dirt":
         return _dirt(targets, unsure=not (placed or clause.has("detail")))
     steps = (sign if lacking else -sign) * max(degree_of(clause), 1) * (1 if setting or placed else 0.5)

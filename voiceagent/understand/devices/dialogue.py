@@ -86,6 +86,8 @@ def _after(last: Request, request: Request) -> Request | None:
 
 
 def _without_a_focus(request: Request, something_plays: bool) -> Request:
+    if request.setting == "percentage" and request.steps:
+        request = replace(request, unsure=True)  # "slow down" is seldom said of a fan
     if any(target.pronoun for target in request.targets):
         is_a_sum = request.unit == "share"  # "double it"
         turns_it_up = request.action == "adjust" and request.setting is None and something_plays and not is_a_sum

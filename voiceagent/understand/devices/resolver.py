@@ -97,7 +97,9 @@ class Resolver:
             return None
         request = self._with_the_obvious(request, devices, index)
         if unable := [device for device in devices if call_for(request, device) is None]:
-            if request.unknown:
+            # "The hall temperature" is a sensor to read, but a thermostat's to set.
+            only_measures = all(device.kind == "sensor" and device.device_class == "temperature" for device in unable)
+            if request.unknown or (only_measures and request.action in ("set", "adjust")):
                 raise Misread
             raise _Ended(Understanding(Fit.REFUSED, "the device cannot", say=self._cannot(request, unable)))
         ids = tuple(device.id for device in devices)
@@ -245,6 +247,8 @@ def _is_about_a_device(request: Request, target: Target) -> bool:
         if not target.nouns and not target.words:
             return target.place != "outside"
         return bool(target.nouns) or request.action in (*_SWITCHING, "check", "open", "close")
+    if target.nouns and not any(noun.stems for noun in target.nouns):
+        return False  # only the verb suggests a device: "clean up my inbox"
     kinds = {noun.kinds[0].partition(":")[0] for noun in target.nouns} - {"media_player"}
     short = target.strange <= MAX_STRANGE and bool(target.phrase or target.nouns)
     return short and (request.action in _SWITCHING or bool(kinds))

@@ -13,7 +13,7 @@ from voiceagent.schedule.scheduler import Scheduler
 from voiceagent.turn import ToolCall
 from voiceagent.understand.clauses.later import LAST_HOUR
 from voiceagent.understand.context import Context, Fit, Understanding
-from voiceagent.understand.roles import NOMINAL, VERBS
+from voiceagent.understand.roles import NOMINAL, OPENERS, VERBS
 from voiceagent.understand.times.delays import Timing, reversal, timing
 from voiceagent.understand.times.finder import Span, TimeFinder, blanked
 from voiceagent.understand.times.orders import Order, Orders
@@ -71,6 +71,9 @@ class TimedCommands:
         for split in (True, False):
             clauses = self._clauses.of(blanked(text, cues), spans, said.tags, split=split)
             if understood := self._read(clauses, said):
+                if not cues and _may_be_an_appointment(said):
+                    offer = replace(understood.context, offered=understood.calls)
+                    return replace(understood, fit=Fit.GUESS, context=offer) if understood.calls else None
                 return understood if whole.fit != Fit.SURE or whole.say or understood.calls else None
         return None
 
@@ -254,6 +257,12 @@ def _is_a_complaint(said: Utterance) -> bool:
     """ "It's too cold at night" asks for nothing to be scheduled."""
     roles = {tag.role for tag in said.tags}
     return "quality" in roles and bool(roles & {"subject", "be", "too"}) and not roles & {*VERBS}
+
+
+def _may_be_an_appointment(said: Utterance) -> bool:
+    """ "Coffee at three" has no word that asks for anything."""
+    roles = {tag.role for tag in said.tags}
+    return "wish" in roles and not roles & {*OPENERS}
 
 
 def _as_order(calls: Sequence[ToolCall], when: Timing) -> Order:

@@ -43,7 +43,7 @@ def focus_of(calls: Sequence[ToolCall]) -> Which | None:
             if args.get("action") == "move" or (args.get("action") == "add" and which.at):  # its time has changed
                 at, day = args.get("new_at", "") if which.at else "", args.get("new_day", "")
                 return Which(which.kind, which.name, at=at, day=day, position=min(which.position, 0))
-            return which
+            return Which(which.kind, args["new_name"]) if args.get("action") == "rename" else which
     return None
 
 
@@ -94,6 +94,8 @@ class Existing:
             return self._planner.ask(Asked(order, "which", tuple(options)), self._agenda.wording.which_one(found))
         if order.verb in _ENDING:
             return self._cancel(order, whiches, bool(chosen))
+        if order.verb == "rename":
+            return sure(*(call("change_scheduled", one, action="rename", new_name=order.new_name) for one in whiches))
         if order.verb in ("pause", "resume", "restart"):
             return sure(*(call("change_scheduled", which, action=order.verb) for which in whiches))
         if not options:

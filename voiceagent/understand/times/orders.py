@@ -28,6 +28,8 @@ _NOT_IN_A_NAME = ("not", "subject", "report", "question", "be", "cancel")
 
 @dataclass(frozen=True)
 class Order:
+    """What is asked of a timer, an alarm, a reminder or an action for later, as far as the words say."""
+
     verb: str = ""
     kind: str = ""
     name: str = ""
@@ -37,10 +39,13 @@ class Order:
     roles: frozenset[str] = frozenset()  # of all its words, and "plural"
     purpose: str = ""  # "to turn off the fan"
     calls: tuple[ToolCall, ...] = ()  # of an action
+    new_name: str = ""
 
 
 @dataclass(frozen=True)
 class Piece:
+    """A word or phrase, with its roles from orders.toml."""
+
     roles: frozenset[str]  # empty for an unknown word
     start: int
     end: int

@@ -17,8 +17,8 @@ class Reminders:
         self._orders = orders
         self._finder = finder
 
-    def read(self, text: str, tags: Sequence[Tag]) -> Order | None:
-        cue = _cue(self._orders.pieces(text, tags))
+    def read(self, text: str, tags: Sequence[Tag], cue_role: str = "remind") -> Order | None:
+        cue = _cue(self._orders.pieces(text, tags), cue_role)
         if cue is None:
             return None
         spans = self._finder.find(text, range(cue.end, cue.end + 2))
@@ -55,10 +55,10 @@ class Reminders:
         return Order("set", "reminder", "" if vague else about, (time,) if time else ())
 
 
-def _cue(pieces: list[Piece]) -> Piece | None:
+def _cue(pieces: list[Piece], role: str) -> Piece | None:
     """ "Remind me", or "reminder" where one is being made."""
     for at, piece in enumerate(pieces):
-        if piece.has("remind"):
+        if piece.has(role):
             return piece
         if piece.has("reminder") and not piece.has("plural", "cancel"):
             before, after = pieces[:at], pieces[at + 1 : at + 2]

@@ -17,6 +17,7 @@ from voiceagent.understand.times.finder import TimeFinder, blanked
 from voiceagent.understand.times.orders import KINDS, Order, Orders
 from voiceagent.understand.times.planner import Asked, Planner, call, length_of, one_time, sure
 from voiceagent.understand.times.reminders import Reminders
+from voiceagent.understand.times.renaming import Renaming
 from voiceagent.understand.times.time import Time, Unusable
 from voiceagent.understand.topic import Utterance
 from voiceagent.understand.words import Splitter
@@ -48,6 +49,7 @@ class _Reader:
         self._finder = TimeFinder(language, splitter)
         self._orders = Orders(language, splitter, self._finder)
         self._reminders = Reminders(self._orders, self._finder)
+        self._renaming = Renaming(language, splitter, self._orders)
         self._planner = Planner(agenda)
         self._existing = Existing(agenda, self._planner, language)
         self._commands = TimedCommands(scheduler, self._finder, self._orders, self._planner)
@@ -57,7 +59,10 @@ class _Reader:
             asked = said.scene.context.topic_question
             if isinstance(asked, Asked) and (answered := self._answer(asked, said)):
                 return answered
-            return self._whole(said.text, said) or self._in_parts(said.text, said, MAX_PARTS) or self._hushed(said)
+            if renaming := self._renaming.read(said, focus_of(calls_before(said.scene.context))):
+                return self._existing.act(*renaming)
+            understood = self._whole(said.text, said) or self._in_parts(said.text, said, MAX_PARTS)
+            return understood or self._hushed(said) or self._not_to_be_forgotten(said)
         except Unusable as unusable:
             return self._planner.refuse(str(unusable))
 
@@ -70,6 +75,13 @@ class _Reader:
         pieces = self._orders.pieces(said.text, said.tags)
         asks_for_quiet = any(piece.has("stop", "cancel") for piece in pieces)
         return silenced if asks_for_quiet or any(tag.role == "cancel" for tag in said.tags) else None
+
+    def _not_to_be_forgotten(self, said: Utterance) -> Understanding | None:
+        """ "Don't forget to" is politeness before a command. Before anything else with a time, it is a reminder."""
+        reminder = self._reminders.read(said.text, said.tags, cue_role="urging")
+        if not (reminder and reminder.times and reminder.name) or said.about_the_home(said.text).calls:
+            return None
+        return self._planner.set(reminder)
 
     def _whole(self, text: str, said: Utterance, like: Order | None = None) -> Understanding | None:
         if reminder := self._reminders.read(text, said.tags):
