@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.support.clock import now, on_virtual_clock
 from tests.support.stage import STORY, Responder, conversation
 from voiceagent.audio import RATE
+from voiceagent.conversation.wake_contest import WakeContest
 from voiceagent.events import Announced, Heard, Said, StateChanged
 
 
@@ -47,6 +48,16 @@ async def test_a_draft_of_other_words_neither_acts_nor_leaves_history():
     assert stage.responder.writes == stage.responder.kept == ["switch to 2 point 5"]
     assert " ".join(stage.sounded) == "Done switch to 2 point 5."
     assert len(stage.turns) == 1
+
+
+@on_virtual_clock
+async def test_a_draft_stops_working_as_soon_as_the_user_goes_on():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 2
+        await stage.say("hello", then=0.3)
+        assert stage.responder.open_streams == 1
+        await stage.say("there", seconds=0.2)
+        assert stage.responder.open_streams == 0
 
 
 @on_virtual_clock
@@ -103,6 +114,49 @@ async def test_a_write_waits_while_the_user_makes_a_sound():
         assert not stage.responder.writes
         await sleep(3)
     assert stage.responder.writes == ["switch on"]
+
+
+@on_virtual_clock
+async def test_a_gate_that_opens_and_closes_within_one_block_of_sound_lets_no_write_through():
+    async with conversation() as stage:
+        stage.responder.thinks_s = 1
+        await stage.say("switch on", then=0.6)
+        await stage.say("", seconds=1, then=0.3)
+        stage.backlog = [0] * 16 + [len(stage.phrases) - 1] * 4  # the cough is over, and another sound starts
+        await stage.say("", seconds=1)
+        assert not stage.responder.writes
+        await sleep(3)
+    assert stage.responder.writes == ["switch on"]
+
+
+@pytest.mark.parametrize("is_typed", [False, True])
+@on_virtual_clock
+async def test_an_interrupted_answer_is_closed_without_waiting_for_the_garbage_collector(is_typed):
+    streams = []
+
+    def respond(turn):
+        streams.append(Responder.respond(stage.responder, turn))
+        return streams[-1]
+
+    async with conversation(hears_itself=False) as stage, asyncio.TaskGroup() as asking:
+        stage.responder.respond = respond
+        asking.create_task(stage.session.answer("story") if is_typed else stage.say("story"))
+        await stage.until(lambda: stage.sounded)
+        assert stage.responder.open_streams == 1
+        await stage.say("why", then=3)
+        assert stage.responder.open_streams == 0
+
+
+@on_virtual_clock
+async def test_of_two_rooms_that_hear_one_wake_word_only_one_acts():
+    async def hear(stage):
+        await stage.call()
+        await stage.say("switch on", seconds=1.5, then=3)
+
+    settings = {"wake_word": True, "hears_itself": False, "contest": WakeContest()}
+    async with conversation(**settings) as kitchen, conversation(**settings) as hall:
+        await asyncio.gather(hear(kitchen), hear(hall))
+    assert kitchen.responder.writes + hall.responder.writes == ["switch on"]
 
 
 @on_virtual_clock
@@ -178,12 +232,12 @@ async def test_endless_noise_does_not_keep_the_turn_open():
     assert stage.responder.writes == ["switch on"]
 
 
-@pytest.mark.parametrize("seconds", [0.9, 0.95, 1.0, 1.7, 1.75, 1.8])
+@pytest.mark.parametrize("seconds", [1.7, 1.75, 1.8, 1.9, 2.55, 2.6])
 @on_virtual_clock
 async def test_a_partial_transcript_gives_way_to_the_final_one(seconds):
     async with conversation() as stage:
-        stage.recogniser.takes_s = 0.25
-        await stage.say("hello", seconds=seconds + 1, then=3)
+        stage.recogniser.takes_s, stage.recogniser.stops_in_s = 0.25, 0.03
+        await stage.say("hello", seconds=seconds, then=3)
     assert stage.seen(Heard)[0] == Heard("hello", final=False)
     assert stage.turns[0].timings_ms["recognition"] == pytest.approx(250)
 

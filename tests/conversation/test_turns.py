@@ -68,6 +68,12 @@ def test_a_draft_is_adopted_only_for_the_same_words():
         assert [type(command) for command in machine.step(t.TurnEnded(final))] == kinds
 
 
+def test_words_with_no_speech_before_them_change_nothing():
+    machine = t.Turns()
+    assert machine.step(t.SpeechPaused("hello")) == machine.step(t.TurnEnded("hello")) == []
+    assert machine.state == "listening"
+
+
 def test_talk_that_never_stops_does_not_make_an_endless_turn():
     machine = t.Turns()
     for _ in range(200):

@@ -14,6 +14,7 @@ from tests.support.clock import now
 from voiceagent.audio import RATE
 from voiceagent.config import Config
 from voiceagent.conversation.session import Session
+from voiceagent.conversation.wake_contest import Entrant
 from voiceagent.events import Events, TurnFinished
 from voiceagent.history import History
 from voiceagent.language import Language
@@ -39,13 +40,19 @@ class Recogniser:
     def __init__(self, phrases):
         self.phrases = phrases
         self.takes_s = 0.15
+        self.stops_in_s = 0  # as a thread does, once it is cancelled
         self.error = None
         self._busy = asyncio.Lock()
 
     async def transcribe(self, audio, *, partial=False):
         self.audio = audio
         async with self._busy:
-            await asyncio.sleep(self.takes_s)
+            try:
+                await asyncio.sleep(self.takes_s)
+            except asyncio.CancelledError:
+                if self.stops_in_s:
+                    await asyncio.sleep(self.stops_in_s)
+                raise
         if self.error:
             raise self.error
         numbers = [int(number) for number, _ in itertools.groupby(audio[::FRAME]) if number]
@@ -201,6 +208,7 @@ class Stage(Events):
         self.session = Session(self.responder, self.history, self, Config(**settings), Language())
         self.echo = self.unplugged = False
         self.calls = set()
+        self.backlog = []  # frames, each the number of a phrase, that the microphone is to deliver all at once
         self._saying = 0
 
     def publish(self, event):
@@ -245,15 +253,21 @@ class Stage(Events):
         while True:
             await asyncio.sleep(FRAME / RATE)
             echo = own_voice if self.echo and self.speaker.silent_for_s < 0.3 else 0
+            if self.backlog:
+                backlog, self.backlog = self.backlog, []
+                yield np.repeat(np.float32(backlog), FRAME)
             if not self.unplugged:
                 yield np.full(FRAME, self._saying or echo, np.float32)
 
 
 @asynccontextmanager
-async def conversation(*, hears_itself=True, microphone=True, wake_word=False, **settings):
+async def conversation(*, hears_itself=True, microphone=True, wake_word=False, contest=None, **settings):
     stage = Stage(**settings)
     sound = stage.microphone() if microphone else None
     wake = stage.wake_word = WakeWord(stage) if wake_word else None
+    if contest:
+        wake = Entrant(contest, wake.phrase)
+        sound = wake.listen(sound, stage.wake_word.hears)
     talk = stage.session.converse(
         sound, stage.speaker, stage.recogniser, stage.voice, detector=Detector(), wake=wake, hears_itself=hears_itself
     )
