@@ -9,6 +9,8 @@ import soundfile
 
 from tests.support.speech import spoken
 from tests.support.talk import voiceagent
+from voiceagent.cli.devices import _print
+from voiceagent.home.device import Device
 
 
 def lines(done):
@@ -71,10 +73,16 @@ def test_ask_writes_the_spoken_answer(tmp_path):
 
 
 def test_devices_shows_names_as_text(tmp_path):
-    (tmp_path / "home.yaml").write_text('devices: [{id: light.a, name: "[red]Lamp\\e[2J", area: Den, state: on}]')
+    (tmp_path / "home.yaml").write_text('devices: [{id: light.a, name: "[red]Lamp", area: Den, state: on}]')
     shown = voiceagent("devices", "--home", tmp_path / "home.yaml").stdout
-    assert "[red]Lamp" in shown and "Den" in shown and "\x1b" not in shown
+    assert "[red]Lamp" in shown and "Den" in shown
     assert lines(voiceagent("devices", "--json", "--home", tmp_path / "home.yaml"))[0]["state"] == "on"
+
+
+def test_devices_passes_no_escape_from_a_server_to_the_terminal(capsys):
+    _print([Device(id="light.a", name="Lamp\x1b[2J", state="on")], as_json=False, demo=False)
+    shown = capsys.readouterr().out
+    assert "Lamp" in shown and "\x1b" not in shown
 
 
 @pytest.mark.parametrize(
