@@ -1,7 +1,7 @@
 """Runs the assistant for long, on the demo home, and fails if memory, tasks, threads, files or latency creep up.
 
-First come typed turns of every kind, then speech in a simulated room, in real time. In each part, the second tenth counts
-as warm, and is compared with the last; for latency, the second fifth with the last. Linux only.
+First come typed turns of every kind, then speech in a simulated room, in real time. In each part, the second tenth
+counts as warm, and is compared with the last; for latency, the second fifth with the last. Linux only.
 """
 
 import argparse
