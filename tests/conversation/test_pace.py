@@ -47,7 +47,7 @@ async def test_a_smaller_model_is_taken_only_if_it_is_here(monkeypatch, caplog):
     for name, smaller, changed in [("absent", True, False), ("base", True, True), ("absent", False, False)]:
         monkeypatch.setitem(recogniser.SMALLER, "base", name)
         ears.use_smaller_model(smaller)
-        assert "gate" in (await ears.transcribe(spoken("Please open the garden gate."))).text
+        assert "gate" in (await ears.transcribe(spoken("Please open the garden gate."))).text.lower()
         assert (ears._model is not usual) == changed
     assert "`voiceagent models whisper-absent.en` fetches one" in caplog.text
     ears.close()

@@ -152,9 +152,11 @@ async def test_a_speaker_that_stops_does_not_hang_the_turn():
 
 async def test_a_recording_is_one_turn_however_long_its_pauses():
     stage = Stage()
-    audio = np.concatenate([spoken("Good morning."), np.zeros(3 * RATE, np.float32), spoken("What is the time?")])
+    audio = np.concatenate(
+        [spoken("Good morning."), np.zeros(3 * RATE, np.float32), spoken("It is cold in the evening.")]
+    )
     turn = await stage.session.answer_recording(audio, recogniser())
-    assert "morning" in turn.transcript.lower() and "time" in turn.transcript
+    assert "morning" in turn.transcript.lower() and "evening" in turn.transcript.lower()
     assert stage.turns == [turn]
 
 

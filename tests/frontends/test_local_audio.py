@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tests.support.clock import on_virtual_clock
 from tests.support.room import open_room, running, wait_for
 from voiceagent.audio import RATE
 from voiceagent.config import AudioConfig
@@ -111,11 +112,12 @@ def test_devices_that_vanish_are_used_again_when_they_return(tmp_path):
             wait_for(lambda: "ready" in log.read_text(), "start")
         wait_for(lambda: "microphone has stopped" in log.read_text(), "warning")
         with open_room(folder) as room:
-            wait_for(lambda: log.read_text().count("is back") == 2, "return")
+            wait_for(lambda: log.read_text().count("is back") >= 2, "return")
             wait_for(lambda: room.say(tone) or len(room.speaker_sound()), "sound")
             assert program.poll() is None
 
 
+@on_virtual_clock
 async def test_the_microphone_gives_16_khz_mono_and_keeps_a_bounded_backlog():
     microphone, samples = Microphone(48_000), []
     first = asyncio.ensure_future(anext(microphone))

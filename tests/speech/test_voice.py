@@ -28,7 +28,7 @@ def test_units_and_times_are_spelt_out(code, text, words):
 
 
 async def test_a_temperature_is_understood_by_ear():
-    assert "21.5 degrees Celsius" in (await recogniser().transcribe(spoken("It is 21.5°C outside."))).text
+    assert "21.5 degrees celsius" in (await recogniser().transcribe(spoken("It is 21.5°C outside."))).text.lower()
 
 
 async def test_sound_starts_at_once_and_ends_in_a_pause():

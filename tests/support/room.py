@@ -14,7 +14,7 @@ from voiceagent.audio import RATE
 RAW = ["--raw", "--format=float32le", f"--rate={RATE}", "--channels=1", "--latency-msec=50"]
 
 
-def wait_for(condition, what, timeout_s=30):
+def wait_for(condition, what, timeout_s=120):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"no {what} within {timeout_s} s"
@@ -69,7 +69,10 @@ def open_room(folder=None):
 
         wait_for(lambda: pactl("set-default-sink", "speaker"), "sound server")
         assert pactl("set-default-source", "air.monitor")
-        recording = Path(folder, "speaker.raw")
-        file = stack.enter_context(recording.open("wb"))
-        stack.enter_context(running(["parec", *RAW, "-d", "speaker.monitor"], env=env, stdout=file))
-        yield Room(process, env, recording)
+        recordings = {sink: Path(folder, f"{sink}.raw") for sink in ("air", "speaker")}
+        for sink, recording in recordings.items():
+            file = stack.enter_context(recording.open("wb"))
+            stack.enter_context(running(["parec", *RAW, "-d", f"{sink}.monitor"], env=env, stdout=file))
+        # An idle null sink works in blocks of 2 s. Once it is being recorded, it is as prompt as a device.
+        wait_for(lambda: all(path.stat().st_size > RATE for path in recordings.values()), "running sinks")
+        yield Room(process, env, recordings["speaker"])

@@ -3,7 +3,6 @@
 import asyncio
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,16 +24,15 @@ async def test_it_wakes_answers_and_is_interrupted(house, stack, tmp_path):
     command = [sys.executable, "-m", "voiceagent", "satellite", "--listen", address]
     output = stack.enter_context(out.open("w"))
     process = stack.enter_context(running(command, env=room.env, stdout=output, stderr=subprocess.STDOUT))
-    began = time.monotonic()
     request, stop = np.concatenate([spoken("Hey Jarvis."), spoken("Turn on the lights.")]), spoken("Stop talking.")
     await eventually(lambda: "Listening" in out.read_text() or process.poll() is not None)
     app = await house({"Kitchen": address})
-    await eventually(lambda: app.rooms and time.monotonic() > began + 3)  # an idle null sink works in long blocks
+    await eventually(lambda: app.rooms)
     session = app.rooms[0].session
 
     async def say_until(speech, is_heard):
         """A busy machine can drop sound, and then a user would say it again."""
-        for _ in range(3):
+        for _ in range(5):
             await asyncio.to_thread(room.say, speech)
             with suppress(TimeoutError):
                 return await eventually(is_heard, 15)
@@ -42,13 +40,20 @@ async def test_it_wakes_answers_and_is_interrupted(house, stack, tmp_path):
 
     await say_until(request, lambda: app.home.devices["light.kitchen"].state == "on")
     await session.drain()
-    await eventually_says(room.speaker_sound, "kitchen")
+    for _ in range(5):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(eventually_says(room.speaker_sound, "kitchen"), 15)
+            break
+        await session.answer("turn on the kitchen light")  # the answer had gaps
+    else:
+        pytest.fail("its answer was never made out")
 
     before = len(room.speaker_sound())
-    telling = asyncio.create_task(session.tell("Here is a long story. " * 100))
+    telling = asyncio.create_task(session.tell("Here is a long story. " * 200))
     await eventually(lambda: len(room.speaker_sound()) > before + 24_000)
+    assert not telling.done()
     await say_until(stop, telling.done)
-    async with asyncio.timeout(15):  # the story would go on for minutes
+    async with asyncio.timeout(45):  # the story would go on for minutes
         while (length := len(room.speaker_sound())) != before:
             before = length
             await asyncio.sleep(1)

@@ -16,6 +16,7 @@ from voiceagent.frontends.local_audio import LocalAudio
 from voiceagent.speech.vad import speech_probabilities
 
 LISTEN_S = 2
+LATE_S = 5  # on a busy machine, a device may be this far behind
 SILENT_DB = -90
 NOISY_DB = -25
 CLIPPED = 0.001  # the share of samples
@@ -48,7 +49,12 @@ async def check_speaker(config: Config) -> str:
         assert audio.speaker
         speech = await _speech(config)
         audio.speaker.write(speech, RATE)
-        await asyncio.sleep(len(speech) / RATE + 1)
+        await asyncio.sleep(len(speech) / RATE)
+        for _ in range(LATE_S):
+            is_played = not audio.speaker.queued_s
+            await asyncio.sleep(1)  # for the device's own buffer too
+            if is_played:
+                break
         if audio.speaker.queued_s:
             raise UserError("It opens, but does not play. Plug it in again, or set audio.output_device.")
     return "It played some speech. If you heard none, raise the volume or set audio.output_device."
@@ -86,7 +92,9 @@ async def _speech(config: Config) -> Samples:
 async def _record(sound: AsyncIterator[Samples], seconds: float) -> Samples:
     blocks = [np.zeros(0, np.float32)]
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(seconds + LATE_S):
             async for block in sound:
                 blocks.append(block)
+                if sum(map(len, blocks)) >= seconds * RATE:
+                    break
     return np.concatenate(blocks)
