@@ -14,7 +14,7 @@ from voiceagent.errors import UserError
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
-from voiceagent.speech.choice import chosen_recogniser, chosen_voice
+from voiceagent.speech.choice import SIZES, chosen_recogniser, chosen_voice
 from voiceagent.store.store import open_store
 
 LEAST_FREE_BYTES = 100_000_000
@@ -71,7 +71,9 @@ async def check_models(config: Config) -> str:
     from voiceagent.speech.remote import RemoteRecogniser
 
     if not config.recognition.server:
-        _require_cached(chosen_recogniser(config.recognition, Language(config.language)))
+        stand_in = f"whisper-{config.recognition.model}"
+        if not (config.recognition.model in SIZES and models.is_cached(stand_in)):
+            _require_cached(chosen_recogniser(config.recognition, Language(config.language)))
     kind = RemoteRecogniser if config.recognition.server else Recogniser
     speech = await spoken_test(config)
     with closing(await in_background(lambda: kind(config.recognition, Language(config.language)))) as ears:
