@@ -7,6 +7,7 @@ import pytest
 from tests.support.clock import on_virtual_clock
 from tests.support.stage import STORY, conversation
 from voiceagent.events import StateChanged
+from voiceagent.turn import Turn
 
 
 def room():
@@ -97,3 +98,23 @@ async def test_words_on_the_heels_of_a_quick_ending_are_answered_only_if_they_am
         await stage.say(words, then=6)
     assert stage.responder.kept == ["switch quickly", *[words] * is_answered]
     assert (words in stage.sounded[-1]) == is_answered
+
+
+@pytest.mark.parametrize(
+    ("words", "is_ignored", "state"),
+    [
+        ("Did you feed the dog?", True, "on"),
+        ("We should leave soon.", True, "on"),
+        ("In ten minutes.", False, "off"),
+        ("If it snows.", False, "off"),
+        ("And the disco ball.", False, "on"),
+    ],
+)
+async def test_the_real_responder_tells_an_amendment_from_other_talk(talk, words, is_ignored, state):
+    await talk("Switch on the desk lamp.")
+    talk.session.attention.wake_word = "Alexa"
+    turn = Turn(words)
+    screening = talk.session._live.screen(turn)
+    turn.follows = "Switch on the desk lamp."
+    said = [piece async for piece in screening.respond(turn)]
+    assert (screening.ignored, not said, talk.state("light.desk")) == (is_ignored, is_ignored, state)

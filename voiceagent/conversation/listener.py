@@ -174,6 +174,7 @@ class Listener:
                 if self._completeness and not partial:
                     completeness = await self._completeness(text)
         except TimeoutError:
+            log.warning("Recognition missed its deadline.")
             failure = "recognition"
         except MachineAway as error:
             log.warning("%s", error)
