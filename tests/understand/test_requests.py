@@ -88,6 +88,7 @@ async def test_several_devices_change(talk, said, on):
         "have the blinds been closed",
         "should I turn on the hall light",
         "how do I turn on the coffee maker",
+        "do vacuums work on rugs",
         "he said turn on the hall light",
         "I saw Grandad turn on the hall light",
         "she will come and water the lawn",
@@ -124,6 +125,10 @@ async def test_nothing_changes(talk, said):
         ("turn on the hall light and feed the cat", "The Hall Light is on. I didn't understand “feed the cat”."),
         ("turn on the hall light and the sauna", "The Hall Light is on. I can't find “sauna” in this home."),
         ("hall light on lickety", "I didn't understand “lickety”. Do you want me to turn on the Hall Light?"),
+        (
+            "would you mind zapping the lights",
+            "I heard “would you mind zapping the lights”, but I don't know how to do that.",
+        ),
         ("juggle for me", "I heard “juggle for me”, but I don't know how to do that."),
         ("what's the thermostat set to", "The Thermostat is in heating mode and set to 20 degrees."),
         ("what's playing", "The TV is playing A Nature Film."),

@@ -132,6 +132,7 @@ def _with_action(request: Request, clause: Clause) -> Request:
     if "back" in clause.meanings("plain") and clause.has("do"):
         return Request("restore", request.targets, unknown=request.unknown)
     lit = any(kind == "light" for kind in clause.meanings("kind")) and clause.is_requested
+    lit = lit and not request.unknown  # that word may be the verb
     if not request.setting and not clause.has("to") and (clause.has("wish") or (lit and not clause.has("do"))):
         if "new" in clause.meanings("plain") and not clause.has("wish"):
             raise Misread
