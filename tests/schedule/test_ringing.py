@@ -115,3 +115,13 @@ async def test_a_paused_timer_keeps_its_time(tmp_path):
         assert not room.announced
         await asyncio.sleep(0.2)
         assert room.announced
+
+
+@on_virtual_clock
+async def test_a_command_stops_a_timer_that_another_process_has_only_begun_to_ring(tmp_path, wall):
+    async with house(tmp_path, running=False) as home:
+        room = home.room("Study")
+        await room.ask("timer for 5 seconds")
+        await asyncio.sleep(6)
+        await home.app.scheduler.agenda.change(lambda entries: setattr(entries[0], "state", "due"))
+        assert await room.ask("stop the timer") == "Stopped."

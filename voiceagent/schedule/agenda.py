@@ -80,8 +80,9 @@ class Agenda:
 
     def rang(self, entries: Sequence[Entry]) -> list[Entry]:
         """Those that ring, or did so lately enough to be snoozed. One that still waits for a reply to end does not
-        count, or the "stop" that ends the reply would lose it."""
-        rung = (e for e in entries if e.state == "told" or (e.state == "due" and e.id in self.sounding))
+        count, or the "stop" that ends the reply would lose it. Where nothing rings, there is no such reply."""
+        begun = [e for e in entries if e.state == "due" and (e.id in self.sounding or not self.is_watched_here)]
+        rung = (e for e in entries if e.state == "told" or e in begun)
         lately = (e for e in rung if -KEPT_AFTER_S < self.clock.left(e) <= 0)
         return [e for e in lately if e.kind != "action" and e.late <= MISSED_AFTER_S]
 
