@@ -15,12 +15,16 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from tests.support.llama import llama_with_tools
+from voiceagent import app as application
 from voiceagent import models
 from voiceagent.app import open_app
 from voiceagent.config import Config
 from voiceagent.events import Events
+from voiceagent.llm import client
+from voiceagent.respond import compaction
 
 CONTEXT_TOKENS = 8192
+PATIENCE_S = 600  # llama.cpp gives way to everything else, so on a busy machine it misses the usual deadlines
 # Otherwise an answer that is cut short reports nothing.
 REPORT = {"timings_per_token": True}
 QUESTIONS = """Why do cats purr? | Who painted the Mona Lisa? | What is the capital of Peru? | Why is the sea salty?
@@ -36,7 +40,8 @@ COMMANDS = ("Turn on the hall light.", "Dim the floor lamp.", "Is the front door
 
 async def measure(name: str, llm: dict[str, object], lines: list[str], *, drafts: bool = False) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"data_dir": folder, "store": {"keyring": False}, "deadlines_ms": {"first_token": 120_000}}
+        deadlines = {"first_token": PATIENCE_S * 1000}
+        settings = {"data_dir": folder, "store": {"keyring": False}, "deadlines_ms": deadlines}
         async with open_app(Config.model_validate(settings | {"llm": llm})) as app:
             assert app.llm
             await app.warm()
@@ -51,8 +56,10 @@ async def measure(name: str, llm: dict[str, object], lines: list[str], *, drafts
                     await asyncio.sleep(0.3)
                 app.llm.usage.clear()
                 turn = await session.answer(line)
+                if not app.llm.usage or turn.reply.strip().endswith(app.language.say("dialogue.llm_unavailable")):
+                    sys.exit(f"{name}: the LLM did not answer {line!r}. The reply was {turn.reply!r}.")
                 used += app.llm.usage
-                waits += [turn.timings_ms["first_token"]] if turn.route == "llm" else []
+                waits.append(turn.timings_ms["first_token"])
                 await app.llm.finish_idle_work()
     total, cached = sum(usage.prompt_tokens for usage in used), sum(usage.cached_tokens for usage in used)
     print(
@@ -63,6 +70,7 @@ async def measure(name: str, llm: dict[str, object], lines: list[str], *, drafts
 
 
 async def main(wanted: list[str]) -> None:
+    client.STALL_TIMEOUT_S = compaction.TIMEOUT_S = application.SERVER_WARMS_WITHIN_S = PATIENCE_S
     questions, requests = ([line.strip() for line in lines.split("|")] for lines in (QUESTIONS, REQUESTS))
     tiny = {"model": models.FALLBACK_LLM, "extra_body": REPORT}
     if "chat" in wanted:
