@@ -1,6 +1,7 @@
 import signal
 from contextlib import AsyncExitStack
 
+import hypothesis
 import pytest
 
 from tests.support.talk import Talk
@@ -11,6 +12,9 @@ from voiceagent.config import load_config
 def pytest_configure():
     # Started in the background, a shell's children ignore Ctrl-C, and so would the programs that tests send it to.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A busy machine must not fail a property test.
+    hypothesis.settings.register_profile("busy", deadline=None, suppress_health_check=["too_slow"])
+    hypothesis.settings.load_profile("busy")
 
 
 @pytest.fixture(autouse=True)

@@ -222,8 +222,8 @@ class Turns:
                 self._reply = None
             case Hushed() if self._hearing:
                 # Nobody can have meant to stop news that has not begun, so that waits for the floor again.
-                request = reply.request if reply else None
-                is_news = request and request.announcement and request.ring != "again"
+                served = reply.request if reply else None
+                is_news = served and served.announcement and served.ring != "again"
                 commands = self._make_way() if is_news else self._cancel()
                 self._unanswered, self._unanswered_sounds = "", ()
                 return commands
