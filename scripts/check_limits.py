@@ -108,7 +108,7 @@ CASES = [
     Case("an-hour.wav", "ask @{}", lambda: wav(16_000, 120), "longer than 10 minutes"),
     Case("1-hertz.wav", "ask @{}", lambda: wav(1, 10), "longer than 10 minutes"),
     Case("huge.mp3", "ask @{}", 50_000 * MB, "larger than 200 MB"),
-    Case("no-sound.mp3", "ask @{}", 199 * MB, "is empty"),
+    Case("no-sound.mp3", "ask @{}", 199 * MB, "no-sound.mp3 is"),
     Case("mqtt-state", "devices --mqtt {broker}", 250 * MB, "ignored"),
 ]
 

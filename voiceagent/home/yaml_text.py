@@ -47,6 +47,7 @@ def _check_events(text: str) -> None:
     sizes: dict[str | None, int] = {}  # by anchor
     within: list[tuple[str | None, int]] = []  # each open list or table: its anchor, and the count at its start
     for event in yaml.parse(text, _TextLoader):
+        assert event.start_mark and event.end_mark
         where = f"line {event.start_mark.line + 1}"
         if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise Fault(f"{where} has a tag such as !include, and none is supported. Write the value itself")
