@@ -187,3 +187,12 @@ async def test_the_multilingual_model_hears_english():
     multilingual = Recogniser(RecognitionConfig(model="whisper-base"), Language())
     assert "garden gate" in (await multilingual.transcribe(spoken(REQUEST))).text.lower()
     multilingual.close()
+
+
+async def test_the_last_sound_is_soon_forgotten(monkeypatch):
+    await words(spoken(REQUEST))
+    assert recogniser()._last
+    monkeypatch.setattr("voiceagent.speech.recogniser.KEPT_S", 0)
+    await words(spoken(REQUEST))
+    await recogniser()._worker.run(lambda _: None)
+    assert recogniser()._last is None

@@ -30,12 +30,12 @@ class Greedy:
         while len(tokens) < max_tokens:
             at = len(tokens)
             choices = self._choices(rows[0], is_first=not tokens)
-            best, second = _best_two(choices)
+            best = int(choices.argmax())
             guessed = guess.tokens[at] if len(rows) > 1 else None
             if at < guess.trusted and guessed not in (None, best) and choices[guessed] > choices[best] - TRUST:
                 close_calls[at], best = best, guess.tokens[at]
-            elif choices[second] > choices[best] - RIVAL_WITHIN and self.end not in (best, second):
-                close_calls[at] = second
+            elif best != self.end and (rival := self._rival(choices, best)) is not None:
+                close_calls[at] = rival
             log_probabilities.append(float(choices[best]))
             if best == self.end:
                 break
@@ -50,6 +50,12 @@ class Greedy:
         """The log probability of `tokens` and then the end."""
         return sum(float(log_softmax(row)[token]) for row, token in zip(rows, [*tokens, self.end], strict=True))
 
+    def _rival(self, choices: Floats, best: int) -> int | None:
+        """The likeliest token that is nearly as likely as the best, and differs by more than a capital."""
+        close = np.flatnonzero(choices > choices[best] - RIVAL_WITHIN)
+        others = (int(token) for token in close[np.argsort(-choices[close])] if token not in (best, self.end))
+        return next((token for token in others if self.spell([token]).lower() != self.spell([best]).lower()), None)
+
     def _choices(self, row: Floats, *, is_first: bool) -> Floats:
         row[self.never] = -np.inf
         if is_first:
@@ -61,10 +67,3 @@ def log_softmax(row: Floats) -> Floats:
     row = row - row.max()
     normalised: Floats = row - np.log(np.exp(row).sum())
     return normalised
-
-
-def _best_two(row: Floats) -> tuple[int, int]:
-    best = int(row.argmax())
-    others = row.copy()
-    others[best] = -np.inf
-    return best, int(others.argmax())

@@ -1,5 +1,6 @@
 """Speech to text: the short window where that is safe, the full one where it is not, and no words from noise."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ LONG = 15 * RATE  # from here on the short window saves little
 DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
 HOPELESS = 0.3
 TRUSTED = 0.5
+KEPT_S = 15  # how long the last sound is held, for scoring and for the rest of its sentence
 SMALLER = {"small": "base", "base": "tiny"}
 
 _LEAD_IN = RATE // 2  # kept before the speech, for a soft first word; with more, more words are misheard
@@ -69,6 +71,7 @@ class Recogniser:
         self._in_own_script = language.in_own_script  # Whisper writes Mandarin in either script
         self._worker = Worker("recogniser")
         self._last: _Reading | None = None  # only one, as an encoding takes megabytes
+        self._forgetting: asyncio.TimerHandle | None = None
         speech_probabilities(np.zeros(FRAME, np.float32))
 
     async def transcribe(self, audio: Samples, *, partial: bool = False) -> Transcript:
@@ -76,6 +79,9 @@ class Recogniser:
 
         A `partial` transcript is a quick look at speech in progress, and covers its last 15 seconds at most.
         """
+        if self._forgetting:
+            self._forgetting.cancel()
+        self._forgetting = asyncio.get_running_loop().call_later(KEPT_S, self._worker.start, self._forget)
         return await self._worker.run(lambda checkpoint: self._transcribe(audio, partial, checkpoint))
 
     async def score(self, sounds: Sequence[Sound], transcript: str, candidates: Sequence[str]) -> list[float]:
@@ -109,6 +115,9 @@ class Recogniser:
 
     def close(self) -> None:
         self._worker.close()
+
+    def _forget(self) -> None:
+        self._last = None
 
     def _score(self, sounds: Sequence[Sound], texts: list[str], checkpoint: Checkpoint) -> list[float]:
         if self._last and list(sounds) == [self._last.sound]:

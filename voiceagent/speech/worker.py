@@ -1,11 +1,14 @@
 """The thread on which an engine runs, so that the event loop never waits for it."""
 
 import asyncio
+import logging
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Checkpoint = Callable[[], None]
@@ -40,8 +43,15 @@ class Worker:
 
     def start(self, job: Callable[[], None]) -> None:
         """Queue a job that nobody waits for."""
+
+        def logged() -> None:
+            try:
+                job()
+            except Exception:
+                log.exception("A speech engine failed")
+
         if not self._closed:
-            self._thread.submit(job)
+            self._thread.submit(logged)
 
     def close(self) -> None:
         self._closed = True
