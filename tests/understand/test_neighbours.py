@@ -179,3 +179,9 @@ async def test_dont_forget_is_a_reminder_unless_it_is_a_command(talk):
     assert writes(await talk("don't forget to ring Ines tomorrow at 9 a.m.")) == ["set_reminder"]
     assert writes(await talk("don't forget to turn off the TV at 11 p.m.")) == ["schedule_action"]
     assert writes(await talk("don't forget to turn off the TV")) == ["turn_off"]
+
+
+@pytest.mark.parametrize("room", ["ballroom", "boardroom", "boxroom"])
+async def test_a_room_is_not_taken_for_another_because_both_end_in_room(talk, room):
+    assert not (await talk(f"turn on the {room} light")).changes
+    assert (await talk("turn on the bedrom light")).changes == {"light.bedroom": {"state": "on"}}

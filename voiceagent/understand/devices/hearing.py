@@ -49,6 +49,7 @@ class Hearing:
     def __init__(self, names: Names, lexicon: Lexicon, language: Language) -> None:
         method = language.lookup("words.sound")
         self._openers = [lexicon.splitter.phrase(text) for text in language.table("words").get("openers", ())]
+        self._endings = language.table("words").get("room_endings", ())
         self._sound = sound_of(method)
         self._homophones = method == "pinyin"  # a misheard syllable is often another known word
         self._phrases = {"".join(phrase): phrase for phrase in lexicon.phrases("kind")}
@@ -132,6 +133,10 @@ class Hearing:
             return "foreign" not in roles and ("unknown" in roles or len(roles) > 1)
         return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
 
+    def _telling_letters(self, word: str) -> int:
+        """How many letters tell it from other words. A ballroom is no more like a bathroom than a ball is like a bath."""
+        return min((len(word.removesuffix(ending)) or len(word) for ending in self._endings), default=len(word))
+
     def _near(self, words: Sequence[Word], roles: list[str], start: int, end: int) -> Iterator[Mend]:
         heard = "".join(word.stem for word in words[start:end])
         supported = any(role in NOMINAL for role in roles[max(0, start - 1) : end + 1])
@@ -145,9 +150,7 @@ class Hearing:
             return
         alike = process.extract(heard, self._keys, scorer=OSA.normalized_similarity, score_cutoff=NEAR, limit=4)
         # Words that were heard right add nothing to the likeness of the one that was not.
-        doubtful = sum(
-            len(word.stem) for word, role in zip(words[start:end], roles[start:end], strict=True) if role == "unknown"
-        )
+        doubtful = sum(self._telling_letters(words[at].stem) for at in range(start, end) if roles[at] == "unknown")
         likeness = {
             key: 1 - OSA.distance(heard, key) / max(doubtful, doubtful + len(key) - len(heard))
             for key in {*same_sound, *(key for key, _, _ in alike)}
