@@ -42,12 +42,12 @@ async def test_a_slow_recogniser_ends_live_transcripts_and_drafts_but_not_answer
 
 
 async def test_a_smaller_model_is_taken_only_if_it_is_here(monkeypatch, caplog):
-    ears = recogniser.Recogniser(RecognitionConfig(device="cpu"), Language())
+    ears = recogniser.Recogniser(RecognitionConfig(model="whisper-base", device="cpu"), Language())
     usual = ears._model
     for name, smaller, changed in [("absent", True, False), ("base", True, True), ("absent", False, False)]:
         monkeypatch.setitem(recogniser.SMALLER, "base", name)
         ears.use_smaller_model(smaller)
         assert "gate" in (await ears.transcribe(spoken("Please open the garden gate."))).text.lower()
         assert (ears._model is not usual) == changed
-    assert "`voiceagent models whisper-absent.en` fetches one" in caplog.text
+    assert "`voiceagent models whisper-absent` fetches one" in caplog.text
     ears.close()

@@ -10,6 +10,7 @@ from voiceagent.audio import RATE
 from voiceagent.config import RecognitionConfig
 from voiceagent.errors import UserError
 from voiceagent.language import Language
+from voiceagent.models import ModelUnavailable
 from voiceagent.speech.model import Guess
 from voiceagent.speech.recogniser import Recogniser
 
@@ -19,7 +20,10 @@ REQUEST = "Please open the garden gate."
 
 @cache
 def moonshine():
-    return Recogniser(CONFIG, Language())
+    try:
+        return Recogniser(CONFIG, Language())
+    except ModelUnavailable as error:  # not every mirror has it
+        pytest.skip(str(error))
 
 
 async def test_it_hears_a_request_and_scores_other_words_lower():
