@@ -50,7 +50,9 @@ SPARE = 4  # thread pools fill up slowly
 
 
 def memory_mb(pid: str) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    """Without the pages of files, which the system takes back when it likes, and which could so hide a leak."""
+    resident, of_files = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+    return (resident - of_files) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def written_kb() -> float:
