@@ -63,7 +63,13 @@ async def test_questions_with_no_question_mark(talk):
     await talk("I have a cat", "I like the kitchen at 20")
     assert (await talk("do I have a cat")).reply == "You have a cat."
     assert (await talk("what temperature do I like the kitchen")).reply == "You like the kitchen at 20."
-    assert "I know how you like it" in (await talk("make the kitchen comfortable")).reply
+
+
+async def test_a_liking_for_a_room_without_the_device_moves_nothing_unasked(talk):
+    turn = await talk("I like the kitchen at 22", "make the kitchen comfortable")
+    assert (turn.reply, turn.changes) == ("Do you want me to set the Thermostat to 22 degrees?", {})
+    turn = await talk("no", "I like the fan in the garage at 40 percent", "make the garage comfortable")
+    assert "I know how you like it" in turn.reply
 
 
 async def test_a_relative_is_asked_after_by_kinship_or_by_name(talk):

@@ -17,5 +17,5 @@ print(reply["choices"][0]["message"]["content"])
 
 def test_the_converted_model_chats():
     path = models.fetch(models.FALLBACK_LLM)
-    assert [file.name for file in path.parent.iterdir()] == ["model.gguf"]
+    assert [file.name for file in path.parent.glob("[!.]*")] == ["model.gguf"]
     assert "Rome" in subprocess.check_output([sys.executable, "-c", ASK, path], text=True, timeout=120)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -117,6 +118,7 @@ async def run_pipeline(hass, speech, **fields):
     return events
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="Home Assistant needs ffmpeg to speak")
 async def test_a_real_home_assistant_pipeline_runs_on_our_service(hass, house, stack, tmp_path):
     # A device in the kitchen stands for a voice device there, and has a light for "the lights" to mean.
     device = hass.ask("config/entity_registry/get", entity_id="light.bed_light")["device_id"]
