@@ -65,9 +65,10 @@ class Planner:
         if order.kind == "alarm" and len(clocks) > 1 and clocks == list(order.times) and "and" in order.roles:
             days = [time.only_days() for time in clocks if time.has_day]
             each = [(time,) if time.has_day else (time, *days[:1]) for time in clocks]
-            calls = [self.set(replace(order, times=times)).calls for times in each]
+            calls = [self.set(replace(order, times=own)).calls for own in each]
             return sure(*(made[0] for made in calls)) if all(calls) else self.refuse("one_time")
-        time = one_time([*filter(None, [order.label]), *order.times])
+        times = [*filter(None, [order.label]), *order.times]
+        time = (_one_length(times) if order.kind == "timer" else None) or one_time(times)
         order = replace(order, label=None, times=(time,) if time else ())
         if time and time.repeat == "other":
             raise Unusable("repeat")
@@ -106,6 +107,14 @@ def length_of(time: Time) -> float | None:
     if time.plain and time.hour is not None:
         return time.hour * 60 if time.minute is None else None
     return None if time.has_day or time.hour is not None else time.seconds
+
+
+def _one_length(times: Sequence[Time]) -> Time | None:
+    """A timer "for an hour in 5 minutes" ends at the same moment whether "in" was meant, or was a misheard "and"."""
+    if sorted(time.lead == "in" for time in times) != [False, True]:
+        return None
+    lengths = [time.seconds for time in times if time.seconds and time == Time(time.seconds, lead=time.lead)]
+    return Time(sum(lengths)) if len(lengths) == len(times) else None
 
 
 def one_time(times: Sequence[Time]) -> Time | None:
