@@ -134,7 +134,7 @@ class Hearing:
         return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
 
     def _telling_letters(self, word: str) -> int:
-        """How many letters tell it from other words. A ballroom is no more like a bathroom than a ball is like a bath."""
+        """How many letters tell it from others. "Ballroom" is only as like "bathroom" as "ball" is like "bath"."""
         return min((len(word.removesuffix(ending)) or len(word) for ending in self._endings), default=len(word))
 
     def _near(self, words: Sequence[Word], roles: list[str], start: int, end: int) -> Iterator[Mend]:
