@@ -23,7 +23,7 @@ async def test_after_a_failure_the_built_in_one_is_replaced_only_if_it_is_stuck(
 
         monkeypatch.setattr(embedded, "HEALTH_TIMEOUT_S", 0.1)
         first._process.send_signal(signal.SIGSTOP)
-        os.waitpid(first._process.pid, os.WUNTRACED)  # until each thread has stopped, one may still answer
+        await asyncio.to_thread(os.waitpid, first._process.pid, os.WUNTRACED)  # until then a thread may still answer
         llm.note_failure()
         await llm.start()
         assert not first.running and llm._server.running

@@ -45,6 +45,23 @@ async def test_a_command_takes_the_short_window(steps):
     assert steps == ["encode_short", "decode"]
 
 
+async def test_a_second_reading_takes_the_full_window_and_the_surer_one_wins(steps):
+    heard = await recogniser().transcribe(spoken(REQUEST))
+    assert not heard.hurried
+    assert "garden gate" in (await recogniser().reconsider(replace(heard, text="pardon", confidence=0.5))).text.lower()
+    assert steps[-2:] == ["encode_full", "decode"]
+    assert (await recogniser().reconsider(replace(heard, text="pardon", confidence=1))).text == "pardon"
+
+
+async def test_a_voice_with_no_believable_words_is_told_from_silence(monkeypatch):
+    decode = CpuWhisper.decode
+    recogniser()
+    monkeypatch.setattr(CpuWhisper, "decode", lambda *args: replace(decode(*args), confidence=0.1))
+    heard = await recogniser().transcribe(spoken(REQUEST))
+    assert (heard.text, heard.mumbled) == ("", True)
+    assert not (await recogniser().transcribe(np.zeros(RATE, np.float32))).mumbled
+
+
 @pytest.mark.parametrize("gain", [1, 0.02])
 @pytest.mark.parametrize("word", ["yes", "no", "stop", "next", "thank you"])
 async def test_short_words_survive(word, gain):

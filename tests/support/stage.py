@@ -57,7 +57,9 @@ class Recogniser:
             raise self.error
         numbers = [int(number) for number, _ in itertools.groupby(audio[::FRAME]) if number]
         text = " ".join(filter(None, (self.phrases[number] for number in numbers)))
-        if text.startswith("~"):  # mumbled
+        if text == "mmm":
+            return Transcript("", 0.0, mumbled=True)
+        if text.startswith("~"):  # brief and doubtful
             return Transcript("", 0.0, doubted=text[1:])
         return Transcript(text, 1.0, (Sound(text),) if text else ())
 
@@ -188,6 +190,8 @@ class Responder:
     async def completeness(self, text):
         if text.endswith(("the", "and")):
             return "unfinished"
+        if text.startswith("blah"):
+            return "unknown"
         return "harmless" if text.startswith("switch quickly") else "complete"
 
     async def use_for(self, text):

@@ -128,6 +128,7 @@ class Ear:
         woke_at, self._woke_at = self._woke_at, None
         if woke_at is not None and not named and quiet_since < woke_at + ALONE_WITHIN_S:
             text = ""  # the wake word, however it was spelt
+            ended = replace(ended, failure=None) if ended.failure == "mumbled" else ended
         if text or ended.failure:
             self._cue_at = math.inf
         elif named or woke_at is not None:

@@ -29,6 +29,7 @@ PARTIAL_EVERY_MS = 800
 FIRM_SPEECH = 0.8  # below this probability speech may be fading out, and the final transcript is about to be needed
 SURE_TOGETHER = 0.6  # a confidence; below it, words that go on from a quick ending are heard by themselves
 SLOW_PARTIAL_MS = 700  # where recognition takes longer, a partial transcript would hold up the final one
+QUICK_S = 0.3  # where recognition takes longer, a second reading would outlast the pause by far
 
 Heard = SpeechStarted | SpeechPaused | SpeechResumed | TurnEnded
 
@@ -173,6 +174,12 @@ class Listener:
                     text = transcript.doubted
                 if self._completeness and not partial:
                     completeness = await self._completeness(text)
+                    # Words that make no sense get a long pause, and that leaves time to listen to them again.
+                    if completeness == "unknown" and transcript.hurried and self._loop.time() - began < QUICK_S:
+                        transcript = await self._recogniser.reconsider(transcript)
+                        text, sounds = transcript.text.strip(), transcript.sounds
+                        completeness = await self._completeness(text)
+                    failure = "mumbled" if transcript.mumbled else None
         except TimeoutError:
             log.warning("Recognition missed its deadline.")
             failure = "recognition"

@@ -14,7 +14,8 @@ from voiceagent.turn import Turn, join
 if TYPE_CHECKING:
     from voiceagent.speech.recogniser import Sound
 
-Failure = Stage | Literal["error", "recogniser_away", "voice_away"]  # the stage that missed its deadline, or a fault
+# The stage that missed its deadline, or a fault.
+Failure = Stage | Literal["error", "mumbled", "recogniser_away", "voice_away"]
 State = Literal["listening", "hearing", "thinking", "speaking"]
 Sounds = tuple["Sound", ...]  # what spoken words were read from; they travel together
 Respond = Callable[[Turn], AsyncGenerator[str, None]]
@@ -243,8 +244,8 @@ class Turns:
 
     def _end_turn(self, ended: TurnEnded) -> list[Command]:
         reply = self._reply
-        if reply and reply.committed and not (ended.text or ended.failure):
-            return [Resume(reply.id)]  # a cough
+        if reply and reply.committed and not ended.text and ended.failure in (None, "mumbled"):
+            return [Resume(reply.id)]  # a cough, or what is left of its own voice
         commands = self._make_way()
         text, sounds = self._joined(ended)
         self._unanswered, self._unanswered_sounds = "", ()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +22,11 @@ from voiceagent.speech.vad import FRAME, speech_probabilities
 from voiceagent.speech.worker import Checkpoint, Worker
 
 LONG = 15 * RATE  # from here on the short window saves little
-DOUBTFUL = 0.42  # a confidence; ordinary commands have 0.5 to 0.95
+UNSURE = 0.6  # a confidence; ordinary commands have 0.5 to 0.95
+DOUBTFUL = 0.42
 HOPELESS = 0.3
 TRUSTED = 0.5
+FIRM_FRAMES = 16  # half a second of what is surely a voice
 KEPT_S = 15  # how long the last sound is held, for scoring and for the rest of its sentence
 SMALLER = {"small": "base", "base": "tiny"}
 
@@ -56,6 +58,8 @@ class Transcript:
     confidence: float  # 0 to 1: the geometric mean of the tokens' probabilities
     sounds: tuple[Sound, ...] = field(default=(), compare=False, repr=False)
     doubted: str = field(default="", compare=False)  # with no text: what a brief sound may yet have been
+    mumbled: bool = field(default=False, compare=False)  # with no text: somebody did speak
+    hurried: bool = field(default=False, compare=False)  # `reconsider` may well read it better
 
 
 NOTHING = Transcript("", 0.0)
@@ -83,6 +87,16 @@ class Recogniser:
             self._forgetting.cancel()
         self._forgetting = asyncio.get_running_loop().call_later(KEPT_S, self._worker.start, self._forget)
         return await self._worker.run(lambda checkpoint: self._transcribe(audio, partial, checkpoint))
+
+    async def reconsider(self, hurried: Transcript) -> Transcript:
+        """The surer of this reading and one with the full window, which takes several times as long."""
+
+        def read_again(checkpoint: Checkpoint) -> Transcript:
+            self._forget()  # or the first reading would win the close calls
+            heard = _believed(*self._decode(hurried.sounds[0].audio, checkpoint, full=True))
+            return replace(heard, text=self._in_own_script(heard.text))
+
+        return max(hurried, await self._worker.run(read_again), key=lambda reading: reading.confidence)
 
     async def score(self, sounds: Sequence[Sound], transcript: str, candidates: Sequence[str]) -> list[float]:
         """Each candidate's log probability of being all that was said in `sounds`, which were read as `transcript`.
@@ -139,6 +153,8 @@ class Recogniser:
             min((part.confidence for part in heard), default=0.0),
             tuple(sound for part in heard for sound in part.sounds),
             "".join(part.doubted for part in parts),
+            mumbled=not heard and any(part.mumbled for part in parts),
+            hurried=len(parts) == 1 and parts[0].hurried,
         )
 
     def _transcribe_window(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
@@ -156,11 +172,13 @@ class Recogniser:
                 sure = not loops and decoded.confidence > max(DOUBTFUL, decoded.no_speech)
                 return _believed(decoded, sound) if sure else _doubted(decoded)
             if not loops and (partial or decoded.confidence >= DOUBTFUL):
-                return _believed(decoded, sound)
+                heard = _believed(decoded, sound)
+                return replace(heard, hurried=bool(heard.text) and heard.confidence < UNSURE)
             if partial:
                 return Transcript(before_repeat(decoded.text), 0.0)
             log.debug("Taking the full window: %s", decoded)
-        return _believed(*self._decode(audio, checkpoint, full=True))
+        heard = _believed(*self._decode(audio, checkpoint, full=True))
+        return replace(heard, mumbled=not heard.text and bool(np.sum(speech > 0.9) >= FIRM_FRAMES))
 
     def _decode(
         self, audio: Samples, checkpoint: Checkpoint, *, full: bool, partial: bool = False
