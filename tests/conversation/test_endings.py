@@ -1,7 +1,5 @@
 """When a turn ends, and what becomes of words that follow a quick ending. Only the engines are scripted."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from tests.support.clock import now, on_virtual_clock
@@ -9,7 +7,7 @@ from tests.support.stage import Recogniser, conversation
 from voiceagent.audio import RATE
 from voiceagent.config import ListeningConfig
 from voiceagent.conversation.endpoint import Endpoint
-from voiceagent.speech.recogniser import Transcript
+from voiceagent.speech.recogniser import Sound, Transcript
 from voiceagent.speech.vad import FRAME
 from voiceagent.turn import Turn
 
@@ -43,10 +41,10 @@ async def test_the_words_decide_how_long_a_pause_must_be(talk, text, expected):
     assert await talk.session._responder.completeness(text) == expected
 
 
-async def in_parts(talk, *parts, runs_on=False):
+async def in_parts(talk, *parts, runs_on=False, rescore=None):
     """Each part comes just after the one before was answered."""
     for before, part in zip(("", *parts), parts, strict=False):
-        turn = Turn(part, follows=before, runs_on=runs_on and bool(before))
+        turn = Turn(part, follows=before, runs_on=runs_on and bool(before), rescore=rescore if before else None)
         turn.reply = "".join([piece async for piece in talk.session._responder.respond(turn)])
         turn.keep()
     return turn
@@ -80,6 +78,22 @@ def lit(talk):
 )
 async def test_words_just_after_a_quick_ending_amend_the_turn(talk, parts, on):
     await in_parts(talk, *parts)
+    assert lit(talk) == on
+
+
+@pytest.mark.parametrize(
+    ("first", "rest", "behind", "on"),
+    [
+        ("Switch on the desk lamp.", "and haul light.", 1, {"desk", "hall"}),
+        ("Switch on the desk lamp.", "and the wall light.", 5, {"desk"}),
+        ("Switch on the desk lamp and ball light.", "and the floor lamp.", 1, {"desk", "floor_lamp"}),
+    ],
+)
+async def test_a_blurred_name_in_the_rest_is_mended_only_by_its_own_sound(talk, first, rest, behind, on):
+    async def rescore(texts):
+        return [0 if text == rest else -behind if "hall" in text else -30 for text in texts]
+
+    await in_parts(talk, first, rest, rescore=rescore)
     assert lit(talk) == on
 
 
@@ -177,7 +191,7 @@ async def test_the_rest_of_a_sentence_is_heard_along_with_its_start():
         heard = await Recogniser.transcribe(stage.recogniser, audio, partial=partial)
         if heard.text == "and the hall":
             return Transcript("and Paul", 0.4)
-        return Transcript(heard.text, 1.0, (SimpleNamespace(audio=audio, rivals=()),))
+        return Transcript(heard.text, 1.0, (Sound(audio),))
 
     async with conversation(hears_itself=False) as stage:
         stage.recogniser.transcribe = transcribe

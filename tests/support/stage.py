@@ -33,6 +33,7 @@ class Detector:
 
 class Sound(str):
     rivals = ()
+    lead = ""
     audio = np.zeros(0, np.float32)
 
 

@@ -18,7 +18,7 @@ from voiceagent.config import Config
 from voiceagent.conversation.endpoint import Endpoint
 from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
 from voiceagent.errors import MachineAway
-from voiceagent.speech.recogniser import Recogniser, Transcript
+from voiceagent.speech.recogniser import Recogniser, Sound, Transcript
 from voiceagent.speech.vad import FRAME, SpeechDetector
 from voiceagent.turn import Completeness
 
@@ -195,13 +195,16 @@ class Listener:
 
     async def _after_the_last_words(self, audio: Samples) -> Transcript | None:
         """The rest of a sentence is heard far better along with its start."""
-        if not (self._last_words.sounds and self._goes_on()):
+        if not ((sounds := self._last_words.sounds) and self._goes_on()):
             return None
-        start = np.concatenate([sound.audio for sound in self._last_words.sounds])
+        start = np.concatenate([sound.audio for sound in sounds])
         whole = await self._recogniser.transcribe(np.concatenate([start, audio]))
-        said = r"\W*".join(map(re.escape, re.findall(r"\w", self._last_words.text)))
+        said = r"\W*".join(map(re.escape, re.findall(r"\w", sounds[0].lead + self._last_words.text)))
         rest = re.match(rf"\W*{said}\W+(\w.*)", whole.text, re.IGNORECASE)
-        return Transcript(rest[1], whole.confidence) if rest and whole.confidence >= SURE_TOGETHER else None
+        if not rest or whole.confidence < SURE_TOGETHER:
+            return None
+        lead = whole.text[: rest.start(1)]
+        return Transcript(rest[1], whole.confidence, tuple(Sound(sound.audio, lead=lead) for sound in whole.sounds))
 
     def _end_turn(self, words: _Words) -> None:
         self._stop_watchdog()

@@ -1,6 +1,8 @@
 """The fast route for one room: understands a sentence in its context, and carries it out."""
 
 import asyncio
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from voiceagent.respond.amendment import UNDO, Sentence, amend, standing_after
@@ -99,6 +101,8 @@ class CommandRoute:
             return None
         joined, scene = join(earlier.text, text), earlier.scene
         whole = await asyncio.to_thread(self._understander.understand, joined, scene)
+        if (whole.fit != Fit.SURE or whole.say) and alone.fit != Fit.REFUSED:
+            whole = await self._as_it_sounds(joined, text, scene, turn) or whole
         tags = await asyncio.to_thread(self._understander.tags, text, scene)
         amended = amend(earlier, whole, alone, tags, runs_on=turn.runs_on)
         if amended and amended.fit == Fit.NONE:
@@ -108,6 +112,20 @@ class CommandRoute:
             turn.when_kept(lambda: self._keep(Sentence(joined, scene, whole.calls), turn, earlier))
         # With something to undo, it must not be passed on to the LLM.
         return amended and replace(amended, fit=max(amended.fit, Fit.REFUSED), is_small_talk=False)
+
+    async def _as_it_sounds(self, joined: str, rest: str, scene: Scene, turn: Turn) -> Understanding | None:
+        """A sure command that the recogniser hears in the `rest` of a sentence, in which a name is easily blurred."""
+        if not (rescore := turn.rescore):
+            return None
+        start = joined.removesuffix(rest)
+
+        async def score(texts: Sequence[str]) -> list[float]:
+            # Only the rest is listened to, so nothing speaks for a change to the start.
+            scores = await rescore([text.removeprefix(start) for text in texts])
+            return [it if text.startswith(start) else -math.inf for text, it in zip(texts, scores, strict=True)]
+
+        near = await choose_by_sound(joined, Fit.NONE, (), scene, self._understander, score)
+        return near if near and near.fit == Fit.SURE else None
 
     def _keep(self, sentence: Sentence, turn: Turn, earlier: Sentence | None) -> None:
         if turn.route == "command" and all(record.status != "pending" for record in turn.calls):

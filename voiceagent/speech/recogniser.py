@@ -43,6 +43,7 @@ class Sound:
 
     audio: Samples
     rivals: tuple[str, ...] = field(default=(), repr=False)  # what it was very nearly read as
+    lead: str = field(default="", repr=False)  # words at its start that belong to the turn before
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Recogniser:
 
         Capitals and closing punctuation make no difference. Only the first 30 seconds count.
         """
-        texts = [written_like(transcript, candidate) for candidate in candidates]
+        texts = [sounds[0].lead + written_like(transcript, candidate) for candidate in candidates]
         return await self._worker.run(lambda checkpoint: self._score(sounds, texts, checkpoint))
 
     def use_smaller_model(self, smaller: bool) -> None:
