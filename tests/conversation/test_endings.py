@@ -84,7 +84,7 @@ async def test_words_just_after_a_quick_ending_amend_the_turn(talk, parts, on):
 @pytest.mark.parametrize(
     ("first", "rest", "behind", "on"),
     [
-        ("Switch on the desk lamp.", "and haul light.", 1, {"desk", "hall"}),
+        ("Switch on the desk lamp.", "and the wall light.", 1, {"desk", "hall"}),
         ("Switch on the desk lamp.", "and the wall light.", 5, {"desk"}),
         ("Switch on the desk lamp and ball light.", "and the floor lamp.", 1, {"desk", "floor_lamp"}),
     ],

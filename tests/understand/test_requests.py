@@ -123,6 +123,7 @@ async def test_nothing_changes(talk, said):
     [
         ("turn on the cellar light", "I can't find “cellar light” in this home."),
         ("turn on the hall light and feed the cat", "The Hall Light is on. I didn't understand “feed the cat”."),
+        ("turn on the desk lamp and the haul light", "The Desk Lamp and the Hall Light are on."),
         ("turn on the hall light and the sauna", "The Hall Light is on. I can't find “sauna” in this home."),
         ("hall light on lickety", "I didn't understand “lickety”. Do you want me to turn on the Hall Light?"),
         (

@@ -84,6 +84,9 @@ class DeviceReader:
         if not self._lexicon:
             return self._by_grammar(text, scene)
         best = self._by_words(text, words, scene)
+        if best.fit == Fit.SURE and best.calls and best.say:  # one name of several was not found
+            mended = self._by_sound(text, words, self.tags(text, scene), scene)
+            return mended if mended.fit == Fit.SURE and mended.calls else best
         if best.fit > Fit.REFUSED:
             return best
         tags = self.tags(text, scene)
