@@ -31,6 +31,7 @@ from voiceagent.turn import Turn
         ("A large pizza with olives.", "unknown"),
         ("Could you get me a pizza?", "unknown"),
         ("Switch off the", "unfinished"),
+        ("Switch off the front.", "unknown"),
         ("Set the thermostat.", "unfinished"),
         ("Put the floor lamp on and", "unfinished"),
         ("I was wondering...", "unfinished"),

@@ -27,6 +27,13 @@ from voiceagent.respond import command_route
         ),
         (["hall light on", "who wrote the odyssey", "turn it off"], {}),
         (["hall light on", "my pager is beeping, turn it off"], {}),
+        (["hall light on", "switch off the wifi"], {}),
+        (["hall light on", "shut off the electricity"], {}),
+        (["hall light on", "turn off the whole"], {}),
+        (["hall light on", "switch the back off"], {}),
+        (["hall light on", "turn off the lights at the back"], {}),
+        (["hall light on", "turn off the smart hall light"], {"light.hall": {"state": "off"}}),
+        (["hall light on", "turn it back off"], {"light.hall": {"state": "off"}}),
         (["hall light on", "thanks", "turn it off"], {"light.hall": {"state": "off"}}),
         (
             ["it's hot in here, cool this place down", "make it a lot cooler", "put it back to where it started"],

@@ -22,10 +22,19 @@ def read_targets(clause: Clause) -> tuple[tuple[Target, ...], tuple[Target, ...]
             raise Misread
         if (before, tag.role) == ("the", "quality") and after not in (*NOMINAL, "color", "setting", "place", "detail"):
             raise Misread  # "keep your cool"
+        if (before, tag.role) == ("the", "plain") and _is_more_than_padding(tag, after, clause):
+            raise Misread
         if tag.role == "one" and before not in (*NOMINAL, "ordinal", "pronoun", "other", "the", "question"):
             raise Misread
     wanted, excepted = _without_exceptions(clause)
     return _listed(wanted), _listed(excepted) if excepted.tags else ()
+
+
+def _is_more_than_padding(tag: Tag, after: str, clause: Clause) -> bool:
+    """Dropping "the wifi" or "the back" would leave a request for whatever was last spoken of."""
+    if tag.meaning == "supply":
+        return not clause.has(*NOMINAL, "pronoun")
+    return tag.meaning == "back" or (tag.meaning in ("describing", "new") and after not in _AFTER_AN_ARTICLE)
 
 
 def _is_order(clause: Clause) -> bool:

@@ -3,6 +3,7 @@ except that a thing which the home lacks is owned up to beside the rest."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from voiceagent.home.device import Device
 from voiceagent.language import Language
@@ -101,7 +102,10 @@ class Resolver:
             only_measures = all(device.kind == "sensor" and device.device_class == "temperature" for device in unable)
             if request.unknown or (only_measures and request.action in ("set", "adjust")):
                 raise Misread
-            raise _Ended(Understanding(Fit.REFUSED, "the device cannot", say=self._cannot(request, unable)))
+            # "Turn on the front" finds the Front Door, but may yet end in "porch light".
+            say = self._cannot(request, unable)
+            ending: Literal["unknown"] | None = None if request.targets[-1].nouns else "unknown"
+            raise _Ended(Understanding(Fit.REFUSED, "the device cannot", say=say, ending=ending))
         ids = tuple(device.id for device in devices)
         if request.follows == "instead" and self._before.acted and not index and not set(ids) & set(self._before.focus):
             self._calls.append(ToolCall("undo"))
