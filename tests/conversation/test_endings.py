@@ -32,6 +32,7 @@ from voiceagent.turn import Turn
         ("Could you get me a pizza?", "unknown"),
         ("Switch off the", "unfinished"),
         ("Switch off the front.", "unknown"),
+        ("Switch off the spare.", "unknown"),
         ("Set the thermostat.", "unfinished"),
         ("Put the floor lamp on and", "unfinished"),
         ("I was wondering...", "unfinished"),

@@ -50,3 +50,21 @@ async def test_only_unsure_nonsense_is_read_again_and_only_on_a_quick_machine(he
         stage.recogniser.takes_s = takes_s
         await stage.say(heard, then=5)
     assert [turn.transcript for turn in stage.turns] == [taken]
+
+
+@pytest.mark.parametrize(
+    ("fluent", "taken"), [("switch quickly", "switch quickly"), ("switch on", "blah"), ("", "blah")]
+)
+@on_virtual_clock
+async def test_a_reading_without_the_hesitations_counts_only_if_it_can_be_taken_back(fluent, taken):
+    async def transcribe(audio, *, partial=False):
+        text = (await Recogniser.transcribe(stage.recogniser, audio, partial=partial)).text
+        return Transcript(text, 0.7, hesitant=True)
+
+    async def without_hesitations(_):
+        return Transcript(fluent, 0.6)
+
+    async with conversation(hears_itself=False) as stage:
+        stage.recogniser.transcribe, stage.recogniser.without_hesitations = transcribe, without_hesitations
+        await stage.say("blah", then=5)
+    assert [turn.transcript for turn in stage.turns] == [taken]

@@ -53,6 +53,17 @@ async def test_a_second_reading_takes_the_full_window_and_the_surer_one_wins(ste
     assert (await recogniser().reconsider(replace(heard, text="pardon", confidence=1))).text == "pardon"
 
 
+async def test_a_hesitation_is_noticed_and_can_be_cut_out():
+    assert not (await recogniser().transcribe(spoken(REQUEST))).hesitant
+    halves = [spoken("Please switch on the lamp"), np.zeros(RATE, np.float32), spoken("in the living room.")]
+    heard = await recogniser().transcribe(np.concatenate(halves))
+    assert heard.hesitant
+    fluent = await recogniser().without_hesitations(heard)
+    assert "lamp" in fluent.text.lower()
+    assert "living room" in fluent.text.lower()
+    assert len(heard.sounds[0].audio) - len(fluent.sounds[0].audio) > RATE // 2
+
+
 async def test_a_voice_with_no_believable_words_is_told_from_silence(monkeypatch):
     decode = CpuWhisper.decode
     recogniser()

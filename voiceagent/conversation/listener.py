@@ -175,8 +175,9 @@ class Listener:
                 if self._completeness and not partial:
                     completeness = await self._completeness(text)
                     # Words that make no sense get a long pause, and that leaves time to listen to them again.
-                    if completeness == "unknown" and transcript.hurried and self._loop.time() - began < QUICK_S:
-                        transcript = await self._recogniser.reconsider(transcript)
+                    doubtful = transcript.hurried or transcript.hesitant
+                    if completeness == "unknown" and doubtful and self._loop.time() - began < QUICK_S:
+                        transcript = await self._listen_again(transcript, self._completeness)
                         text, sounds = transcript.text.strip(), transcript.sounds
                         completeness = await self._completeness(text)
                     failure = "mumbled" if transcript.mumbled else None
@@ -192,6 +193,14 @@ class Listener:
             completeness = "unknown"
         self._last_decode_ms = (self._loop.time() - began) * 1000
         return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
+
+    async def _listen_again(self, first: Transcript, judge: Callable[[str], Awaitable[Completeness]]) -> Transcript:
+        if first.hesitant:
+            fluent = await self._recogniser.without_hesitations(first)
+            # A soft word may have gone with the pause, so this reading may only do what can be taken back.
+            if fluent.text and await judge(fluent.text.strip()) == "harmless":
+                return fluent
+        return await self._recogniser.reconsider(first) if first.hurried else first
 
     async def _after_the_last_words(self, audio: Samples) -> Transcript | None:
         """The rest of a sentence is heard far better along with its start."""

@@ -17,6 +17,8 @@ async def judge(understood: Understanding, text: str, moods: Moods, executor: Ex
     if understood.fit == Fit.SURE and understood.calls and not understood.say:
         harmless = [await _can_be_taken_back(call, executor, caller) for call in understood.calls]
         return "harmless" if all(harmless) else "complete"
+    if understood.fit == Fit.ABSENT and not moods.is_a_whole_question(text):
+        return "unknown"  # the name may be only half said
     if understood.fit != Fit.NONE or understood.unknown:
         return "complete"
     if moods.is_a_whole_question(text):

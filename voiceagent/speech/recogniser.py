@@ -27,6 +27,7 @@ DOUBTFUL = 0.42
 HOPELESS = 0.3
 TRUSTED = 0.5
 FIRM_FRAMES = 16  # half a second of what is surely a voice
+HESITATION_FRAMES = 16  # half a second with no voice
 KEPT_S = 15  # how long the last sound is held, for scoring and for the rest of its sentence
 SMALLER = {"small": "base", "base": "tiny"}
 
@@ -61,6 +62,7 @@ class Transcript:
     doubted: str = field(default="", compare=False)  # with no text: what a brief sound may yet have been
     mumbled: bool = field(default=False, compare=False)  # with no text: somebody did speak
     hurried: bool = field(default=False, compare=False)  # `reconsider` may well read it better
+    hesitant: bool = field(default=False, compare=False)  # so may `without_hesitations`
 
 
 NOTHING = Transcript("", 0.0)
@@ -98,6 +100,21 @@ class Recogniser:
             return replace(heard, text=self._in_own_script(heard.text))
 
         return max(hurried, await self._worker.run(read_again), key=lambda reading: reading.confidence)
+
+    async def without_hesitations(self, hesitant: Transcript) -> Transcript:
+        """A reading with the long pauses cut out. Whisper tends to put a word into one that follows "the"."""
+
+        def read_again(checkpoint: Checkpoint) -> Transcript:
+            audio, first = hesitant.sounds[0].audio, self._last
+            cuts = [0, *_hesitations(speech_probabilities(audio)).ravel() * FRAME, len(audio)]
+            fluent = np.concatenate([audio[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)])
+            try:
+                heard = _believed(*self._decode(fluent, checkpoint, full=False))
+            finally:
+                self._last = first  # if the speaker goes on, it is from the sound as it was
+            return replace(heard, text=self._in_own_script(heard.text))
+
+        return await self._worker.run(read_again)
 
     async def score(self, sounds: Sequence[Sound], transcript: str, candidates: Sequence[str]) -> list[float]:
         """Each candidate's log probability of being all that was said in `sounds`, which were read as `transcript`.
@@ -156,6 +173,7 @@ class Recogniser:
             "".join(part.doubted for part in parts),
             mumbled=not heard and any(part.mumbled for part in parts),
             hurried=len(parts) == 1 and parts[0].hurried,
+            hesitant=len(parts) == 1 and parts[0].hesitant,
         )
 
     def _transcribe_window(self, audio: Samples, partial: bool, checkpoint: Checkpoint) -> Transcript:
@@ -174,7 +192,8 @@ class Recogniser:
                 return _believed(decoded, sound) if sure else _doubted(decoded)
             if not loops and (partial or decoded.confidence >= DOUBTFUL):
                 heard = _believed(decoded, sound)
-                return replace(heard, hurried=bool(heard.text) and heard.confidence < UNSURE)
+                hurried, hesitant = heard.confidence < UNSURE, len(_hesitations(speech)) > 0
+                return replace(heard, hurried=hurried, hesitant=hesitant) if heard.text else heard
             if partial:
                 return Transcript(before_repeat(decoded.text), 0.0)
             log.debug("Taking the full window: %s", decoded)
@@ -232,6 +251,13 @@ def _doubted(decoded: Decoded) -> Transcript:
 def _trimmed(audio: Samples, speech: Samples) -> Samples:
     frames = np.flatnonzero(speech > 0.2)
     return audio[max(0, frames[0] * FRAME - _LEAD_IN) : (frames[-1] + 1) * FRAME + _TAIL]
+
+
+def _hesitations(speech: Samples) -> np.ndarray:
+    """A row for each long pause between words: its first frame, and the one after its last."""
+    frames = np.flatnonzero(speech > 0.2)
+    gaps = np.flatnonzero(np.diff(frames) > HESITATION_FRAMES)
+    return np.column_stack([frames[gaps] + 1, frames[gaps + 1]])
 
 
 def _windows(audio: Samples) -> Iterator[Samples]:
