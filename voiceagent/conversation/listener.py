@@ -175,11 +175,10 @@ class Listener:
                 if self._completeness and not partial:
                     completeness = await self._completeness(text)
                     # Words that make no sense get a long pause, and that leaves time to listen to them again.
-                    doubtful = transcript.hurried or transcript.hesitant
-                    if completeness == "unknown" and doubtful and self._loop.time() - began < QUICK_S:
-                        transcript = await self._listen_again(transcript, self._completeness)
+                    has_time = completeness == "unknown" and self._loop.time() - began < QUICK_S
+                    if has_time and (again := await self._listen_again(transcript, self._completeness)):
+                        transcript, completeness = again
                         text, sounds = transcript.text.strip(), transcript.sounds
-                        completeness = await self._completeness(text)
                     failure = "mumbled" if transcript.mumbled else None
         except TimeoutError:
             log.warning("Recognition missed its deadline.")
@@ -194,13 +193,18 @@ class Listener:
         self._last_decode_ms = (self._loop.time() - began) * 1000
         return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
 
-    async def _listen_again(self, first: Transcript, judge: Callable[[str], Awaitable[Completeness]]) -> Transcript:
+    async def _listen_again(
+        self, first: Transcript, judge: Callable[[str], Awaitable[Completeness]]
+    ) -> tuple[Transcript, Completeness] | None:
         if first.hesitant:
             fluent = await self._recogniser.without_hesitations(first)
             # A soft word may have gone with the pause, so this reading may only do what can be taken back.
             if fluent.text and await judge(fluent.text.strip()) == "harmless":
-                return fluent
-        return await self._recogniser.reconsider(first) if first.hurried else first
+                return fluent, "harmless"
+        if first.hurried:
+            surer = await self._recogniser.reconsider(first)
+            return surer, await judge(surer.text.strip())
+        return None
 
     async def _after_the_last_words(self, audio: Samples) -> Transcript | None:
         """The rest of a sentence is heard far better along with its start."""

@@ -248,14 +248,19 @@ def _doubted(decoded: Decoded) -> Transcript:
     return Transcript("", 0.0, doubted=decoded.text.strip()) if decoded.confidence > HOPELESS else NOTHING
 
 
+def _maybe_voiced(speech: Samples) -> np.ndarray:
+    """The frames that must not be cut away, as they may hold a soft word."""
+    return np.flatnonzero(speech > 0.2)
+
+
 def _trimmed(audio: Samples, speech: Samples) -> Samples:
-    frames = np.flatnonzero(speech > 0.2)
+    frames = _maybe_voiced(speech)
     return audio[max(0, frames[0] * FRAME - _LEAD_IN) : (frames[-1] + 1) * FRAME + _TAIL]
 
 
 def _hesitations(speech: Samples) -> np.ndarray:
     """A row for each long pause between words: its first frame, and the one after its last."""
-    frames = np.flatnonzero(speech > 0.2)
+    frames = _maybe_voiced(speech)
     gaps = np.flatnonzero(np.diff(frames) > HESITATION_FRAMES)
     return np.column_stack([frames[gaps] + 1, frames[gaps + 1]])
 
