@@ -104,6 +104,8 @@ class RealHass:
         if first:
             self.ask("http/config/promote")
             self.token = self.ask("auth/long_lived_access_token", client_name="tests", lifespan=1)
+            # It saves a token a moment later, and would not know it after a crash before then.
+            self._wait_for(lambda: '"tests"' in (self.folder / ".storage/auth").read_text())
 
     def signal(self, number):
         """To Home Assistant alone."""
