@@ -1,13 +1,26 @@
 """The ways in which servers differ, each from the scripted one."""
 
 import json
+from contextlib import aclosing
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.support.llm_server import CUT, LENGTH, STALL, LlmServer, Refuse, calls, says
-from voiceagent.config import LlmConfig
+from tests.support.llm_server import (
+    CUT,
+    LENGTH,
+    STALL,
+    LlmServer,
+    Refuse,
+    calls,
+    like_gemini,
+    like_openai,
+    says,
+    signed,
+)
+from voiceagent.config import LlmConfig, load_config
 from voiceagent.llm import client
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.llm.types import RequestedCall, Usage
@@ -111,6 +124,7 @@ def test_how_text_is_cut_up_makes_no_difference(pieces):
         rest, found = written.finish()
         return (said + rest).split(), found
 
+    assume("</think>" not in "".join(pieces))  # what has been passed on cannot be taken back
     assert read(pieces)[1] == read(["".join(pieces)])[1]
     assert read(pieces)[1] or read(pieces) == read(["".join(pieces)])
 
@@ -132,6 +146,109 @@ async def test_reasoning_is_not_said(thought):
 async def test_an_answer_that_is_all_reasoning_names_the_fix(thought):
     with pytest.raises(LlmUnavailable, match=r"thinking.*max_tokens"):
         await answer([*thought, LENGTH])
+
+
+NO_THINKING = {"reasoning_effort": "none"}
+THINKS_ALOUD = says("Okay, a tree. I could turn_on(n=1), but no.\n</think>\n\nOak.")
+
+
+async def pieces_of(llm):
+    return [delta async for delta in llm.stream(HELLO, TOOLS) if delta]
+
+
+@pytest.mark.parametrize("warming", [THINKS_ALOUD, [*says("Okay, a tree."), LENGTH], None])
+async def test_thoughts_with_only_a_closing_tag_are_never_said(start, warming):
+    with LlmServer(*filter(None, [warming]), THINKS_ALOUD) as server:
+        talk = await start(llm=server.url, config='[llm]\nextra_body.reasoning_effort = "none"')
+        if warming:
+            await talk.app.warm()
+        for _ in range(2):
+            turn = await talk("Which tree has acorns?")
+            assert (turn.reply, turn.calls) == ("Oak.", [])
+
+
+async def test_such_thoughts_are_not_said_when_cut_short_or_before_a_call():
+    with pytest.raises(LlmUnavailable, match="does not think"):
+        await answer([*says("Okay, a tree."), LENGTH], extra_body=NO_THINKING)
+    said, found, _ = await answer([*says("Hmm.</think>\n"), *calls(("read", A))], extra_body=NO_THINKING)
+    assert (said.strip(), found) == ("", [("read", A)])
+
+
+async def test_a_server_that_has_shown_such_thoughts_is_held_until_it_shows_none():
+    with LlmServer(THINKS_ALOUD, THINKS_ALOUD, says("An oak.")) as server:
+        async with Llm(LlmConfig(server=server.url)) as llm:
+            assert all(isinstance(piece, str) for piece in await pieces_of(llm))  # a call in a thought is none
+            assert "".join(await pieces_of(llm)).strip() == "Oak."
+            assert len(await pieces_of(llm)) == 1 < len(await pieces_of(llm))
+
+
+@pytest.mark.parametrize("extra_body", [{}, NO_THINKING])
+async def test_a_model_that_does_not_think_streams_from_the_first_turn(extra_body, monkeypatch):
+    monkeypatch.setattr(client, "STALL_TIMEOUT_S", 2)
+    with LlmServer(says("In Antarctica."), [*says("An oak tree "), STALL]) as server:
+        async with Llm(LlmConfig(server=server.url, extra_body=extra_body)) as llm:
+            await llm.read_ahead(HELLO, [])
+            async with aclosing(llm.stream(HELLO, [])) as deltas:
+                assert await anext(deltas) == "An"
+    assert server.requests[0]["max_tokens"] == (client.TRIAL_TOKENS if extra_body else 16)
+
+
+async def test_the_ollama_config_names_a_model_that_does_not_think_and_its_sampling():
+    config = load_config(Path(__file__).parents[2] / "configs/ollama.toml").llm
+    *_, [request] = await answer(says("Hi"), extra_body=config.extra_body)
+    assert config.model == "qwen3:4b-instruct" and "reasoning_effort" not in request
+    assert (request["temperature"], request["top_p"], request["presence_penalty"]) == (0.7, 0.8, 1.5)
+
+
+async def test_reasoning_is_turned_off_for_a_server_that_takes_tools_only_so():
+    with LlmServer(like_openai(says("An oak."))) as server:
+        async with Llm(LlmConfig(server=server.url)) as llm:
+            assert len(await pieces_of(llm)) > 1 and len(await pieces_of(llm)) > 1
+    assert [request.get("reasoning_effort") for request in server.requests] == [None, "none", "none"]
+
+
+@pytest.mark.parametrize(("own", "sent"), [({"reasoning_effort": "low"}, ["low"]), ({}, [None, "none"])])
+async def test_the_users_reasoning_effort_wins_and_a_second_refusal_is_final(own, sent):
+    with LlmServer(Refuse(400, "reasoning_effort is not supported")) as server:
+        async with Llm(LlmConfig(server=server.url, extra_body=own)) as llm:
+            with pytest.raises(LlmUnavailable, match=r"llm\.extra_body"):
+                await pieces_of(llm)
+    assert [request.get("reasoning_effort") for request in server.requests] == sent
+
+
+def signature(text):
+    return {"google": {"thought_signature": text}}
+
+
+def reading(device):
+    return ("get_state", {"devices": [device]})
+
+
+def signatures_in(request):
+    steps = [message["tool_calls"] for message in request["messages"] if "tool_calls" in message]
+    return [[call.get("extra_content") for call in step] for step in steps]
+
+
+async def test_each_signature_goes_back_with_its_call_within_the_turn(start):
+    hall, search = calls(reading("light.hall")), calls(("find_devices", {"words": "lamp"}))
+    first = [*signed(hall, signature("a")), *hall, *signed(search, signature("b")), *calls(reading("light.kitchen"))]
+    broken = signed(calls(("get_state", "{")), signature("c"))
+    with LlmServer(*map(like_gemini, (first, broken, says("Fine.")))) as server:
+        talk = await start(llm=server.url)
+        await talk("turn on the hall light")
+        assert (await talk("Why do owls hoot?")).reply == (await talk("Why is it so?")).reply == "Fine."
+    *_, last_step, next_turn = server.requests
+    assert signatures_in(last_step) == [[None], [signature("a"), signature("b"), None], [signature("c")]]
+    assert signatures_in(next_turn) and "extra_content" not in json.dumps(next_turn)
+
+
+async def test_the_fallback_gets_no_signature_of_the_first_server(start):
+    call = calls(reading("light.hall"))
+    with LlmServer(signed(call, signature("a")), Refuse(500)) as first, LlmServer(call, says("Fine.")) as second:
+        talk = await start(llm=first.url, config=f'[llm.fallback]\nserver = "{second.url}"')
+        assert (await talk("Why do owls hoot?")).reply == "Fine."
+    assert signatures_in(first.requests[1]) == [[signature("a")]]
+    assert "extra_content" not in json.dumps(second.requests)
 
 
 async def test_a_server_that_wants_reasoning_back_gets_it_and_no_other_does():

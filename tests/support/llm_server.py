@@ -3,7 +3,8 @@
     with LlmServer(says("Hello there."), calls(("get_state", {"device": "lamp"})), Refuse(500)) as server:
         ...  # use server.url; then look at server.requests
 
-Each request takes the next reply; the last one repeats. A reply is a Refuse, or a list of deltas and the markers below.
+Each request takes the next reply; the last one repeats. A reply is a Refuse, or a list of deltas and the markers below,
+or a function that makes either out of the request.
 """
 
 import json
@@ -11,6 +12,7 @@ import re
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
+from itertools import takewhile
 
 from tests.support.scripted_http import ScriptedHttp
 
@@ -40,6 +42,30 @@ def calls(*wanted):
     return deltas
 
 
+def signed(deltas, signature):
+    """As Gemini 3 signs a call."""
+    first, *rest = deltas
+    return [{"tool_calls": [first["tool_calls"][0] | {"extra_content": signature}]}, *rest]
+
+
+def like_gemini(reply):
+    """Refuses a step of the current turn whose first call has no signature."""
+
+    def answer(request):
+        turn = takewhile(lambda message: message["role"] != "user", reversed(request["messages"]))
+        if all("extra_content" in message["tool_calls"][0] for message in turn if "tool_calls" in message):
+            return reply
+        return Refuse(400, "A function call lacks its thought_signature.")
+
+    return answer
+
+
+def like_openai(reply):
+    """Refuses tools unless reasoning is off."""
+    refusal = Refuse(400, "To use function tools, set reasoning_effort to 'none'.")
+    return lambda request: refusal if "tools" in request and request.get("reasoning_effort") != "none" else reply
+
+
 class LlmServer(ScriptedHttp):
     def __init__(self, *replies, models=("scripted", "another"), port=0):
         self.replies = list(replies)
@@ -63,6 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
         script.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         script.keys.append(self.headers["Authorization"].removeprefix("Bearer "))
         reply = script.replies.pop(0) if len(script.replies) > 1 else script.replies[0]
+        reply = reply(script.requests[-1]) if callable(reply) else reply
         if isinstance(reply, Refuse):
             self._json(reply.status, {"error": {"message": reply.message}})
             return

@@ -3,22 +3,36 @@
 import asyncio
 import os
 import shutil
-from contextlib import aclosing, closing
+from contextlib import AsyncExitStack, aclosing, closing
 from pathlib import Path
 
 from voiceagent import models
+from voiceagent.app import App
 from voiceagent.audio import RATE, Resampler, Samples
 from voiceagent.background import in_background
-from voiceagent.config import Config
+from voiceagent.config import Config, Deadlines, LlmEndpoint
 from voiceagent.errors import UserError
+from voiceagent.history import Conversation
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.llm.written import END_OF_THOUGHT
+from voiceagent.respond.llm_calls import LlmCalls
+from voiceagent.respond.llm_loop import NoAnswer, ask_llm, prompt_for
+from voiceagent.respond.prompt import Current
 from voiceagent.speech.choice import SIZES, chosen_recogniser, chosen_voice
-from voiceagent.store.store import open_store
+from voiceagent.store.store import Store, open_store
+from voiceagent.tools.control import CONTROL_TOOLS
+from voiceagent.tools.executor import Executor
+from voiceagent.tools.questions import QUESTION_TOOLS
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import DeadlineMissed, Turn
 
 LEAST_FREE_BYTES = 100_000_000
 LLM_WITHIN_S = 60
+SERVER_WITHIN_S = 120  # to load its model, read a whole prompt and take a few steps
+NEEDS_A_TOOL = "Is the kitchen light on? Look it up."
+NEEDS_NO_TOOL = "Say hello."
 
 
 async def check_store(config: Config) -> str:
@@ -86,11 +100,30 @@ async def check_models(config: Config) -> str:
 async def check_llm(config: Config) -> str:
     if config.llm.server == "off":
         return "It is off. Commands need none."
-    if config.llm.server == "embedded" and not (config.llm.model or "").lower().endswith(".gguf"):
+    endpoints: list[tuple[str, LlmEndpoint, str]] = [("", config.llm, "OPENAI_API_KEY")]
+    if config.llm.fallback and config.llm.fallback.server != "off":
+        endpoints.append(("The fallback: ", config.llm.fallback, "LLM_FALLBACK_API_KEY"))
+    findings, is_well = [], True
+    for label, endpoint, key_name in endpoints:
+        try:
+            if endpoint.server == "embedded":
+                findings.append(label + await _check_built_in(endpoint))
+            else:
+                findings.append(label + await _check_server(endpoint, key_name, config.language))
+        except UserError as error:
+            findings.append(f"{label}{error}")
+            is_well = False
+    if not is_well:
+        raise UserError(" ".join(findings))
+    return " ".join(findings)
+
+
+async def _check_built_in(endpoint: LlmEndpoint) -> str:
+    if not (endpoint.model or "").lower().endswith(".gguf"):
         usual = models.FALLBACK_LLM if models.is_cached(models.FALLBACK_LLM) else models.DEFAULT_LLM
-        _require_cached(config.llm.model or usual)
+        _require_cached(endpoint.model or usual)
     try:
-        async with Llm(config.llm) as llm, asyncio.timeout(LLM_WITHIN_S):
+        async with Llm(endpoint) as llm, asyncio.timeout(LLM_WITHIN_S):
             async with aclosing(llm.stream([{"role": "user", "content": "Say hello."}], [])) as answer:
                 await anext(answer, None)
             return f"{llm.description} answers."
@@ -98,6 +131,41 @@ async def check_llm(config: Config) -> str:
         raise UserError(str(error)) from None
     except TimeoutError:
         raise UserError(f"No answer came in {LLM_WITHIN_S} s. Choose a smaller model, or use --llm off.") from None
+
+
+async def _check_server(endpoint: LlmEndpoint, key_name: str, language: str) -> str:
+    """Servers that answer a greeting still fail on tools, on a second step, or at the end of an answer."""
+    turn = Turn(NEEDS_NO_TOOL if endpoint.tools is False else NEEDS_A_TOOL)
+    turn.deadlines = Deadlines(first_token=SERVER_WITHIN_S * 1000)
+    async with Llm(endpoint, key_name) as llm:
+        try:
+            async with asyncio.timeout(SERVER_WITHIN_S):
+                said = await _rehearse(llm, turn, language)
+        except (TimeoutError, DeadlineMissed):
+            raise UserError(
+                f"No answer came in {SERVER_WITHIN_S} s. Choose a smaller model, or use --llm off."
+            ) from None
+        except NoAnswer:
+            raise UserError(f"{llm.description} came to no answer to a simple question. Try another model.") from None
+        if END_OF_THOUGHT in said:
+            raise UserError(f"{llm.description} sends its thoughts as its answer. Choose a model that does not think.")
+        return f"{llm.description} answers{', and calls tools' if turn.calls else ''}."
+
+
+async def _rehearse(llm: Llm, turn: Turn, language: str) -> str:
+    """A turn in the demo home. Of the household's settings, it takes only the language."""
+    demo = Config(language=language)
+    async with open_home(demo) as home, AsyncExitStack() as stack:
+        # The app is never started, and is there for its list of tools. So its store needs no database.
+        app = App(demo, home, Store(Path(), database=None), None, stack)
+        prompt = await prompt_for(llm, app.language, app._executor.tools, home)
+        # All are offered, but those that would need the store or the network are unknown here, and writes are denied.
+        executor = Executor([*QUESTION_TOOLS, *CONTROL_TOOLS], home, app.journal)
+        stack.push_async_callback(executor.close)
+        conversation = Conversation()
+        calls = LlmCalls(executor, Caller(home, app.language, read_only=True), turn, conversation, asked=())
+        async with aclosing(ask_llm(llm, turn, prompt, conversation, Current(turn.transcript), calls)) as pieces:
+            return "".join([piece async for piece in pieces])
 
 
 def _require_cached(model: object) -> None:

@@ -15,6 +15,7 @@ class _PartialCall:
     id: str | None
     name: str = ""
     arguments: str = ""
+    extra_content: Any = None
 
     @property
     def whole(self) -> bool:
@@ -25,14 +26,18 @@ class _PartialCall:
 
 
 class Answer:
-    def __init__(self, tools: Collection[str]) -> None:
+    def __init__(self, tools: Collection[str], *, may_think_aloud: bool = False) -> None:
         self.size = 0  # in characters; it grows with every sign of progress
         self.finish_reason: str | None = None
         self.reasoning = ""  # only as `reasoning_content`, the one form that a server may want back
         self.usage: Usage | None = None
         self.has_words = False
         self.calls: list[_PartialCall] = []
-        self._written = Written(tools)
+        self._written = Written(tools, may_think_aloud=may_think_aloud)
+
+    @property
+    def thought_aloud(self) -> bool:
+        return self._written.thought_aloud
 
     def add(self, chunk: dict[str, Any]) -> str | None:
         """The text that can be passed on; None until the model has done more than think."""
@@ -55,10 +60,11 @@ class Answer:
 
     def rest(self) -> list[Delta]:
         """Once the stream has ended: the text that was held back, then the calls."""
-        text, written = self._written.finish()
+        cut_in_thought = self.finish_reason == "length" and self._written.thinking
+        text, written = ("", []) if cut_in_thought else self._written.finish()
         self.has_words |= bool(text.strip())
         calls = [
-            RequestedCall(call.name, call.arguments)
+            RequestedCall(call.name, call.arguments, extra_content=call.extra_content)
             for before, call in zip([None, *self.calls], self.calls, strict=False)
             # Some servers close a call by naming it once more.
             if call.arguments
@@ -79,6 +85,7 @@ class Answer:
             self.calls.append(call := _PartialCall(index, id))
         call.name = call.name or name
         call.arguments += arguments
+        call.extra_content = part.get("extra_content") or call.extra_content
         self.size += max(len(arguments), 1)
 
 

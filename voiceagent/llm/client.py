@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import aclosing, contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ from voiceagent.llm.answer import Answer
 from voiceagent.llm.types import Delta, LlmUnavailable, Message, OutOfTokens, RequestedCall, ToolSchema, Usage
 from voiceagent.masking import mask
 
+log = logging.getLogger(__name__)
 CONNECT_TIMEOUT_S = 5
 LIST_TIMEOUT_S = 10
 FIRST_DELTA_TIMEOUT_S = 600  # callers set their own, shorter deadline
@@ -20,6 +22,7 @@ STALL_TIMEOUT_S = 15
 MAX_CHARS_PER_TOKEN = 20  # a server that ignores max_tokens is cut off here
 MAX_LINE_BYTES = 1_000_000
 MAX_CALLS = 32
+TRIAL_TOKENS = 100  # enough for a short answer to end, and so to show that it was no thought
 _DONE: dict[str, Any] = {"choices": [{"finish_reason": "done"}]}
 
 
@@ -34,6 +37,8 @@ class ChatClient:
         self._limit_field = "max_tokens"
         self._reports_usage = True
         self._wants_reasoning = False
+        self._refuses_to_reason = False
+        self._thinks_aloud: bool | None = None
         try:
             address = httpx2.URL(url)
             if not address.host or not 0 < (address.port or 80) < 65536:
@@ -76,7 +81,12 @@ class ChatClient:
         """Closing the generator closes the connection, which is what stops the server."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + FIRST_DELTA_TIMEOUT_S
-        answer = Answer([tool["function"]["name"] for tool in tools])
+        # Told not to think, Ollama passes off as text the thoughts of a model that cannot stop. So such a server's text
+        # is held until one answer has shown what it is. As a rule, that is the one which fills the cache at the start.
+        on_trial = self._thinks_aloud is None and options.get("reasoning_effort") == "none"
+        max_tokens = max(max_tokens, TRIAL_TOKENS) if on_trial else max_tokens
+        names = [tool["function"]["name"] for tool in tools]
+        answer = Answer(names, may_think_aloud=on_trial or bool(self._thinks_aloud))
         request = {"model": model, **({"tools": tools} if tools else {}), **self._defaults, **options}
         try:
             with self._explaining_errors():
@@ -97,11 +107,20 @@ class ChatClient:
                         if answer.size > size:
                             deadline = clock() + STALL_TIMEOUT_S
         finally:
-            self._wants_reasoning |= bool(answer.reasoning)
+            self._learn_from(answer)
             if answer.usage:
                 self._on_usage(answer.usage)
         for delta in self._rest_of(answer):
             yield delta
+
+    def _learn_from(self, answer: Answer) -> None:
+        self._wants_reasoning |= bool(answer.reasoning)
+        if answer.thought_aloud and not self._thinks_aloud:
+            log.warning(
+                "%s sends its thoughts as text, so answers wait. Choose a model that does not think.", self._name
+            )
+        if answer.thought_aloud or answer.finish_reason not in (None, "length"):
+            self._thinks_aloud = answer.thought_aloud
 
     def _rest_of(self, answer: Answer) -> list[Delta]:
         rest = answer.rest()
@@ -114,7 +133,7 @@ class ChatClient:
             if not answer.has_words:
                 raise OutOfTokens(
                     f"{self._name} used up its tokens on thinking. "
-                    "Raise llm.max_tokens, or turn thinking off with llm.extra_body."
+                    "Choose a model that does not think, raise llm.max_tokens, or turn thinking off in llm.extra_body."
                 )
         return rest
 
@@ -122,6 +141,8 @@ class ChatClient:
         body = {"messages": [self._prepared(message) for message in messages], self._limit_field: max_tokens}
         if self._reports_usage:
             body["stream_options"] = {"include_usage": True}
+        if self._refuses_to_reason:
+            body["reasoning_effort"] = "none"
         try:
             # As extra_body, the prompt skips the client's slow walk over every message and schema.
             return await self._completions.create(model="", messages=[], stream=True, extra_body=body | request)
@@ -133,6 +154,10 @@ class ChatClient:
                 self._reports_usage = False
             elif not self._wants_reasoning and "reasoning_content" in error.message:
                 self._wants_reasoning = True  # DeepSeek, while it thinks: with every call, even if empty
+            elif (
+                "tools" in request and "reasoning_effort" not in body | request and "reasoning_effort" in error.message
+            ):
+                self._refuses_to_reason = True  # OpenAI's newer models take tools here only if they need not reason
             else:
                 raise
             return await self._open(request, messages, max_tokens)
@@ -164,6 +189,8 @@ class ChatClient:
             problem, fix = self._quote(error), "Check --llm-model. If the model has no tools, set llm.tools = false."
             if "context" in error.message.lower():
                 fix = "Set llm.context_tokens to the size of its context."
+            elif "reasoning_effort" in error.message:
+                fix = "Change reasoning_effort in llm.extra_body, or choose another model."
         except openai.APIError as error:
             problem, fix = self._quote(error), "Check its log or your quota, and ask again."
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):  # chunks are not validated

@@ -24,6 +24,7 @@ class RequestedCall:
     name: str
     arguments: str
     reasoning: str = field(default="", compare=False)  # what led to it, which some servers want back
+    extra_content: Any = field(default=None, compare=False)  # Gemini's signature, which must go back as it came
 
 
 @dataclass(frozen=True)

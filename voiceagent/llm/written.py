@@ -12,6 +12,7 @@ from typing import Any
 
 from voiceagent.llm.types import RequestedCall
 
+END_OF_THOUGHT = "</think>"
 _THINK, _THOUGHT = "<think>", re.compile(r"<think>.*?</think>\s*", re.DOTALL)
 _MARKUP = r"<tool_call|<function|<\|(?:python_tag|tool)|<｜|\[TOOL_"
 _GROWING = re.compile(r"[\w.<|/`]{0,80}(?:\[\s{0,8}\w{0,80})?\Z", re.ASCII)  # it may yet become the start of a call
@@ -24,7 +25,10 @@ MAX_TRIES = 100  # at reading JSON or Python, in one answer
 class Written:
     """Text streams on until something starts like a call. The rest is then held, and read when it is whole."""
 
-    def __init__(self, tools: Collection[str]) -> None:
+    def __init__(self, tools: Collection[str], *, may_think_aloud: bool = False) -> None:
+        """A model thinks aloud when its template opens the thought: only the closing tag tells it from an answer."""
+        self.thought_aloud = False
+        self._waits_for_tag = may_think_aloud
         self._tools = tools
         self._by_name = rf"\b(?:{'|'.join(map(re.escape, tools))})\("
         self._start = re.compile(rf"{_MARKUP}|```|\[?\s*{{|\[?{self._by_name}") if tools else None
@@ -32,16 +36,18 @@ class Written:
 
     @property
     def thinking(self) -> bool:
-        return _THINK in self._text
+        return self._waits_for_tag or _THINK in self._text
 
     def feed(self, piece: str) -> str:
         self._text += piece
-        if "</think>" in self._text[-len(piece) - 8 :]:  # or a model stuck on "<think>" would take cubic time
-            self._text = _THOUGHT.sub("", self._text)
+        if END_OF_THOUGHT in self._text[-len(piece) - 8 :]:  # or a model stuck on "<think>" would take cubic time
+            self._drop_thoughts()
+        if self._waits_for_tag:
+            return ""
         text = self._text.partition(_THINK)[0]
         if self._start and (start := self._start.search(text) or _GROWING.search(text)):
             text = text[: start.start()]
-        elif _THINK.startswith(text[text.rfind("<") :]):
+        elif any(tag.startswith(text[text.rfind("<") :]) for tag in (_THINK, END_OF_THOUGHT[:-1])):
             text = text[: text.rfind("<")]
         self._text = self._text[len(text) :]
         return text
@@ -62,6 +68,15 @@ class Written:
         if named or opened or re.search(_MARKUP, text):
             return "", [RequestedCall(named, "broken")]  # the model is told, and the user hears none of it
         return text, []
+
+    def _drop_thoughts(self) -> None:
+        self._text = _THOUGHT.sub("", self._text)
+        _, tag, after = self._text.rpartition(END_OF_THOUGHT)
+        if tag:
+            self.thought_aloud = True
+            # Where thoughts have been passed on already, the tag follows them, so that a reader can tell.
+            self._text = after.lstrip() if self._waits_for_tag else tag + after
+        self._waits_for_tag = False
 
     def _as_python(self, text: str) -> Iterator[RequestedCall]:
         for start in re.finditer(self._by_name, text):

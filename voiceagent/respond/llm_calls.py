@@ -10,6 +10,7 @@ from voiceagent.respond.artifacts import artifacts_of
 from voiceagent.respond.exposure import Exposure
 from voiceagent.respond.lookups import LOOKUPS, Looker
 from voiceagent.respond.offer import Offer
+from voiceagent.respond.prompt import Step
 from voiceagent.respond.prompt_text import as_json
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import BadInput, Caller, Result
@@ -32,7 +33,15 @@ class LlmCalls:
         self._conversation = conversation
         self._asked = asked
 
-    async def run(self, requested: Sequence[RequestedCall], offer: Offer) -> list[CallRecord]:
+    async def run(self, requested: Sequence[RequestedCall], offer: Offer, said: str) -> Step:
+        parsed = [_parse(request) for request in requested]
+        # A model that repeats itself must not raise the heating twice.
+        distinct = [requested[at] for at, call in enumerate(parsed) if call is None or call not in parsed[:at]]
+        records = await self._records(distinct, offer)
+        return Step(records, said, distinct[0].reasoning, [request.extra_content for request in distinct])
+
+    async def _records(self, requested: Sequence[RequestedCall], offer: Offer) -> list[CallRecord]:
+        """One for each request, in order."""
         parsed = [_parse(request) for request in requested]
         faults = [self._fault(call) for call in parsed]
         if any(faults):
@@ -44,8 +53,7 @@ class LlmCalls:
                 )
                 for r, call, fault in zip(requested, parsed, faults, strict=True)
             ]
-        # A model that repeats itself must not raise the heating twice.
-        calls = [call for at, call in enumerate(parsed) if call and call not in parsed[:at]]
+        calls = [call for call in parsed if call]
         self.last_step = await self._execute([call for call in calls if call.tool not in _LOOKUPS])
         self.exposure.read_results(self.last_step)
         executed = iter(self.last_step)

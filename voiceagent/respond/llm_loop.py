@@ -67,10 +67,10 @@ async def ask_llm(
             return
         if said.strip():
             yield " "
-        records = await calls.run(requested, prompt.offer)
-        if any((record.wrote or record.status == "pending") and record.error != "bad_input" for record in records):
+        step = await calls.run(requested, prompt.offer, said)
+        if any((record.wrote or record.status == "pending") and record.error != "bad_input" for record in step.records):
             return
-        steps.append(Step(records, said, requested[0].reasoning))
+        steps.append(step)
     raise NoAnswer(say("llm.gave_up"))
 
 

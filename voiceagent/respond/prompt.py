@@ -56,6 +56,8 @@ class Step:
     records: Sequence[CallRecord]
     said: str = ""
     reasoning: str = ""
+    # One for each record, as the server sent it. Gemini checks only this turn's, so the history keeps none.
+    extra_contents: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,9 @@ class Prompt:
 
     def _step_messages(self, step: Step) -> list[Message]:
         calls = [{"type": "function", "function": self._function(record.call)} for record in step.records]
+        for call, extra_content in zip(calls, step.extra_contents, strict=False):
+            if extra_content:
+                call["extra_content"] = extra_content
         asking: Message = {"role": "assistant", "content": step.said, "tool_calls": calls}
         if step.reasoning:
             asking["reasoning_content"] = step.reasoning
