@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -26,6 +26,8 @@ from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.memory.long_term import LongTermMemory
 from voiceagent.respond import llm_loop
 from voiceagent.respond.alerts import Alerts
+from voiceagent.respond.built_in.route import read_menus
+from voiceagent.respond.built_in.talk import Talk
 from voiceagent.respond.persona import describe
 from voiceagent.respond.pin import Pin
 from voiceagent.respond.responder import Responder
@@ -41,7 +43,7 @@ from voiceagent.tools.executor import Executor
 from voiceagent.tools.intercom import Intercom
 from voiceagent.tools.nicknames import nickname_tools
 from voiceagent.tools.questions import QUESTION_TOOLS
-from voiceagent.tools.tool import Caller
+from voiceagent.tools.tool import Caller, Tool
 from voiceagent.tools.undo import journal_tools
 from voiceagent.understand.context import Context
 from voiceagent.understand.everyday.topics import everyday_topics
@@ -57,7 +59,6 @@ if TYPE_CHECKING:
     from voiceagent.speech.voice import Voice
 
 log = logging.getLogger(__name__)
-SERVER_WARMS_WITHIN_S = 15  # after that, listening begins while it goes on
 
 
 class App:
@@ -70,6 +71,8 @@ class App:
         self.llm = llm
         for endpoint in llm.endpoints if llm else ():
             endpoint.persona = describe(config.persona, self.language)
+            if endpoint.built_in:
+                endpoint.built_in.prepare = Talk(endpoint, self.language).warm
         self.store = store
         self._stack = stack
         self.journal = journal = Journal(store, simulated=config.is_simulated)
@@ -103,6 +106,10 @@ class App:
         self._recogniser: Recogniser | None = None
         self._voice: Voice | None = None
         self._loading = {"recogniser": asyncio.Lock(), "voice": asyncio.Lock()}  # two rooms may ask at once
+
+    @property
+    def tools(self) -> Mapping[str, Tool]:
+        return self._executor.tools
 
     def _open_toolbox(self, built_in: list[Topic]) -> Toolbox:
         """After every built-in tool has its name, since the user's own give way to those."""
@@ -219,25 +226,38 @@ class App:
         scene = Scene.of(self.home, None, Context())
         await in_background(lambda: self._understander.warm(scene))
 
-    async def warm(self) -> None:
+    async def warm(self, *, wait_for_llm: bool = True) -> None:
         """Get the router, documents and the LLM ready, so that the first turn is as quick as the rest."""
+        warming = self.warm_llm(is_live=not wait_for_llm)
         await self.warm_router()
         await self.shelf.warm()
-        if self.llm:
-            await self._executor.find_tools()
-            warming = asyncio.create_task(self._warm_llm(self.llm))
-            self._stack.callback(warming.cancel)
-            limit_s = None if self.config.llm.server == "embedded" else SERVER_WARMS_WITHIN_S
-            if (await asyncio.wait([warming], timeout=limit_s))[0]:
-                warming.result()
-            else:
-                log.warning("The LLM server has not answered yet. Commands work without it.")
+        if wait_for_llm:
+            await warming
 
-    async def _warm_llm(self, llm: Llm) -> None:
-        try:
-            await llm_loop.warm(llm, self.language, self._executor.tools, self.home)
-        except LlmUnavailable as error:
-            log.warning("%s Commands work without it.", error)
+    def warm_llm(self, *, is_live: bool) -> asyncio.Task[None]:
+        """If someone `is_live`, a question that comes too early is told so, and does not wait."""
+        for endpoint in self.llm.endpoints if self.llm else ():
+            if endpoint.built_in:
+                endpoint.built_in.is_live = is_live
+        warming = asyncio.create_task(self._warm_llm())
+        self._stack.callback(warming.cancel)
+        return warming
+
+    async def _warm_llm(self) -> None:
+        endpoints = self.llm.endpoints if self.llm else []
+        for llm in endpoints:
+            try:
+                if llm.built_in:
+                    await llm.built_in.start()
+                await self._executor.find_tools()
+                await (read_menus if llm.built_in else llm_loop.warm)(llm, self.language, self.tools, self.home)
+                for room in self.rooms[:1]:
+                    room.responder.read_ahead("")
+                return
+            except LlmUnavailable as error:
+                llm.note_failure()
+                then = "Commands work without it." if llm is endpoints[-1] else "The fallback takes over."
+                log.warning("%s %s", error, then)
 
     def _change_pace(self, what: Saving, saves: bool) -> None:
         if what == "model" and self._recogniser:
@@ -260,7 +280,8 @@ async def open_app(config: Config) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
         store = await stack.enter_async_context(open_store(config.data_dir, use_keyring=config.store.keyring))
         home = await stack.enter_async_context(open_home(config))
-        llm = None if config.llm.server == "off" else await stack.enter_async_context(Llm(config.llm))
+        is_off = config.llm.server == "off"
+        llm = None if is_off else await stack.enter_async_context(Llm(config.llm, language=config.language))
         app = App(config, home, store, llm, stack)
         await app.start()
         yield app

@@ -44,6 +44,9 @@ class Language:
         """The file `name`.toml of this language; empty if there is none."""
         return _read(self.code, name)
 
+    def file(self, name: str) -> Path | None:
+        return path if (path := _FOLDER / self.code / name).exists() else None
+
     def lookup(self, key: str) -> Any:
         """The value at a dotted key, whose first part names the file; None if no language has it."""
         name, *path = key.split(".")

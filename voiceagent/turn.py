@@ -51,6 +51,7 @@ class CallRecord:
     error: Literal["bad_input", "service"] | None = None
     asked_by: tuple[str, Route] | None = None  # while pending: the words and route that led to it
     wrote: bool = False  # whether the tool is one that changes things
+    is_harmless: bool = False  # while pending: it is only offered, so a yes will do in place of the PIN
 
 
 class Gate:
@@ -111,7 +112,7 @@ class Turn:
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     slow_tool: asyncio.Event = field(default_factory=asyncio.Event)  # the user should be told to wait
     _writes: list[asyncio.Task[Any]] = field(default_factory=list)
-    _when_kept: list[Callable[[], None]] = field(default_factory=list)
+    _when_kept: list[Callable[[], object]] = field(default_factory=list)
 
     @property
     def acted(self) -> bool:
@@ -130,7 +131,7 @@ class Turn:
         if self._writes:
             await asyncio.wait(self._writes)
 
-    def when_kept(self, effect: Callable[[], None]) -> None:
+    def when_kept(self, effect: Callable[[], object]) -> None:
         """Run `effect` if and when this turn enters the history."""
         self._when_kept.append(effect)
 

@@ -1,5 +1,6 @@
 """`voiceagent models`: fetch the models, then list them."""
 
+import asyncio
 import json
 import sys
 
@@ -10,6 +11,8 @@ from rich.table import Table
 from voiceagent import models
 from voiceagent.config import Config
 from voiceagent.language import Language
+from voiceagent.llm.service import Llm
+from voiceagent.llm.types import LlmUnavailable, NoModel
 from voiceagent.speech.choice import chosen_recogniser, chosen_voice
 from voiceagent.speech.loading import fetch_model
 
@@ -23,13 +26,16 @@ def show_models(config: Config, names: list[str], as_json: bool) -> None:
     failures = []
     for model in wanted:
         try:
-            if model.name == models.DEFAULT_LLM and not names and config.llm.model is None:
-                _fetch_default_llm()
-            elif model.role == "recognition" and not names:
+            if model.role == "recognition" and not names:
                 fetch_model(config.recognition, Language(config.language))
             else:
                 models.fetch(model.name)
         except models.ModelUnavailable as error:
+            failures.append(str(error))
+    if config.llm.server == "embedded" and not names:
+        try:
+            asyncio.run(_prepare_llm(config))
+        except LlmUnavailable as error:
             failures.append(str(error))
     listed = list((models.manifest() | {model.name: model for model in wanted}).values())
     if as_json:
@@ -48,18 +54,31 @@ def _needed(config: Config) -> list[str]:
     ]
     if embedding := language.table("examples").get("model"):
         chosen.append(embedding)
-    llm = config.llm.model or models.DEFAULT_LLM
-    if config.llm.server == "embedded" and not llm.lower().endswith(".gguf"):
-        chosen.append(llm)
     return [name for name in chosen if isinstance(name, str)]
 
 
-def _fetch_default_llm() -> None:
-    try:
-        models.fetch(models.DEFAULT_LLM)
-    except models.ModelUnavailable as error:
-        print(f"{error}\nUsing {models.FALLBACK_LLM} instead, for chat only: it cannot call tools.", file=sys.stderr)
-        models.fetch(models.FALLBACK_LLM)
+async def _prepare_llm(config: Config) -> None:
+    """Choose it, fetch it, and have it read its prompts for every kind of device."""
+    from voiceagent.respond.built_in.route import read_menus
+    from voiceagent.respond.built_in.talk import Talk
+    from voiceagent.respond.persona import describe
+    from voiceagent.tools.control import CONTROL_TOOLS
+
+    language = Language(config.language)
+    async with Llm(config.llm, language=config.language) as llm:
+        assert llm.built_in
+        try:
+            (best, *_), why = await llm.built_in.candidates(time_again=True)
+        except NoModel as error:
+            print(error, file=sys.stderr)
+            return
+        if why and models.is_present(best.name):  # or else it is said before the download
+            print(why, file=sys.stderr)
+        llm.persona = describe(config.persona, language)
+        llm.built_in.prepare = Talk(llm, language).warm
+        await llm.built_in.start()
+        print(f"{llm.description} is reading its prompts. The first time, this takes a minute or two.", file=sys.stderr)
+        await read_menus(llm, language, {tool.name: tool for tool in CONTROL_TOOLS}, None)
 
 
 def _print_json(listed: list[models.Model]) -> None:

@@ -107,6 +107,7 @@ async def chat(config: Config, as_json: bool) -> None:
     async with _converse(config, _display(config, as_json, details=interactive)) as talk:
         await talk.app.warm_router()
         if interactive:
+            talk.app.warm_llm(is_live=True)
             tell("Type a request, or @FILE for a recording. Ctrl-D ends the chat.")
         talk.app.start_alerts()
         await talk.take_typed_lines()
@@ -135,13 +136,15 @@ async def run(config: Config, as_json: bool) -> None:
         display = _display(config, as_json, details=True, live=microphone is not None)
         async with _converse(config, display) as talk, network_front_ends(talk.app, as_json):
             if not (microphone or speaker):
-                await talk.app.warm()
+                await talk.app.warm(wait_for_llm=False)
                 talk.app.start_alerts()
                 tell("Type a request. Ctrl-D ends.")
                 await talk.take_typed_lines()
                 return
             voice, recogniser, _ = await asyncio.gather(
-                voice_or_mute(talk.app), talk.app.recogniser() if microphone else asyncio.sleep(0), talk.app.warm()
+                voice_or_mute(talk.app),
+                talk.app.recogniser() if microphone else asyncio.sleep(0),
+                talk.app.warm(wait_for_llm=False),
             )
             await in_background(audio.load)
             sound, detector = audio.sound(lambda: talk.session.is_asleep), None

@@ -7,7 +7,7 @@ from voiceagent.language import Language
 
 # Lengths are in words; a Chinese character counts as half of one.
 SHORTEST_PHRASE = 3  # less than this is over before a whole sentence can be made ready
-FIRST_PATIENCE = 4  # how long to wait for the first punctuation
+FIRST_PATIENCE = 3  # how long to wait for the first punctuation
 FIRST_LIMIT = 5
 GROWTH = 4  # a chunk this many times as long as all before it is still ready before they have been played
 LATER_LIMIT = 35
@@ -34,11 +34,13 @@ class Chunker:
         self._words: list[Word] = []
         self._spoken = 0.0
 
-    def feed(self, piece: str) -> list[str]:
+    def feed(self, piece: str, *, running_dry: bool = False) -> list[str]:
+        """When the speaker is `running_dry`, a break inside a sentence sounds better than a gap would."""
         chunks = self._add(self._plain.feed(piece))
         # Waiting is free when the punctuation is already here, as it is in a reply that arrives whole.
         ending = self._plain.tail.rstrip(_CLOSERS + "*_").endswith(_SENTENCE_ENDS + _CLAUSE_ENDS)
-        if self._hurried and not ending and _length(self._words) >= FIRST_PATIENCE and (count := self._best_pause()):
+        is_due = _length(self._words) >= FIRST_PATIENCE if self._hurried else running_dry and not chunks
+        if is_due and not ending and (count := self._best_pause()):
             chunks.append(self._take(count))
         return chunks
 

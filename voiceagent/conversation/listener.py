@@ -25,7 +25,9 @@ from voiceagent.turn import Completeness
 log = logging.getLogger(__name__)
 
 PRE_ROLL_FRAMES = round(1.25 * RATE / FRAME)  # in noise, the detector can miss the first second of soft speech
+FIRST_PARTIAL_MS = 450
 PARTIAL_EVERY_MS = 800
+FOLLOWED_EVERY_MS = 450  # while the LLM reads along
 FIRM_SPEECH = 0.8  # below this probability speech may be fading out, and the final transcript is about to be needed
 SURE_TOGETHER = 0.6  # a confidence; below it, words that go on from a quick ending are heard by themselves
 SLOW_PARTIAL_MS = 700  # where recognition takes longer, a partial transcript would hold up the final one
@@ -57,7 +59,7 @@ class Listener:
         emit: Callable[[Heard], None],
         *,
         completeness: Callable[[str], Awaitable[Completeness]] | None = None,
-        show_partial: Callable[[str], None] | None = None,
+        show_partial: Callable[[str], bool] | None = None,  # whether the words are being read along with
         works_ahead: Callable[[], bool] = lambda: True,
         goes_on: Callable[[], bool] = lambda: False,
         must_not_miss: Callable[[str], bool] = lambda _: False,
@@ -81,7 +83,7 @@ class Listener:
         self._last_words = _Words()  # of a turn that ended quickly
         self._decoding: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._next_partial_ms: float = PARTIAL_EVERY_MS
+        self._next_partial_ms: float = FIRST_PARTIAL_MS
         self._last_decode_ms = 0.0
         self._watchdog: asyncio.TimerHandle | None = None
 
@@ -142,13 +144,13 @@ class Listener:
         if self._endpoint.quiet_ms:
             self._stop_decoding()  # this may be the end: free the recogniser before it is needed
         elif probability >= FIRM_SPEECH and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
-            self._next_partial_ms = self._endpoint.length_ms + PARTIAL_EVERY_MS
             if self._show_partial and self._works_ahead() and self._last_decode_ms < SLOW_PARTIAL_MS:
                 self._decode(self._recognise_partial(self._show_partial))
 
-    async def _recognise_partial(self, show: Callable[[str], None]) -> None:
-        if text := (await self._recognise(partial=True)).text:
-            show(text)
+    async def _recognise_partial(self, show: Callable[[str], bool]) -> None:
+        """One that a dip in the speech cancels is due again at once."""
+        began_ms, text = self._endpoint.length_ms, (await self._recognise(partial=True)).text
+        self._next_partial_ms = began_ms + (FOLLOWED_EVERY_MS if text and show(text) else PARTIAL_EVERY_MS)
 
     async def _recognise_at_pause(self) -> None:
         words = self._words = await self._recognise()
@@ -169,6 +171,7 @@ class Listener:
             async with asyncio.timeout(self._deadlines.seconds("recognition")):
                 transcript = None if partial else await self._after_the_last_words(audio)
                 transcript = transcript or await self._recogniser.transcribe(audio, partial=partial)
+                self._last_decode_ms = (self._loop.time() - began) * 1000
                 text, sounds = transcript.text.strip(), transcript.sounds
                 if not text and self._must_not_miss(transcript.doubted):
                     text = transcript.doubted
@@ -190,8 +193,9 @@ class Listener:
             log.exception("Recognition failed")
             failure = None if text else "error"  # words that could not be judged are still words
             completeness = "unknown"
-        self._last_decode_ms = (self._loop.time() - began) * 1000
-        return _Words(text, "unknown" if failure else completeness, failure, self._last_decode_ms, sounds)
+        took_ms = (self._loop.time() - began) * 1000
+        self._last_decode_ms = took_ms if failure else self._last_decode_ms
+        return _Words(text, "unknown" if failure else completeness, failure, took_ms, sounds)
 
     async def _listen_again(
         self, first: Transcript, judge: Callable[[str], Awaitable[Completeness]]
@@ -233,7 +237,7 @@ class Listener:
         self._endpoint.close()
         if words.text:
             self._last_words = words if words.completeness == "harmless" else _Words()
-        self._frames, self._words, self._next_partial_ms = [], None, PARTIAL_EVERY_MS
+        self._frames, self._words, self._next_partial_ms = [], None, FIRST_PARTIAL_MS
         quiet_since, is_quick = self._loop.time() - quiet_ms / 1000, words.completeness == "harmless"
         self._emit(TurnEnded(words.text, words.failure, timings, quiet_since, words.sounds, is_quick))
 

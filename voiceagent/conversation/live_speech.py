@@ -70,7 +70,7 @@ class LiveSpeech:
         *,
         hears_itself: bool,
         works_ahead: Callable[[], bool],
-        on_partial: Callable[[str], None],
+        on_partial: Callable[[str], bool],
         on_wake: Callable[[], None],
         set_asleep: Callable[[bool], None],
     ) -> None:

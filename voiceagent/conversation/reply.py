@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 CHUNKS_AHEAD = 2
 CLOSING_PAUSE_S = 0.3  # the voice ends each sentence with about this much silence
+LEAD_S = 0.5  # enough to make the next phrase ready
 APOLOGY_DEADLINE_S = 10  # its own, because the deadline for speech may be the one that was missed
 
 
@@ -150,10 +151,14 @@ class Reply:
             async for piece in pieces:
                 if self._first_text_at is None:
                     self._first_text_at = clock()
-                for chunk in chunker.feed(piece):
+                for chunk in chunker.feed(piece, running_dry=self._is_running_dry):
                     await self._speak(chunk)
         for chunk in chunker.flush():
             await self._speak(chunk)
+
+    @property
+    def _is_running_dry(self) -> bool:
+        return bool(self._output) and self.heard and self._chunks.empty() and self._playback.left_s < LEAD_S
 
     def _foresee(self, text: str) -> None:
         chunker = Chunker(self._language)

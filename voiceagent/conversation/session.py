@@ -121,7 +121,7 @@ class Session:
                     wake,
                     hears_itself=hears_itself,
                     works_ahead=lambda: not self.pace.saves("drafts"),
-                    on_partial=partial(self._show, final=False),
+                    on_partial=self._follow,
                     on_wake=lambda: self._events.publish(Woke()),
                     set_asleep=self._set_asleep,
                 )
@@ -203,6 +203,8 @@ class Session:
         if (current := self._current) and current.reply.took_effect:
             self._turns.step(turns.TookEffect(current.id, current.reply.heard))
         match event:
+            case turns.SpeechStarted():
+                self._responder.read_ahead("")
             case turns.SpeechPaused(text):
                 self._show(text, final=False)
             case turns.Stopped():
@@ -305,6 +307,10 @@ class Session:
     def _hand_back(self, request: turns.Request, turn: Turn) -> None:
         if (answer := self._answers.get(request)) and not answer.done():
             answer.set_result(turn)
+
+    def _follow(self, text: str) -> bool:
+        self._show(text, final=False)
+        return self._responder.read_ahead(text)
 
     def _show(self, text: str, *, final: bool) -> None:
         if text:

@@ -16,6 +16,7 @@ from voiceagent.history import Conversation
 from voiceagent.home.connect import open_home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.llm.types import NoModel
 from voiceagent.llm.written import END_OF_THOUGHT
 from voiceagent.respond.llm_calls import LlmCalls
 from voiceagent.respond.llm_loop import NoAnswer, ask_llm, prompt_for
@@ -107,7 +108,7 @@ async def check_llm(config: Config) -> str:
     for label, endpoint, key_name in endpoints:
         try:
             if endpoint.server == "embedded":
-                findings.append(label + await _check_built_in(endpoint))
+                findings.append(label + await _check_built_in(endpoint, config.language))
             else:
                 findings.append(label + await _check_server(endpoint, key_name, config.language))
         except UserError as error:
@@ -118,15 +119,20 @@ async def check_llm(config: Config) -> str:
     return " ".join(findings)
 
 
-async def _check_built_in(endpoint: LlmEndpoint) -> str:
-    if not (endpoint.model or "").lower().endswith(".gguf"):
-        usual = models.FALLBACK_LLM if models.is_cached(models.FALLBACK_LLM) else models.DEFAULT_LLM
-        _require_cached(endpoint.model or usual)
+async def _check_built_in(endpoint: LlmEndpoint, language: str) -> str:
     try:
-        async with Llm(endpoint) as llm, asyncio.timeout(LLM_WITHIN_S):
-            async with aclosing(llm.stream([{"role": "user", "content": "Say hello."}], [])) as answer:
+        async with Llm(endpoint, language=language) as llm, asyncio.timeout(LLM_WITHIN_S):
+            assert llm.built_in
+            found, why = await llm.built_in.candidates()
+            if not (endpoint.model or "").lower().endswith(".gguf"):
+                _require_cached(found[0].name)
+            engine = await llm.built_in.start()
+            greeting = await engine.prompt([{"role": "user", "content": NEEDS_NO_TOOL}])
+            async with aclosing(engine.write(greeting, 1)) as answer:
                 await anext(answer, None)
-            return f"{llm.description} answers."
+            return f"{llm.description} answers. {why}".strip()
+    except NoModel as error:
+        return str(error)
     except LlmUnavailable as error:
         raise UserError(str(error)) from None
     except TimeoutError:
@@ -158,7 +164,7 @@ async def _rehearse(llm: Llm, turn: Turn, language: str) -> str:
     async with open_home(demo) as home, AsyncExitStack() as stack:
         # The app is never started, and is there for its list of tools. So its store needs no database.
         app = App(demo, home, Store(Path(), database=None), None, stack)
-        prompt = await prompt_for(llm, app.language, app._executor.tools, home)
+        prompt = await prompt_for(llm, app.language, app.tools, home)
         # All are offered, but those that would need the store or the network are unknown here, and writes are denied.
         executor = Executor([*QUESTION_TOOLS, *CONTROL_TOOLS], home, app.journal)
         stack.push_async_callback(executor.close)

@@ -27,11 +27,10 @@ _DONE: dict[str, Any] = {"choices": [{"finish_reason": "done"}]}
 
 
 class ChatClient:
-    def __init__(self, url: str, key: str | None, key_name: str | None, on_usage: Callable[[Usage], None]) -> None:
-        """`key_name` is the environment variable that the key comes from; the built-in server has none."""
+    def __init__(self, url: str, key: str | None, key_name: str, on_usage: Callable[[Usage], None]) -> None:
+        """`key_name` is the environment variable that the key comes from."""
         self._key = key
         self._key_name = key_name
-        self._embedded = key_name is None
         self._on_usage = on_usage
         # What this server takes, as far as its answers have shown.
         self._limit_field = "max_tokens"
@@ -58,7 +57,7 @@ class ChatClient:
             raise LlmUnavailable(
                 f"The LLM's URL or proxy is not usable ({error}). Use a URL such as http://localhost:11434/v1."
             ) from None
-        self._name = "The built-in LLM" if self._embedded else f"The LLM server at {address.netloc.decode()}"
+        self._name = f"The LLM server at {address.netloc.decode()}"
         # DeepSeek thinks unless told not to, and nobody wants to stand waiting for that.
         self._defaults = {"thinking": {"type": "disabled"}} if address.host == "api.deepseek.com" else {}
         # These import more on first use.
@@ -125,7 +124,7 @@ class ChatClient:
     def _rest_of(self, answer: Answer) -> list[Delta]:
         rest = answer.rest()
         if answer.finish_reason is None:
-            raise LlmUnavailable(f"{self._name} broke off its answer. {self._fix('Check its URL and its log.')}")
+            raise LlmUnavailable(f"{self._name} broke off its answer. Check its URL and its log.")
         if answer.finish_reason == "length":
             # Running only the calls that fitted would do half of what was asked.
             if any(isinstance(delta, RequestedCall) for delta in rest):
@@ -170,9 +169,6 @@ class ChatClient:
         # Half of a surrogate pair, which JSON from a device or a tool can hold, cannot be sent.
         return message | {"content": mask(message["content"]).encode(errors="replace").decode()}
 
-    def _fix(self, for_a_server: str) -> str:
-        return "Ask again; if it keeps failing, choose a smaller model." if self._embedded else for_a_server
-
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:
         try:
@@ -197,7 +193,7 @@ class ChatClient:
             problem, fix = "does not answer as OpenAI's API does", "Check the URL, which often ends in /v1."
         else:
             return
-        raise LlmUnavailable(f"{self._name} {problem}. {self._fix(fix)}") from None
+        raise LlmUnavailable(f"{self._name} {problem}. {fix}") from None
 
     def _quote(self, error: openai.APIError) -> str:
         said = str(error.body.get("message", error.message) if isinstance(error.body, dict) else error.message)

@@ -1,16 +1,26 @@
 """What passes between the LLM and its callers. Cheap to import."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from voiceagent.errors import UserError
 
 Message = dict[str, Any]  # in OpenAI's chat format
 ToolSchema = dict[str, Any]  # {"type": "function", "function": {...}}
+ToolFormat = Literal["smollm", "hermes"]
+Tokens = list[int]
 
 
 class LlmUnavailable(UserError):
     """The LLM could not be started or reached, or it broke off."""
+
+
+class NotReady(LlmUnavailable):
+    """The built-in LLM is still being fetched or loaded."""
+
+
+class NoModel(LlmUnavailable):
+    """No built-in model suits this machine."""
 
 
 class OutOfTokens(LlmUnavailable):

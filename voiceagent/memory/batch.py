@@ -66,7 +66,7 @@ async def compress(library: Library) -> None:
 async def read_by_llm(library: Library, llm: Llm | None) -> None:
     """With no capable model the patterns have the last word. If one fails, its episodes wait for the next batch."""
     try:
-        if llm and not await llm.can_use_tools():
+        if llm and not llm.has_tools:
             llm = None
         while waiting := await library.memories.at_stage(Stage.READ, AT_ONCE):
             episodes = _first_conversation(waiting) if llm else waiting

@@ -1,12 +1,10 @@
 """The models: which there are, and getting them into the cache. Importing this loads nothing heavy."""
 
-from voiceagent.models.cache import cache_folder, fetch, is_cached, put_in_place
-from voiceagent.models.catalogue import DEFAULT_LLM, FALLBACK_LLM, Model, ModelUnavailable, describe, manifest
+from voiceagent.models.cache import cache_folder, fetch, is_cached, is_present, put_in_place
+from voiceagent.models.catalogue import Model, ModelUnavailable, describe, manifest
 from voiceagent.models.checksums import checksum, is_undamaged
 
 __all__ = [
-    "DEFAULT_LLM",
-    "FALLBACK_LLM",
     "Model",
     "ModelUnavailable",
     "cache_folder",
@@ -14,6 +12,7 @@ __all__ = [
     "describe",
     "fetch",
     "is_cached",
+    "is_present",
     "is_undamaged",
     "manifest",
     "put_in_place",

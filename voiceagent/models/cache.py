@@ -30,6 +30,11 @@ def is_cached(name: str) -> bool:
         return False
 
 
+def is_present(name: str) -> bool:
+    """Whole or not. Unlike `is_cached`, this does not read the model."""
+    return _is_present(describe(name))
+
+
 def fetch(name: str) -> Path:
     """The file or folder to load. Blocks while a model that is missing or damaged is downloaded and converted."""
     model = describe(name)
@@ -125,4 +130,4 @@ def _convert(model: Model, originals: Path, target: Path) -> None:
     else:
         from voiceagent.models.convert_smollm import convert_smollm
 
-        convert_smollm(originals, target / model.load)
+        convert_smollm(originals, target / model.load, model.quantise)

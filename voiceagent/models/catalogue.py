@@ -10,9 +10,6 @@ from typing import Literal
 from voiceagent.errors import UserError
 from voiceagent.files import bundled
 
-DEFAULT_LLM = "qwen3-1.7b"
-FALLBACK_LLM = "smollm2-135m"
-
 _VOICE = re.compile(
     r"(?P<locale>(?P<family>[a-z]{2,3})_[A-Z]{2})-(?P<speaker>\w{1,60})-(?P<quality>x_low|low|medium|high)"
 )
@@ -36,8 +33,10 @@ class Model:
     size: int = 0  # 0: not known
     licence: str = "see its model card"
     convert: Literal["whisper", "smollm", "bert"] | None = None
+    quantise: str = "Q8_0"
     load: str = ""
-    tools: bool = False
+    tools: Literal["smollm", "hermes"] | None = None
+    sampling: dict[str, float] = field(default_factory=dict)
 
 
 @cache

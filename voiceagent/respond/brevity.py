@@ -1,4 +1,4 @@
-"""Keeps a tiny model's answer short, and stops it at the end of a sentence when it rambles or loops."""
+"""Keeps a small model's answer short, and stops it at the end of a sentence when it rambles or loops."""
 
 import re
 

@@ -28,8 +28,10 @@ class ClaimFilter:
     """After talk, text streams on unless its sentence starts like a claim. After anything else it is held to the end.
     After a request to control the home, only a question or a refusal passes: no list of wordings could be complete."""
 
-    def __init__(self, asked: Asked, language: Language) -> None:
+    def __init__(self, asked: Asked, language: Language, *, is_wary: bool = True) -> None:
+        """Unless it `is_wary`, only a sentence that speaks of "I" is held. That is for a plain question of fact."""
         self.caught = False
+        self._suspect = "suspect" if is_wary else "first_person"
         self._asked = asked
         self._spaced = bool(language.say("general.space"))
         self._text = ""  # from the start of the current sentence
@@ -52,7 +54,7 @@ class ClaimFilter:
         while (sentence := _SENTENCE.match(self._text)) and not self.caught:
             passed += self._judge(sentence[0])
             self._text = self._text[sentence.end() :]
-        if not (self.caught or _found("suspect", self._text) or "<" in self._text):
+        if not (self.caught or _found(self._suspect, self._text) or "<" in self._text):
             # The last word may still be growing.
             safe = max(self._released, self._text.rfind(" ") + 1 if self._spaced else len(self._text) - 2)
             passed, self._released = passed + self._text[self._released : safe], safe

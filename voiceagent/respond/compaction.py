@@ -27,7 +27,7 @@ def compact(llm: Llm, prompt: Prompt, conversation: Conversation) -> None:
     sizes = [count_tokens(m) if (m := prompt.exchange_messages(e)) else 0 for e in conversation.exchanges]
     left, budget = sum(sizes), prompt.history_tokens - count_tokens(conversation.summary)
     over = left > budget
-    if not over and (prompt.tiny or left <= budget * SUMMARISE_AT):
+    if not over and left <= budget * SUMMARISE_AT:
         return
     oldest: list[Exchange] = []
     for exchange, size in zip(conversation.exchanges, sizes, strict=True):
@@ -35,9 +35,7 @@ def compact(llm: Llm, prompt: Prompt, conversation: Conversation) -> None:
             break
         oldest.append(exchange)
         left -= size
-    if prompt.tiny:
-        conversation.fold(oldest, conversation.summary)
-    elif over:  # the turns came too fast for a summary
+    if over:  # the turns came too fast for a summary
         conversation.fold(oldest, _excerpts(prompt, conversation.summary, oldest))
         llm.when_idle(lambda: _refill_cache(llm, prompt, conversation))
     elif oldest:
@@ -46,7 +44,7 @@ def compact(llm: Llm, prompt: Prompt, conversation: Conversation) -> None:
 
 async def fill_cache(llm: Llm, prompt: Prompt, conversation: Conversation) -> None:
     """Have the server read all that the next prompt will start with."""
-    messages = prompt.render(conversation, Current(prompt.language.lookup("llm.tiny.examples")[0][0]))
+    messages = prompt.render(conversation, Current(prompt.language.say("llm.prompt.warm_up")))
     async with asyncio.timeout(TIMEOUT_S):
         await llm.read_ahead(messages, prompt.tools)
 

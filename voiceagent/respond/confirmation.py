@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -35,7 +36,7 @@ class Confirmation:
 
     @property
     def needs_pin(self) -> bool:
-        return bool(self._pin and self.pending)
+        return bool(self._pin_for(self.pending))
 
     def redact(self, text: str) -> str:
         if self._pin is None:
@@ -53,24 +54,25 @@ class Confirmation:
         """The reply to what has been run, ending in a question if anything needs a yes."""
         said = [word_reply(records, self._caller)]
         if pending := _pending_once(records):
-            if refusal := await self._why_not_to_ask():
+            if self._pin_for(pending) and (refusal := await self._why_not_to_ask()):
                 turn.calls = [replace(r, status="denied") if r.status == "pending" else r for r in turn.calls]
                 said.append(self._say(refusal))
             else:
                 turn.awaiting = "confirmation"
-                key = "tools.confirm_with_pin" if self._pin else "tools.confirm"
+                key = "tools.confirm_with_pin" if self._pin_for(pending) else "tools.confirm"
                 said.append(self._say(key, what=word_request(pending, self._caller)))
         return self._say("general.space").join(filter(None, said))
 
     async def settle(self, text: str, answer: Literal["yes", "no"] | None, turn: Turn) -> str | None:
         """The reply, if `text` answers a pending question."""
         pending = self.pending
-        digits = self._pin.digits(text) if self._pin else ""
+        pin = self._pin_for(pending)
+        digits = pin.digits(text) if pin else ""
         if not pending or not (answer or digits):
             return None
         turn.route, turn.reason = "command", "an answer to the question before"
         verdict: str | None = answer
-        if (pin := self._pin) and answer != "no":
+        if pin and answer != "no":
             try:
                 # Behind the gate, so that a draft of half a PIN is no wrong try.
                 verdict = await turn.write(lambda: pin.check(digits)) if len(digits) >= MIN_DIGITS else "missing"
@@ -86,6 +88,9 @@ class Confirmation:
             return self._say(f"tools.pin_{verdict}")
         turn.calls += [CallRecord(record.call, "denied", "the user did not confirm") for record in pending]
         return self._say("tools.declined" if verdict == "no" else f"tools.{verdict}")
+
+    def _pin_for(self, pending: Sequence[CallRecord]) -> Pin | None:
+        return None if all(record.is_harmless for record in pending) else self._pin
 
     async def _why_not_to_ask(self) -> str:
         try:

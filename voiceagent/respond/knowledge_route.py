@@ -86,12 +86,12 @@ class KnowledgeRoute:
     async def _nothing(self, why: str, text: str, understood: Understanding, mood: Mood) -> Found:
         # A small model would make up an answer about this household.
         is_ours = understood.fit == Fit.NONE and mood.question and self._matches("ours", text)
-        is_final = is_ours and not (self._llm and await self._llm.is_capable())
+        is_final = is_ours and not (self._llm and self._llm.reads_notes)
         return Found(self._language.say(f"knowledge.{why}"), is_last_resort=not is_final)
 
     async def answer(self, turn: Turn, found: Found) -> AsyncGenerator[str, None]:
         turn.route, turn.reason = "knowledge", f"{turn.reason}; looked up in the documents"
-        if not (found.hits and self._llm and await self._llm.is_capable()):
+        if not (found.hits and self._llm and self._llm.reads_notes):
             self._cite(turn, found.hits[:1])
             yield found.say
             return

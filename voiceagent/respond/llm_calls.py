@@ -27,6 +27,7 @@ class LlmCalls:
         """`asked` is what the fast route made out of the user's own words."""
         self.exposure = Exposure(caller.home, executor.tools)
         self.last_step: list[CallRecord] = []  # as far as the executor ran it
+        self.has_read = False  # whether any call has brought the model data
         self._executor = executor
         self._caller = caller
         self._turn = turn
@@ -38,6 +39,7 @@ class LlmCalls:
         # A model that repeats itself must not raise the heating twice.
         distinct = [requested[at] for at, call in enumerate(parsed) if call is None or call not in parsed[:at]]
         records = await self._records(distinct, offer)
+        self.has_read |= any(record.status == "ok" for record in records)
         return Step(records, said, distinct[0].reasoning, [request.extra_content for request in distinct])
 
     async def _records(self, requested: Sequence[RequestedCall], offer: Offer) -> list[CallRecord]:

@@ -1,4 +1,4 @@
-"""Asks the LLM, has the tools that it calls run, and streams its answer."""
+"""Asks an LLM server, has the tools that it calls run, and streams its answer."""
 
 import logging
 from collections.abc import AsyncGenerator, Mapping
@@ -8,8 +8,7 @@ from voiceagent.history import Conversation
 from voiceagent.home.home import Home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm
-from voiceagent.llm.types import Delta, LlmUnavailable, RequestedCall
-from voiceagent.respond.brevity import Brevity
+from voiceagent.llm.types import LlmUnavailable, RequestedCall
 from voiceagent.respond.compaction import fill_cache
 from voiceagent.respond.llm_calls import LlmCalls
 from voiceagent.respond.lookups import LOOKUPS
@@ -28,9 +27,9 @@ class NoAnswer(Exception):
 
 
 async def prompt_for(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home) -> Prompt:
-    await llm.start()  # outside any stage: a first download takes far longer than a turn may
-    offer = Offer(tools, home, LOOKUPS, int(llm.prompt_tokens * TOOLS_SHARE)) if await llm.can_use_tools() else None
-    return Prompt(language, offer, llm.is_tiny, llm.prompt_tokens, llm.history_tokens, llm.persona)
+    await llm.start()
+    offer = Offer(tools, home, LOOKUPS, int(llm.prompt_tokens * TOOLS_SHARE)) if llm.has_tools else None
+    return Prompt(language, offer, llm.prompt_tokens, llm.history_tokens, llm.persona)
 
 
 async def ask_llm(
@@ -50,8 +49,7 @@ async def ask_llm(
             raise NoAnswer(say("llm.gave_up" if steps else "llm.too_long")) from None
         said, requested = "", []
         stream = llm.stream(messages, prompt.tools)
-        deltas = without_mood_tags(stream, turn)
-        async with aclosing(stream), aclosing(deltas), aclosing(_briefly(deltas) if llm.is_tiny else deltas) as answer:
+        async with aclosing(stream), aclosing(without_mood_tags(stream, turn)) as answer:
             async with turn.stage("first_token"):
                 delta = await anext(answer, None)
             while delta is not None:
@@ -75,27 +73,10 @@ async def ask_llm(
 
 
 async def warm(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home) -> None:
-    """Start the LLM and have it read the fixed start of the prompt, so that the first turn is as quick as the rest."""
-    for endpoint in llm.endpoints:
-        try:
-            return await fill_cache(endpoint, await prompt_for(endpoint, language, tools, home), Conversation())
-        except PromptTooLong:
-            error = LlmUnavailable(f"The prompt does not fit {endpoint.description}. Raise llm.context_tokens.")
-        except TimeoutError:
-            error = LlmUnavailable(f"{endpoint.description} gave no answer in time. Try a smaller model.")
-        except LlmUnavailable as unavailable:
-            error = unavailable
-        endpoint.note_failure()
-        if endpoint is llm and len(llm.endpoints) > 1:
-            log.warning("%s The fallback takes over.", error)
-    raise error
-
-
-async def _briefly(deltas: AsyncGenerator[Delta, None]) -> AsyncGenerator[Delta, None]:
-    brevity = Brevity()
-    async for delta in deltas:
-        if isinstance(delta, str):
-            yield brevity.feed(delta)
-        if brevity.done:
-            return
-    yield brevity.flush()
+    """Have the server read the fixed start of the prompt, so that the first turn is as quick as the rest."""
+    try:
+        await fill_cache(llm, await prompt_for(llm, language, tools, home), Conversation())
+    except PromptTooLong:
+        raise LlmUnavailable(f"The prompt does not fit {llm.description}. Raise llm.context_tokens.") from None
+    except TimeoutError:
+        raise LlmUnavailable(f"{llm.description} gave no answer in time. Try a smaller model.") from None

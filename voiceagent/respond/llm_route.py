@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from voiceagent.history import Conversation, History
 from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.llm.types import NoModel, NotReady
 from voiceagent.respond.artifacts import artifacts_of, index_of
+from voiceagent.respond.built_in.route import BuiltInRoute
 from voiceagent.respond.claims import Asked, ClaimFilter
 from voiceagent.respond.compaction import compact
 from voiceagent.respond.confirmation import Confirmation
@@ -17,10 +19,13 @@ from voiceagent.respond.llm_loop import NoAnswer, ask_llm, prompt_for
 from voiceagent.respond.offer import schema_of
 from voiceagent.respond.prompt import Current, Note, Prompt
 from voiceagent.respond.prompt_text import as_json
-from voiceagent.respond.situation import describe_situation
+from voiceagent.respond.relevance import terms
+from voiceagent.respond.situation import describe_situation, devices_in, matching_devices
+from voiceagent.respond.subjects import Gist, Subjects
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import CallRecord, DeadlineMissed, ToolCall, Turn
+from voiceagent.turn import DeadlineMissed, ToolCall, Turn
+from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.mood import Mood
 
 log = logging.getLogger(__name__)
@@ -36,7 +41,7 @@ class LlmRoute:
         executor: Executor,
         history: History,
         confirmation: Confirmation,
-        profile: Callable[[], Awaitable[str]] | None = None,
+        profile: Callable[[], Awaitable[str]],
     ) -> None:
         """`profile` gives what is known of the household. It is asked once a conversation, and must change nothing."""
         self._llm = llm
@@ -45,83 +50,137 @@ class LlmRoute:
         self._history = history
         self._confirmation = confirmation
         self._profile = profile
+        self._subjects = Subjects(caller)
+        self._built_in = {
+            one: BuiltInRoute(one, caller, executor, history, confirmation, profile)
+            for one in llm.endpoints
+            if one.built_in
+        }
 
     @property
     def asked_last(self) -> bool:
         """Whether the last reply was the model's, and ended in a question."""
         return any(last.route == "llm" and last.reply.rstrip().endswith(("?", "？")) for last in [*self._history][-1:])
 
+    @property
+    def reads_notes(self) -> bool:
+        return self._llm.is_server
+
+    @property
+    def has_a_model(self) -> bool:
+        return any(not (llm.built_in and llm.built_in.is_ruled_out) for llm in self._llm.endpoints)
+
     def make_way(self) -> None:
         self._llm.make_way()
+        for route in self._built_in.values():
+            route.stop_reading()
 
-    async def takes(self, mood: Mood) -> bool:
-        for llm in self._llm.endpoints:
-            if await _takes(llm, mood):
-                return True
-        return False
+    def read_ahead(self, words: str, mood: Mood) -> bool:
+        """Words that are still being spoken never go to a server."""
+        self._llm.make_way()
+        route = self._built_in.get(self._llm.endpoints[0])
+        return route is not None and (mood.talk or not words) and route.read_ahead(words)
 
-    async def is_capable(self) -> bool:
-        return await _is_capable(self._llm)
+    async def gist(self, text: str, mood: Mood, *, is_personal: bool) -> Gist:
+        return await self._subjects.gist(text, mood, next(reversed([*self._history]), None), is_personal=is_personal)
 
     async def answer(
-        self, turn: Turn, mood: Mood, *, asked: Sequence[ToolCall] = (), notes: Sequence[Note] = (), found: str = ""
+        self,
+        turn: Turn,
+        mood: Mood,
+        gist: Gist | None = None,
+        *,
+        understood: Understanding | None = None,
+        notes: Sequence[Note] = (),
+        found: str = "",
     ) -> AsyncGenerator[str, None]:
-        """`asked` is what the fast route understood of the words. `notes` are passages and memories.
+        """Yields nothing if no model takes the words. `understood` is what the fast route made of them.
 
-        `found` is an answer from those that is said if the model fails. With it, the turn keeps its route.
+        `notes` are passages and memories. `found` is an answer from those that is said if no model gives one. With it,
+        the turn keeps its route.
         """
         language, conversation = self._caller.language, self._history.conversation
-        space = language.say("general.space")
+        space, asked = language.say("general.space"), understood.calls if understood else ()
         calls = LlmCalls(self._executor, replace(self._caller, read_only=mood.question), turn, conversation, asked)
-        turn.route, said = turn.route if found else "llm", ""
+        said, route, has_data = "", turn.route, await self._has_data(gist, notes, conversation)
+        rules_know = understood is not None and understood.fit != Fit.NONE and not understood.is_small_talk
+        # A model without tools only ever gets talk: given a request, it would say that it had done it.
+        is_talk = mood.talk and not (mood.about_home or rules_know)
         claims = ClaimFilter(_asked(mood), language)
-        failure: Exception | None = LlmUnavailable()
+        failure: Exception | None = None
         for llm in self._llm.endpoints:
-            if said.strip() or not await _takes(llm, mood):  # what has been heard cannot be begun again
-                continue
-            if found and not await _is_capable(llm):
-                continue
-            claims, failure = ClaimFilter(_asked(mood), language), None
+            if said.strip():  # what has been heard cannot be begun again
+                break
             try:
+                if llm.built_in and gist:
+                    async with aclosing(self._built_in[llm].answer(turn, mood, gist, rules_know=rules_know)) as pieces:
+                        async for piece in pieces:
+                            said += piece
+                            yield piece
+                    if said:
+                        return
+                    continue
+                if not (llm.has_tools or (llm.is_server and is_talk and has_data)):
+                    continue
+                turn.route = route if found else "llm"
+                claims, failure = ClaimFilter(_asked(mood), language), None
                 async with aclosing(self._ask(llm, turn, mood, conversation, calls, notes)) as pieces:
                     async for piece in pieces:
                         if any(record.wrote for record in turn.calls):
                             claims.distrust()
-                        if passed := claims.feed(piece):
+                        if (has_data or calls.has_read) and (passed := claims.feed(piece)):
                             said += passed
                             yield passed
-            except NoAnswer as error:
+            except NoModel:
+                continue
+            except (NoAnswer, NotReady) as error:
                 failure = error
             except (LlmUnavailable, DeadlineMissed) as error:
                 log.warning("%s", error if isinstance(error, LlmUnavailable) else f"{llm.description} is too slow.")
                 llm.note_failure()
                 failure = error
                 continue
-            break
+            if not isinstance(failure, NotReady):
+                break
+        if failure and not found:
+            turn.route = "llm"
         writes = [record for record in turn.calls if record.wrote]
         if any(record.error != "bad_input" for record in writes):
             # A write ends the loop. Bad calls beside it are told; those that the model went on to correct are not.
             yield space + await self._confirmation.word(calls.last_step, turn)
-        elif found and (failure or writes or claims.caught) and not said.strip():
+            return
+        rest = "" if failure else claims.flush()
+        if found and not (said if writes or claims.caught else said + rest).strip():
             yield found
         elif isinstance(failure, DeadlineMissed):
             raise failure
+        elif isinstance(failure, NotReady):
+            yield language.say("built_in.not_ready")
         elif isinstance(failure, LlmUnavailable):
             yield space + language.say("dialogue.llm_unavailable")
         elif writes and not mood.question:
             yield space + await self._confirmation.word(writes, turn)
         elif failure and not writes:
             yield space + str(failure)
-        else:
-            rest = "" if failure else claims.flush()
-            if claims.caught or (writes and not (said + rest).strip()):
-                yield space + space.join([*await self._readings(turn), language.say("dialogue.did_nothing")])
-            else:
-                yield rest
+        elif claims.caught or (writes and not (said + rest).strip()):
+            yield space + space.join([*await self._readings(turn), language.say("dialogue.did_nothing")])
+        elif rest:
+            yield rest
+
+    async def _has_data(self, gist: Gist | None, notes: Sequence[Note], conversation: Conversation) -> bool:
+        """False for a question about this home or household whose answer cannot be in the prompt."""
+        if gist is None or not gist.asks_about_us or notes or gist.follows:
+            return True
+        if conversation.profile is None:
+            conversation.profile = await self._profile()
+        earlier = (f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges)
+        if terms(gist.words) & terms(" ".join([conversation.profile, conversation.summary, *earlier])):
+            return True
+        return self._llm.has_tools and gist.subject == "state" and bool(matching_devices(self._caller, gist.words))
 
     async def _readings(self, turn: Turn) -> list[str]:
         """In place of the model's words: the true state of what it tried to change, or else what it read."""
-        ids, records = _devices_in([record for record in turn.calls if record.wrote]), turn.calls
+        ids, records = devices_in([record for record in turn.calls if record.wrote]), turn.calls
         if known := [device for device in ids if device in self._caller.home.devices]:
             records = await self._executor.run([ToolCall("get_state", {"devices": known})], self._caller, turn)
         return list(dict.fromkeys(record.say for record in records if record.status == "ok" and record.say))
@@ -129,21 +188,19 @@ class LlmRoute:
     async def _ask(
         self, llm: Llm, turn: Turn, mood: Mood, conversation: Conversation, calls: LlmCalls, notes: Sequence[Note]
     ) -> AsyncGenerator[str, None]:
-        if await llm.can_use_tools():
+        if llm.has_tools:
             with turn.waiting_for_tools():
                 await self._executor.find_tools()
         prompt = await prompt_for(llm, self._caller.language, self._executor.tools, self._caller.home)
-        if conversation.profile is None and self._profile and not prompt.tiny:
+        if conversation.profile is None:
             conversation.profile = await self._profile()
         calls.exposure.found |= bool(notes)
-        if not prompt.tiny:
-            calls.exposure.read_conversation(conversation)
+        calls.exposure.read_conversation(conversation)
         current = replace(self._current(turn.transcript, mood, prompt, conversation, calls.exposure), notes=notes)
 
         def follow() -> None:
             conversation.exposed |= calls.exposure.found
-            # One that has just failed is left in peace, and a tiny stand-in must not cost the usual one its history.
-            if llm is self._llm.endpoints[0] and (llm is self._llm or not prompt.tiny):
+            if llm is self._llm.endpoints[0]:  # one that has just failed is left in peace
                 compact(llm, prompt, conversation)
 
         turn.when_kept(follow)
@@ -157,7 +214,7 @@ class LlmRoute:
         if prompt.offer is None:
             return Current(words)
         latest = [*conversation.exchanges][: -RECENT_EXCHANGES - 1 : -1]
-        recent = _devices_in([record for exchange in latest for record in exchange.calls])
+        recent = devices_in([record for exchange in latest for record in exchange.calls])
         # "Yes" or "the blue one" says nothing without the words that it follows.
         subject = " ".join(
             [words, *(text for last in latest[:1] if self.asked_last for text in (last.user, last.reply))]
@@ -168,28 +225,6 @@ class LlmRoute:
         exposure.read_tools([*prompt.offer.listed, *more_tools])
         described = "\n".join(as_json(schema_of(tool)["function"]) for tool in more_tools)
         return Current(words, situation, index_of(artifacts_of(conversation.results).values()), described)
-
-
-async def _takes(llm: Llm, mood: Mood) -> bool:
-    """A model without tools only ever gets talk: given a request, it would say that it had done it."""
-    try:
-        return (mood.talk and not mood.about_home) or await llm.can_use_tools()
-    except LlmUnavailable as error:
-        log.warning("%s", error)
-        return False
-
-
-async def _is_capable(llm: Llm) -> bool:
-    """Of answering from notes. A tiny model is never shown them."""
-    try:
-        return await llm.can_use_tools() or not llm.is_tiny
-    except LlmUnavailable:
-        return False
-
-
-def _devices_in(records: Sequence[CallRecord]) -> list[str]:
-    named = [record.call.args.get("devices") for record in records]
-    return list(dict.fromkeys(str(device) for devices in named if isinstance(devices, list) for device in devices))
 
 
 def _asked(mood: Mood) -> Asked:

@@ -84,25 +84,25 @@ def schema_of(tool: Tool) -> ToolSchema:
     description = " ".join(str(function.get("description") or "")[:MAX_DESCRIPTION_CHARS].split())
     if tool.outside:
         return {"type": "function", "function": function | {"description": mask(description)}}
-    parameters = _slim(function["parameters"])
+    parameters = slim(function["parameters"])
     return {"type": "function", "function": function | {"description": description, "parameters": parameters}}
 
 
-def _slim(schema: dict[str, Any]) -> dict[str, Any]:
+def slim(schema: dict[str, Any]) -> dict[str, Any]:
     """Without what validation enforces anyway. That is a third of the tokens, and some servers refuse `anyOf`."""
     options = [option for option in schema.get("anyOf", ()) if option != {"type": "null"}]
     if len(options) == 1:
         schema = options[0] | {key: value for key, value in schema.items() if key != "anyOf"}
-    slim = {}
+    kept = {}
     for key, value in schema.items():
         if key in ("properties", "$defs"):
-            slim[key] = {name: _slim(part) for name, part in value.items()}
+            kept[key] = {name: slim(part) for name, part in value.items()}
         elif key == "items":
-            slim[key] = _slim(value)
+            kept[key] = slim(value)
         elif not (
             key in ("title", "minLength", "maxLength", "maxItems")
             or (key == "default" and value in (None, "", {}))
             or (key, value) == ("additionalProperties", False)
         ):
-            slim[key] = value
-    return slim
+            kept[key] = value
+    return kept

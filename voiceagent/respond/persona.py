@@ -1,7 +1,7 @@
 """Who the LLM is told to be, and the tags with which it may name its mood."""
 
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import get_args
 
 from voiceagent.config.console import PersonaConfig
@@ -26,7 +26,7 @@ def describe(persona: PersonaConfig, language: Language) -> str:
     return " ".join(language.say(f"persona.prompt.{key}", value=value) for key, value in parts.items() if value)
 
 
-async def without_mood_tags(deltas: AsyncGenerator[Delta, None], turn: Turn) -> AsyncGenerator[Delta, None]:
+async def without_mood_tags(deltas: AsyncIterator[Delta], turn: Turn) -> AsyncGenerator[Delta, None]:
     """Each tag sets the turn's feeling. Only text after an open bracket is ever held back."""
 
     def take(tag: re.Match[str]) -> str:

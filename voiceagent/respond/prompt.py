@@ -19,7 +19,6 @@ from voiceagent.respond.offer import Offer
 from voiceagent.respond.prompt_text import as_json, as_prose, clip, count_tokens, tagged
 from voiceagent.turn import CallRecord, ToolCall
 
-TINY_HISTORY_TOKENS = 200
 # Of the room for the prompt:
 TOOLS_SHARE = 0.35
 PROFILE_SHARE = 0.08
@@ -64,7 +63,6 @@ class Step:
 class Prompt:
     language: Language
     offer: Offer | None
-    tiny: bool
     max_tokens: int
     max_history_tokens: int
     persona: str = ""
@@ -77,16 +75,15 @@ class Prompt:
     def history_tokens(self) -> int:
         """The budget for the prior conversation."""
         left = int(self._room - self.max_tokens * CURRENT_SHARE)
-        return max(0, min(self.max_history_tokens, TINY_HISTORY_TOKENS if self.tiny else left))
+        return max(0, min(self.max_history_tokens, left))
 
     def render(self, conversation: Conversation, current: Current, steps: Sequence[Step] = ()) -> list[Message]:
         rounds = [message for step in steps for message in self._step_messages(step)]
         room = self._room - count_tokens([current.words, *rounds])
         if room < 0:
             raise PromptTooLong
-        # A tiny model would recite whatever else it is given, instead of answering.
-        question = current.words if self.tiny else self._question(current, room * 3 // 4)
-        background = [] if self.tiny else self._background(conversation)
+        question = self._question(current, room * 3 // 4)
+        background = self._background(conversation)
         room = self._room - count_tokens([question, *rounds])
         background = background if count_tokens(background) <= room else []
         room = min(room - count_tokens(background), self.history_tokens)
@@ -118,13 +115,8 @@ class Prompt:
 
     @cached_property
     def _preamble(self) -> list[Message]:
-        if not self.tiny:
-            parts = ("voice", "tools" if self.offer else "no_tools", "data")
-            return [self._system(*(self.language.say(f"llm.prompt.{part}") for part in parts))]
-        messages = [self._system(self.language.say("llm.tiny.prompt"))]
-        for question, answer in self.language.lookup("llm.tiny.examples"):
-            messages += [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
-        return messages
+        parts = ("voice", "tools" if self.offer else "no_tools", "data")
+        return [self._system(*(self.language.say(f"llm.prompt.{part}") for part in parts))]
 
     def _system(self, *parts: str) -> Message:
         return {"role": "system", "content": " ".join(filter(None, (*parts, self.persona)))}

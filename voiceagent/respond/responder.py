@@ -17,6 +17,7 @@ from voiceagent.respond.knowledge_route import KnowledgeRoute
 from voiceagent.respond.llm_route import LlmRoute
 from voiceagent.respond.memory_route import MemoryRoute
 from voiceagent.respond.pin import Pin
+from voiceagent.respond.subjects import Gist
 from voiceagent.routines.recipes import Recipes
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
@@ -79,6 +80,11 @@ class Responder:
             return None
         return "action" if understood.calls else "words"
 
+    def read_ahead(self, text: str) -> bool:
+        """Words that are still being spoken. Returns whether the built-in LLM makes a start on them."""
+        text = self.redact(text)
+        return self._llm is not None and self._llm.read_ahead(text, self._understander.moods.of(text))
+
     async def respond(self, turn: Turn) -> AsyncGenerator[str, None]:
         heard = turn.transcript.strip()
         if not heard:
@@ -121,21 +127,21 @@ class Responder:
                 async for piece in pieces:
                     yield piece
             return
-        if self._memory.is_unknown(text, understood, mood) and not (self._llm and await self._llm.is_capable()):
-            yield self._memory.say_unknown(turn)
-            return
-        if await self._is_for_the_llm(understood, mood, bool(answer)):
-            assert self._llm
-            turn.reason += "; passed to the LLM"
-            mood = replace(mood, question=mood.question or understood.forbids)
-            notes = await self._memory.notes(turn) if await self._llm.is_capable() else ()
-            async with aclosing(self._llm.answer(turn, mood, asked=understood.calls, notes=notes)) as pieces:
+        is_personal, gist = self._memory.is_unknown(text, understood, mood), None
+        if self._llm and self._is_for_the_llm(understood, bool(answer)):
+            gist, has_spoken = await self._llm.gist(text, mood, is_personal=is_personal), False
+            async with aclosing(self._ask_the_llm(self._llm, turn, understood, mood, gist)) as pieces:
                 async for piece in pieces:
+                    has_spoken = True
                     yield piece
+            if has_spoken:
+                return
+        if is_personal or (gist and gist.subject == "private" and mood.question and understood.fit == Fit.NONE):
+            yield self._memory.say_unknown(turn)
             return
         context = understood.context
         if understood.fit == Fit.NONE:
-            yield self._outage() or (found and found.say) or self._not_understood(text, understood, mood)
+            yield self._outage() or (found and found.say) or self._not_understood(text, understood, mood, gist)
         elif understood.fit == Fit.ABSENT and (outage := self._outage()):
             turn.route = "command"
             yield outage
@@ -147,20 +153,31 @@ class Responder:
         moods = self._understander.moods
         return None if moods.of(text).talk else next((rival for rival in turn.rivals if moods.of(rival).question), None)
 
-    async def _is_for_the_llm(self, understood: Understanding, mood: Mood, is_an_answer: bool) -> bool:
-        if self._llm is None:
-            return False
+    def _is_for_the_llm(self, understood: Understanding, is_an_answer: bool) -> bool:
         if understood.is_small_talk:  # a yes or no may answer the LLM's own question
-            return is_an_answer and self._llm.asked_last and await self._llm.takes(replace(mood, talk=True))
-        passed_on = understood.fit in (Fit.NONE, Fit.ABSENT) or (understood.fit == Fit.GUESS and bool(understood.say))
-        if understood.fit != Fit.NONE:
-            mood = replace(mood, about_home=True)
-        return passed_on and await self._llm.takes(mood)
+            return is_an_answer and self._llm is not None and self._llm.asked_last
+        return understood.fit in (Fit.NONE, Fit.ABSENT) or (understood.fit == Fit.GUESS and bool(understood.say))
 
-    def _not_understood(self, text: str, understood: Understanding, mood: Mood) -> str:
+    async def _ask_the_llm(
+        self, llm: LlmRoute, turn: Turn, understood: Understanding, mood: Mood, gist: Gist
+    ) -> AsyncGenerator[str, None]:
+        turn.reason += f"; passed to the LLM as {gist.subject}"
+        if understood.is_small_talk:
+            mood, gist = replace(mood, talk=True), replace(gist, subject="talk")
+        mood = replace(mood, question=mood.question or understood.forbids)
+        if understood.forbids and gist.subject == "control":
+            gist = replace(gist, subject="remark")
+        notes = await self._memory.notes(turn) if llm.reads_notes else ()
+        async with aclosing(llm.answer(turn, mood, gist, understood=understood, notes=notes)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    def _not_understood(self, text: str, understood: Understanding, mood: Mood, gist: Gist | None) -> str:
         words = text.rstrip(".!?。！？")
-        if mood.talk and not mood.about_home:
+        if mood.talk and not mood.about_home and not (self._llm and self._llm.has_a_model):
             return self._say("dialogue.no_llm")
+        if gist and mood.question and gist.subject in ("state", "live"):
+            return self._say("built_in.no_device" if gist.subject == "state" else "built_in.no_data")
         if len(words) > MAX_QUOTED:
             return self._say("dialogue.not_understood_long")
         if understood.unknown:

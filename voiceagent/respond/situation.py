@@ -1,6 +1,6 @@
 """What a model with tools is told about the present: the time, the room, and the devices that may matter."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from voiceagent.home.device import Device
@@ -9,6 +9,7 @@ from voiceagent.respond.exposure import is_plain
 from voiceagent.respond.prompt_text import as_json
 from voiceagent.respond.relevance import scores, terms
 from voiceagent.tools.tool import Caller
+from voiceagent.turn import CallRecord
 
 DEVICES_FOR_A_REQUEST = 25
 DEVICES_FOR_TALK = 12
@@ -45,6 +46,11 @@ def matching_devices(caller: Caller, text: str) -> list[Device]:
     }
     score = scores(wanted, labels)
     return sorted(map(home.devices.__getitem__, score), key=lambda d: (-score[d.id], d.area != caller.area))
+
+
+def devices_in(records: Sequence[CallRecord]) -> list[str]:
+    named = [record.call.args.get("devices") for record in records]
+    return list(dict.fromkeys(str(device) for devices in named if isinstance(devices, list) for device in devices))
 
 
 def describe_device(device: Device) -> str:

@@ -1,0 +1,118 @@
+"""Gives words to the part of the built-in LLM's work that their subject calls for, or to none."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import aclosing, suppress
+from typing import TYPE_CHECKING
+
+from voiceagent.history import Conversation, History
+from voiceagent.home.home import Home
+from voiceagent.language import Language
+from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.respond.built_in.talk import Talk
+from voiceagent.respond.built_in.tool_use import ToolUse, menus, own_groups, result_preamble
+from voiceagent.respond.claims import ClaimFilter
+from voiceagent.respond.confirmation import Confirmation
+from voiceagent.respond.llm_loop import NoAnswer
+from voiceagent.respond.persona import without_mood_tags
+from voiceagent.respond.subjects import Gist
+from voiceagent.tools.executor import Executor
+from voiceagent.tools.tool import Caller, Tool
+from voiceagent.turn import Turn
+from voiceagent.understand.mood import Mood
+
+if TYPE_CHECKING:
+    from voiceagent.llm.engine import Engine
+
+
+class BuiltInRoute:
+    def __init__(
+        self,
+        llm: Llm,
+        caller: Caller,
+        executor: Executor,
+        history: History,
+        confirmation: Confirmation,
+        profile: Callable[[], Awaitable[str]],
+    ) -> None:
+        assert llm.built_in
+        self._built_in = llm.built_in
+        self._language = caller.language
+        self._history = history
+        self._profile = profile
+        self._talk = Talk(llm, caller.language)
+        self._tools = ToolUse(llm.built_in, caller, executor, history, confirmation)
+        self._reading: asyncio.Task[None] | None = None
+
+    def read_ahead(self, words: str = "") -> bool:
+        """Begin on the next prompt, with the words that have been heard so far. False if it is not ready to."""
+
+        async def read(engine: Engine) -> None:
+            with suppress(LlmUnavailable):  # the turn will meet the same fault, and own up to it
+                await self._talk.read_ahead(engine, await self._conversation(), words)
+
+        self.stop_reading()
+        self._reading = asyncio.create_task(read(engine)) if (engine := self._built_in.engine) else None
+        return engine is not None
+
+    def stop_reading(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+
+    async def answer(self, turn: Turn, mood: Mood, gist: Gist, *, rules_know: bool) -> AsyncGenerator[str, None]:
+        """Yields nothing if it has nothing to offer. If the `rules_know` what is meant in the home, that stands."""
+        turn.when_kept(self.read_ahead)
+        reply = await self._tools.use_own_tool(turn, gist, only_reads=mood.question)
+        if not (reply or rules_know) and gist.subject == "state":
+            reply = await self._tools.read_devices(turn, gist)
+        elif not reply and gist.subject == "control":
+            reply = await self._tools.change_devices(turn, gist, only_if_named=rules_know)
+        if reply:
+            yield reply
+        elif gist.subject == "talk" and (mood.talk or not rules_know):
+            async with aclosing(self._chat(turn, mood)) as pieces:
+                async for piece in pieces:
+                    yield piece
+
+    async def _chat(self, turn: Turn, mood: Mood) -> AsyncGenerator[str, None]:
+        engine, conversation = await self._built_in.ready(), await self._conversation()
+        turn.route, said = "llm", ""
+        claims = ClaimFilter("talk", self._language, is_wary=mood.about_home or not mood.question)
+        written = self._talk.answer(engine, conversation, turn.transcript, asks=mood.question)
+        async with aclosing(written), aclosing(without_mood_tags(written, turn)) as pieces:
+            async with turn.stage("first_token"):
+                piece = await anext(pieces, None)
+            while piece is not None and not claims.caught:
+                if passed := claims.feed(str(piece)):
+                    said += passed
+                    yield passed
+                piece = await anext(pieces, None)
+        rest = claims.flush()
+        if claims.caught:
+            yield self._language.say("general.space") + self._language.say("dialogue.did_nothing")
+        elif (said + rest).strip():
+            yield rest
+        else:
+            raise NoAnswer(self._language.say("llm.no_answer"))
+
+    async def _conversation(self) -> Conversation:
+        conversation = self._history.conversation
+        if conversation.profile is None:
+            conversation.profile = await self._profile()
+        return conversation
+
+
+async def read_menus(llm: Llm, language: Language, tools: Mapping[str, Tool], home: Home | None) -> None:
+    """Whichever are not on disk yet. Each takes some seconds, and gives way to any turn."""
+    assert llm.built_in
+    engine, model = await llm.built_in.start(), llm.built_in.model
+    if not (model and model.tools):
+        return
+    prefixes = [await menu.prefix(engine) for menu in menus(tools, home, model.tools, language)]
+    if own_groups(tools):
+        prefixes.append(await engine.prefix(result_preamble(language)))
+    for prefix in prefixes:
+        if len(prefix) < llm.built_in.context_tokens:
+            await engine.read_when_quiet(prefix)

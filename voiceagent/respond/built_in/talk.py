@@ -1,0 +1,125 @@
+"""General questions and chat. The prompt has no tools, devices or commands, so only the new words are unread."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from voiceagent.history import Conversation, Exchange
+from voiceagent.language import Language
+from voiceagent.llm.service import Llm
+from voiceagent.llm.types import Message
+from voiceagent.respond.brevity import Brevity
+from voiceagent.respond.llm_loop import NoAnswer
+from voiceagent.respond.prompt_text import as_prose, clip, count_tokens
+
+if TYPE_CHECKING:
+    from voiceagent.llm.engine import Engine
+
+HISTORY_TOKENS = 160
+PROFILE_TOKENS = 60
+MAX_TOKENS = 100
+FACT_TOKENS = 5
+SURE_FROM = 0.4
+_STOPS = (*".,。，",)
+_PAUSE = re.compile(r"[a-z]{3}[.,!]\Z")
+
+
+class Talk:
+    def __init__(self, llm: Llm, language: Language) -> None:
+        self._llm = llm
+        self._language = language
+
+    async def warm(self, engine: Engine) -> None:
+        await engine.read(await engine.prefix(self._preamble()))
+
+    async def read_ahead(self, engine: Engine, conversation: Conversation, words: str = "") -> None:
+        """`words` are those so far. What the recogniser goes on to change is read again, and the rest is kept."""
+        before = self._before(engine, conversation)
+        if words.endswith(("?", "？")):  # that may be all. The last token is left, as writing has to start from one.
+            tokens = (await engine.prompt([*before, user(steady(words))]))[:-1]
+        else:
+            tokens = await engine.start_of(before, user(steady(words))["content"])
+        if len(tokens) < self._room:
+            await engine.read(tokens)
+
+    async def answer(
+        self, engine: Engine, conversation: Conversation, words: str, *, asks: bool
+    ) -> AsyncGenerator[str, None]:
+        tokens = await engine.prompt([*self._before(engine, conversation), user(steady(words))])
+        if len(tokens) > self._room:
+            raise NoAnswer(self._language.say("llm.too_long"))
+        brevity, text, logprobs = Brevity(), "", []
+        limit = min(MAX_TOKENS, self._llm.max_tokens)
+        async with aclosing(engine.write(tokens, limit, n_probs=1)) as pieces:
+            async for piece, logprob in pieces:
+                piece = piece.removeprefix(" ") if text.endswith(" ") else piece
+                # The space that is bound to follow shows that the word is whole, and the voice can start on it.
+                piece += " " * bool(_PAUSE.search(text + piece))
+                is_a_stop = piece.strip() in _STOPS and not (piece == "," and text[-1:].isdigit())
+                logprobs.append(None if is_a_stop else logprob)
+                text += piece
+                yield brevity.feed(piece)
+                if brevity.done:
+                    break
+        yield brevity.flush()
+        if asks and self._is_a_guess(words, logprobs):
+            yield self._language.say("general.space") * (not text.endswith(" ")) + self._language.say("built_in.unsure")
+
+    def _is_a_guess(self, words: str, logprobs: list[float | None]) -> bool:
+        """A name or a number that the model itself finds unlikely is wrong more often than not. None is a stop."""
+        if None not in logprobs[: FACT_TOKENS + 1]:
+            return False
+        fact = sum(logprob or 0 for logprob in logprobs[: logprobs.index(None)])
+        is_open = re.search(self._language.lookup("built_in.patterns.open_ended"), words, re.IGNORECASE)
+        return math.exp(fact) < SURE_FROM and not is_open
+
+    @property
+    def _room(self) -> int:
+        assert self._llm.built_in
+        return self._llm.built_in.context_tokens - MAX_TOKENS
+
+    def _preamble(self) -> list[Message]:
+        prompt = " ".join(filter(None, (self._language.say("built_in.talk.prompt"), self._llm.persona)))
+        examples = self._language.lookup("built_in.talk.examples")
+        return [
+            {"role": "system", "content": prompt},
+            *(m for pair in examples for m in exchange(steady(pair[0]), pair[1])),
+        ]
+
+    def _before(self, engine: Engine, conversation: Conversation) -> list[Message]:
+        messages, say = self._preamble(), self._language.say
+        if profile := clip(conversation.profile or "", PROFILE_TOKENS):
+            messages += exchange(say("built_in.talk.about_me", profile=profile), say("llm.prompt.noted"))
+        shown = self._window(conversation, engine.note)
+        engine.note = shown[0] if shown else None
+        return messages + [message for one in shown for message in exchange(steady(one.user), one.reply.strip())]
+
+    def _window(self, conversation: Conversation, first: object) -> list[Exchange]:
+        """It grows from the exchange that the cache starts with, and then jumps to the latest. One that slid would
+        have to be read anew for each question."""
+        # Shown "The light is on", a model learns to say it.
+        talk = [one for one in conversation.exchanges if one.route == "llm" and one.reply and not one.calls]
+        grown = next((talk[at:] for at, one in enumerate(talk) if one is first), talk[-1:])
+        budget = min(HISTORY_TOKENS, self._llm.history_tokens)
+        for window in (grown, talk[-1:]):
+            if sum(count_tokens(one.user + one.reply) + 10 for one in window) <= budget:
+                return window
+        return []
+
+
+def steady(words: str) -> str:
+    """Without the punctuation that a recogniser changes its mind about. Capitals make for better answers."""
+    words = " ".join(re.sub(r"[,;.?!…]+(?= )|[.?？]+$", "", words.strip()).split())
+    return words[:1].upper() + words[1:]
+
+
+def user(words: str) -> Message:
+    return {"role": "user", "content": as_prose(words).encode(errors="replace").decode()}
+
+
+def exchange(words: str, reply: str) -> list[Message]:
+    return [user(words), user(reply) | {"role": "assistant"}]
