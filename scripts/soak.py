@@ -102,7 +102,7 @@ async def soak(name: str, take_turn, progress) -> bool:
 
 
 async def main(options: argparse.Namespace, folder: Path) -> bool:
-    settings = {"data_dir": folder, "store.keyring": False, "profile": options.profile}
+    settings = {"data_dir": folder, "store.keyring": False, "profile": options.profile, "llm.model": options.llm_model}
     async with open_app(load_config(Path(os.devnull), settings)) as app:
         await app.warm()
         app.start_alerts()
@@ -136,5 +136,6 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=60, help="of room audio (default 60)")
     parser.add_argument("--gap", type=float, default=5, help="seconds between spoken turns (default 5)")
     parser.add_argument("--profile", default="laptop", help="as for voiceagent (default laptop, which has an LLM)")
+    parser.add_argument("--llm-model", default="smollm2-135m", help="as for voiceagent (default smollm2-135m)")
     with tempfile.TemporaryDirectory() as data:
         sys.exit(not asyncio.run(main(parser.parse_args(), Path(data))))

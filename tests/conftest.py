@@ -7,6 +7,7 @@ import pytest
 from tests.support.talk import Talk
 from voiceagent.app import open_app
 from voiceagent.config import load_config
+from voiceagent.llm import built_in, choice
 
 
 def pytest_configure():
@@ -25,6 +26,26 @@ def private_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     for secret in ("OPENAI_API_KEY", "HASS_TOKEN", "MQTT_PASSWORD", "VOICEAGENT_PIN"):
         monkeypatch.delenv(secret, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_default_llm(monkeypatch):
+    """It is gigabytes. A test names a small model or turns the LLM off; in a child process nothing checks that."""
+    asked = []
+
+    async def this_machine(**_):
+        asked.append(True)
+        return choice.Machine(None, 0, 0)
+
+    monkeypatch.setattr(choice, "this_machine", this_machine)
+    yield
+    assert not asked, "the default LLM was started"
+
+
+@pytest.fixture(autouse=True)
+def one_llm_thread(monkeypatch):
+    """Its threads wait for each other, so beside other tests several are far slower than one."""
+    monkeypatch.setattr(built_in, "threads", lambda: 1)
 
 
 @pytest.fixture

@@ -25,7 +25,9 @@ def config(tmp_path):
     return tmp_path / "config.toml"
 
 
-def test_the_documented_example_runs():
+def test_the_documented_example_runs(tmp_path):
+    (tmp_path / "config/voiceagent").mkdir(parents=True)
+    (tmp_path / "config/voiceagent/voiceagent.toml").write_text('llm.server = "off"')
     first, second = python("\n".join(examples("python-api.md", "python"))).splitlines()
     assert "'light.kitchen'" in first and "unlock" in second
 
@@ -70,7 +72,7 @@ async def test_a_missing_config_is_a_user_error(tmp_path):
 
 async def test_the_first_example_of_the_tools_page(tmp_path):
     (tmp_path / "garden.py").write_text(examples("tools.md", "python")[0])
-    (tmp_path / "config.toml").write_text(examples("tools.md", "toml")[0])
+    (tmp_path / "config.toml").write_text('llm.server = "off"\n' + examples("tools.md", "toml")[0])
     async with voiceagent.open_assistant(tmp_path / "config.toml") as assistant:
         assert (
             await assistant.ask("Please water the roses for ten minutes")

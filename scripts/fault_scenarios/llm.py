@@ -12,17 +12,17 @@ from time import sleep
 
 from scripts.fault_scenarios.agent import Agent, Scene
 from scripts.fault_scenarios.sound import enter_room, listen_in, stop
+from tests.support.llama import TINY
 from tests.support.room import running
-from voiceagent.models import FALLBACK_LLM
 
-QUESTION = "What is the capital of Italy?"
+QUESTION = "What is the capital of France?"
 APOLOGIES = ("can't reach the language model", "took too long")
 # It is scripted, since no real model can be made to stop in the middle of a call.
 SERVER = """
 import sys, time
 from tests.support.llm_server import STALL, LlmServer, calls, says
 call = calls(("turn_on", {"devices": ["light.hall"]}))
-with LlmServer([*call, STALL], says("Rome."), port=int(sys.argv[1])) as server:
+with LlmServer([*call, STALL], says("Paris."), port=int(sys.argv[1])) as server:
     del server.replies[: sys.argv[1] != "0"]
     print(server.url, flush=True)
     while not server.requests:
@@ -34,9 +34,9 @@ with LlmServer([*call, STALL], says("Rome."), port=int(sys.argv[1])) as server:
 
 
 def embedded(scene: Scene, blow: signal.Signals) -> str:
-    agent = scene.start("chat", "--llm", "embedded", "--llm-model", FALLBACK_LLM)
+    agent = scene.start("chat", "--llm", "embedded", "--llm-model", TINY)
     agent.ask("set a timer for 30 minutes", "Timer set")
-    agent.ask(QUESTION, "Rome")
+    agent.ask(QUESTION, "Paris")
     child = _child_of(agent)
     os.kill(child, signal.SIGSTOP)  # so that the blow surely comes in mid-turn
     scene.callback(_wake, os.pidfd_open(child))
@@ -46,7 +46,7 @@ def embedded(scene: Scene, blow: signal.Signals) -> str:
     said = agent.answer(*APOLOGIES)["reply"]
     agent.ask("turn on the hall light", "is on")
     agent.ask("how long is left on the timer?", "minutes")
-    agent.ask(QUESTION, "Rome")
+    agent.ask(QUESTION, "Paris")
     assert _child_of(agent) != child and agent.finish() == 0
     return f"“{said}” Commands went on, and a new process answered the next question."
 
@@ -65,7 +65,7 @@ def server(scene: Scene, blow: signal.Signals) -> str:
         _start_server(scene, int(url.removesuffix("/v1").rpartition(":")[2]))
     else:
         process.send_signal(signal.SIGCONT)
-    agent.ask(QUESTION, "Rome")
+    agent.ask(QUESTION, "Paris")
     assert agent.finish() == 0
     return f"“{turn['reply']}” The unfinished call was not run, and the server was used again."
 
@@ -74,10 +74,9 @@ def stalled_at_start(scene: Scene) -> str:
     process, url = _start_server(scene, 0)
     process.send_signal(signal.SIGSTOP)
     agent = listen_in(scene, enter_room(scene, scene), "--llm", url, "--llm-model", "scripted")
-    agent.logs("Commands work without it")
     agent.logs("Listening")
     stop(agent)
-    return "It said so, and listened without it."
+    return "It listened without waiting for it."
 
 
 def _start_server(scene: Scene, port: int) -> tuple[subprocess.Popen[str], str]:

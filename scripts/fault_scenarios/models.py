@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from scripts.fault_scenarios.agent import Agent, Scene
+from tests.support.llama import TINY
 from tests.support.scripted_http import ScriptedHttp
 from tests.support.speech import spoken
 from voiceagent import models
@@ -156,13 +157,13 @@ def reranking(scene: Scene) -> str:
 
 
 def llm(scene: Scene) -> str:
-    cache = Cache(scene, EMBEDDER, models.FALLBACK_LLM)
+    cache = Cache(scene, EMBEDDER, TINY)
     for _ in cache.damage("*/*.gguf"):
-        agent = cache.start("chat", "--llm", "embedded", "--llm-model", models.FALLBACK_LLM)
+        agent = cache.start("chat", "--llm", "embedded", "--llm-model", TINY)
         agent.ask("What is the capital of Italy?", "language model")
         agent.ask("turn on the hall light", "is on")
         assert agent.finish() == 0
-        _is_told(agent.log, models.FALLBACK_LLM)
+        _is_told(agent.log, TINY)
     return "It was named and not run, and commands worked without it."
 
 

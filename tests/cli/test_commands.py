@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.llama import TINY
 from tests.support.speech import spoken
 from tests.support.talk import voiceagent
 from voiceagent.cli.devices import _print
@@ -18,7 +19,7 @@ def lines(done):
 
 
 def test_ask_prints_one_line_of_json_and_says_that_the_home_is_a_demo():
-    done = voiceagent("ask", "turn on the hall light", "--json")
+    done = voiceagent("ask", "turn on the hall light", "--json", "--llm-model", TINY)
     (turn,) = lines(done)
     assert turn["calls"] == [{"tool": "turn_on", "args": {"devices": ["light.hall"]}, "status": "ok"}]
     assert (turn["route"], turn["changes"], turn["awaiting"]) == ("command", {"light.hall": {"state": "on"}}, None)
@@ -29,7 +30,8 @@ def test_ask_prints_one_line_of_json_and_says_that_the_home_is_a_demo():
 def test_a_typed_command_loads_no_engine(monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     imported = {
-        line.rpartition("|")[2].strip() for line in voiceagent("ask", "lock the front door").stderr.splitlines()
+        line.rpartition("|")[2].strip()
+        for line in voiceagent("ask", "lock the front door", "--llm-model", TINY).stderr.splitlines()
     }
     assert "pydantic" in imported
     assert not imported & {"numpy", "openai", "ctranslate2", "onnxruntime", "xllamacpp", "sounddevice"}
@@ -67,7 +69,7 @@ def test_a_recording_s_name_may_be_quoted_missing_or_of_an_unknown_user(tmp_path
 
 
 def test_ask_writes_the_spoken_answer(tmp_path):
-    assert voiceagent("ask", "is the front door locked", "--wav", tmp_path / "out.wav").returncode == 0
+    assert voiceagent("ask", "is the front door locked", "--llm", "off", "--wav", tmp_path / "out.wav").returncode == 0
     samples, rate = soundfile.read(tmp_path / "out.wav")
     assert len(samples) > rate and np.abs(samples).max() > 0.1
 

@@ -34,7 +34,8 @@ async def test_a_backup_made_while_running_restores_under_a_new_key(talk, tmp_pa
     assert b"tall one" not in (tmp_path / "copy").read_bytes()
     assert voiceagent("restore", tmp_path / "copy", "--data-dir", tmp_path / "new", env=env).returncode == 0
     assert (tmp_path / "new/store.key").read_text() != (tmp_path / "data/store.key").read_text()
-    assert "Floor Lamp is on" in voiceagent("ask", "turn on the tall one", "--data-dir", tmp_path / "new").stdout
+    done = voiceagent("ask", "turn on the tall one", "--llm", "off", "--data-dir", tmp_path / "new")
+    assert "Floor Lamp is on" in done.stdout
 
 
 async def test_backups_replace_nothing_and_a_bad_one_is_refused(tmp_path):

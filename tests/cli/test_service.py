@@ -41,7 +41,7 @@ def test_the_unit_s_command_reports_ready_feeds_the_watchdog_and_stops_cleanly(t
 
 def test_a_service_with_no_microphone_fails_so_that_it_is_started_again(tmp_path, systemd):
     (tmp_path / "config.toml").write_text('[audio]\ninput_device = "not plugged in"')
-    done = voiceagent("run", "--config", tmp_path / "config.toml", env=os.environ)
+    done = voiceagent("run", "--llm", "off", "--config", tmp_path / "config.toml", env=os.environ)
     assert done.returncode == 1 and "voiceagent serve" in done.stderr
 
 

@@ -20,11 +20,11 @@ def chunks_of(pieces):
         ["Yes,", " that is right,", " as far as I know, at least."],
         ["It is 21.5°C.", " Dr. Okafor comes at 6 p.m. with 1,000 seeds."],
         ["Come at 6 p.m.", " The door is open."],
-        ["The U.S. Senate met.", " J. K. Rowling did not."],
+        ["The U.S. Senate", " met.", " J. K. Rowling did not."],
         ['She said "stop."', " Then she left!"],
         ["You need these:", "\n1. Flour", "\n2. Warm water"],
         ["今天天气很好，", "气温是21.5度，适合出门。", "他说：“走吧！”", "好的。"],
-        ["Rivers carry fresh water", " from the hills down to the sea."],
+        ["Rivers carry water", " from the hills down to the sea."],
     ],
 )
 def test_where_a_streamed_reply_is_cut(expected):
@@ -116,3 +116,13 @@ def test_chunks_are_bounded(text):
     chunks = chunks_of([text])
     assert max(map(len, chunks)) <= MAX_CHARS
     assert "".join(chunks) == text.strip()
+
+
+def test_a_speaker_that_runs_dry_gets_a_phrase_but_not_a_bad_cut():
+    chunker = Chunker(Language())
+    assert chunker.feed("Herons wade very slowly. ") == ["Herons wade very slowly."]
+    assert chunker.feed("They stand ", running_dry=True) == []
+    assert chunker.feed("quite still in the ") == []
+    assert chunker.feed("", running_dry=True) == [" They stand quite still"]
+    assert chunker.feed("shallows all day.", running_dry=True) == []
+    assert chunker.flush() == [" in the shallows all day."]

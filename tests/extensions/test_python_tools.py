@@ -90,7 +90,7 @@ async def test_a_call_past_its_limit_is_stopped(with_tools, tmp_path):
 
 def test_the_process_ends_with_an_assistant_that_is_killed(tmp_path):
     (tmp_path / "mine.py").write_text("from voiceagent import tool\n" + textwrap.dedent(FAULTY))
-    (tmp_path / "c.toml").write_text('tools.mine = { file = "mine.py", timeout_s = 50 }')
+    (tmp_path / "c.toml").write_text('llm.server = "off"\ntools.mine = { file = "mine.py", timeout_s = 50 }')
     os.mkfifo(tmp_path / "pid")  # reading it waits for the tool
     command = [sys.executable, "-m", "voiceagent", "ask", "zap and hang", "--config", tmp_path / "c.toml"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as assistant:

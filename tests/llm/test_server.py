@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.llm_server import CUT, STALL, LlmServer, Refuse, says
 from voiceagent.config import LlmConfig
-from voiceagent.llm import client, service
+from voiceagent.llm import client
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.llm.types import RequestedCall
 
@@ -28,7 +28,7 @@ async def main():
     async with Llm(LlmConfig()):
         pass
 asyncio.run(main())
-print({"openai", "httpx2", "xllamacpp", "numpy", "voiceagent.llm.embedded"} & set(sys.modules))
+print({"openai", "httpx2", "xllamacpp", "numpy", "voiceagent.llm.engine"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
@@ -80,16 +80,12 @@ async def test_a_server_that_is_gone_or_off_or_misspelt():
             await answer(url)
 
 
-async def test_a_failed_start_is_tried_again_but_not_without_limit(monkeypatch):
+async def test_a_failed_start_is_tried_again():
     with LlmServer(models=()) as server:
         async with Llm(LlmConfig(server=server.url)) as llm:
-            for _ in range(service.MAX_STARTS):
-                with pytest.raises(LlmUnavailable, match="lists no models"):
-                    await llm.start()
-            server.models = ["late"]
-            with pytest.raises(LlmUnavailable, match=r"lists no models.*tried again"):
+            with pytest.raises(LlmUnavailable, match="lists no models"):
                 await llm.start()
-            monkeypatch.setattr(service, "START_PERIOD_S", 0)
+            server.models = ["late"]
             await llm.start()
             assert llm.description == "late"
 

@@ -8,7 +8,6 @@ from datetime import datetime
 import pytest
 
 from tests.support.llm_server import STALL, LlmServer, Refuse, says
-from voiceagent.llm.service import Llm
 from voiceagent.memory import long_term
 from voiceagent.memory.periods import period_in
 from voiceagent.memory.ranking import search
@@ -112,11 +111,10 @@ async def test_what_is_forgotten_leaves_the_prompt_and_the_unknown_is_passed_on(
     with LlmServer(says("Hello Sam.")) as server:
         talk = await start(llm=server.url)
         turn = await talk("my name is Sam", "Why is the sky blue?", "forget my name", "what's my name?")
-    assert turn.route == "llm" and "Sam" in str(server.requests[0]) and "Sam" not in str(server.requests[1])
+    assert "Sam" not in turn.reply and "Sam" in str(server.requests[0]) and "Sam" not in str(server.requests[1])
 
 
-async def test_a_tiny_model_is_not_asked_about_the_household(start, monkeypatch):
-    monkeypatch.setattr(Llm, "is_tiny", True)
+async def test_a_model_without_tools_is_not_asked_about_the_household(start):
     with LlmServer(says("It is blue.")) as server:
         talk = await start(llm=server.url, config="[llm]\ntools = false")
         assert (await talk("what colour is my kayak?")).route == "memory"

@@ -1,6 +1,5 @@
 import errno
 import hashlib
-import json
 import random
 import socket
 import subprocess
@@ -14,7 +13,7 @@ import pytest
 
 from voiceagent import models
 from voiceagent.cli.models import show_models
-from voiceagent.config import Config, LlmConfig, RecognitionConfig, VoiceConfig
+from voiceagent.config import Config, LlmConfig
 from voiceagent.models import download
 
 WEIGHTS = random.Random(0).randbytes(300_000)
@@ -174,17 +173,6 @@ def test_an_unknown_name_asks_nobody(hub, name):
         models.fetch(name)
     assert not models.is_cached(name)
     assert not hub.requests
-
-
-def test_the_command_falls_back_and_says_so(hub, monkeypatch, capsys):
-    monkeypatch.setattr(models, "FALLBACK_LLM", "toy")
-    hub.faults = [403]
-    # German has no embedding model, so only the LLM is needed.
-    config = Config(language="de", recognition=RecognitionConfig(model="./mine"), voice=VoiceConfig(name="mine.onnx"))
-    show_models(config, [], as_json=True)
-    printed = capsys.readouterr()
-    assert "403" in printed.err and "chat only" in printed.err
-    assert [row["name"] for row in map(json.loads, printed.out.splitlines()) if row["cached"]] == ["toy"]
 
 
 def test_the_command_lists_then_reports_a_failure(hub, capsys):

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from tests.support.llama import TINY
 from voiceagent import models
 
 # In a process of its own, as llama.cpp's server keeps global state.
@@ -16,6 +17,6 @@ print(reply["choices"][0]["message"]["content"])
 
 
 def test_the_converted_model_chats():
-    path = models.fetch(models.FALLBACK_LLM)
+    path = models.fetch(TINY)
     assert [file.name for file in path.parent.glob("[!.]*")] == ["model.gguf"]
     assert "Rome" in subprocess.check_output([sys.executable, "-c", ASK, path], text=True, timeout=120)

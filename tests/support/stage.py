@@ -201,6 +201,9 @@ class Responder:
     def redact(self, text):
         return text.replace("1234", "****")
 
+    def read_ahead(self, text):
+        return False
+
 
 class Stage(Events):
     def __init__(self, **settings):
