@@ -244,7 +244,8 @@ class App:
         return warming
 
     async def _warm_llm(self) -> None:
-        endpoints = self.llm.endpoints if self.llm else []
+        # A built-in fallback waits until it is needed: a server that is only late is not worth gigabytes.
+        endpoints = [llm for llm in self.llm.endpoints if llm is self.llm or llm.is_server] if self.llm else []
         for llm in endpoints:
             try:
                 if llm.built_in:

@@ -144,7 +144,8 @@ class Listener:
         if self._endpoint.quiet_ms:
             self._stop_decoding()  # this may be the end: free the recogniser before it is needed
         elif probability >= FIRM_SPEECH and self._endpoint.length_ms >= self._next_partial_ms and not self._tasks:
-            if self._show_partial and self._works_ahead() and self._last_decode_ms < SLOW_PARTIAL_MS:
+            has_time = self._works_ahead() and self._last_decode_ms < SLOW_PARTIAL_MS
+            if self._show_partial and has_time:
                 self._decode(self._recognise_partial(self._show_partial))
 
     async def _recognise_partial(self, show: Callable[[str], bool]) -> None:

@@ -60,6 +60,13 @@ class BuiltIn:
     def is_ruled_out(self) -> bool:
         return self._no_model is not None
 
+    @property
+    def only_talks(self) -> bool:
+        """As far as is known yet."""
+        if self.model:
+            return not self.model.tools
+        return self.is_ruled_out or self._config.tools is False
+
     def note_failure(self) -> None:
         self._may_be_stuck = True
 
@@ -95,7 +102,7 @@ class BuiltIn:
     async def _begin(self) -> asyncio.Task[Engine]:
         if self._no_model:
             raise NoModel(str(self._no_model))
-        if self._may_be_stuck and (engine := self.engine) and await engine.is_stuck():
+        if self._may_be_stuck and (engine := self.engine) and await engine.is_stuck() and engine is self._engine:
             log.warning("The built-in LLM has stopped answering, so it is started again.")
             await self._stop()
         self._may_be_stuck = False
@@ -162,7 +169,7 @@ class BuiltIn:
         folder, key, child = prefix_folder(), secrets.token_urlsafe(24), Child()
         self._child = child
         with suppress(OSError):
-            folder.mkdir(parents=True, exist_ok=True)
+            folder.mkdir(0o700, parents=True, exist_ok=True)
         checking, importing = in_background(lambda: self._identity(model)), in_background(_import_engine)
         sizes = {"context_tokens": self.context_tokens, "threads": threads(), "beside_speech": self.is_live}
         try:

@@ -33,7 +33,7 @@ class Candidate:
 
 # Best first. SmolLM2 knows more facts than Qwen does at this size, but speaks only English.
 FOR_ENGLISH = (Candidate("smollm2-1.7b", 1, 3.5, 4.7), Candidate("smollm2-360m", 0.4, 1.8, 1.2))
-FOR_OTHERS = (Candidate("qwen3-1.7b", 1.1, 3.5, 1.5),)
+FOR_OTHERS = (Candidate("qwen3-1.7b", 1.1, 3.5, 2.2),)
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,11 @@ def _write(record: Path, timings: Mapping[str, float | None]) -> None:
         record.write_text(json.dumps(timings), "utf-8")
 
 
-def _free_gb(path: Path) -> float:
-    return shutil.disk_usage(next(folder for folder in path.absolute().parents if os.path.exists(folder))).free / GB
+def _free_gb(record: Path) -> float:
+    """What an interrupted download has taken already counts as free."""
+    nearest = next(folder for folder in record.absolute().parents if os.path.exists(folder))
+    begun = sum(file.stat().st_size for file in record.parent.glob(".unfinished/*/*/*"))
+    return (shutil.disk_usage(nearest).free + begun) / GB
 
 
 def _memory_gb() -> float:

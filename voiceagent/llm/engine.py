@@ -212,7 +212,7 @@ class Engine:
 def _explaining_errors() -> Iterator[None]:
     try:
         yield
-    except (httpx2.HTTPError, ValueError, KeyError) as error:
+    except (httpx2.HTTPError, ValueError, KeyError, RuntimeError) as error:  # the last, once it is closed
         raise LlmUnavailable(
             f"The built-in LLM failed ({type(error).__name__}). Ask again; if it keeps failing, choose a smaller model."
         ) from None

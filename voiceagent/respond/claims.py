@@ -29,9 +29,9 @@ class ClaimFilter:
     After a request to control the home, only a question or a refusal passes: no list of wordings could be complete."""
 
     def __init__(self, asked: Asked, language: Language, *, is_wary: bool = True) -> None:
-        """Unless it `is_wary`, only a sentence that speaks of "I" is held. That is for a plain question of fact."""
+        """Unless it `is_wary`, only the likeliest starts of a claim are held. That is for a plain question of fact."""
         self.caught = False
-        self._suspect = "suspect" if is_wary else "first_person"
+        self._suspect = "suspect" if is_wary else "blatant"
         self._asked = asked
         self._spaced = bool(language.say("general.space"))
         self._text = ""  # from the start of the current sentence

@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
-from voiceagent.history import Conversation, History
+from voiceagent.history import Conversation, Exchange, History
+from voiceagent.language import in_every_language
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.llm.types import NoModel, NotReady
 from voiceagent.respond.artifacts import artifacts_of, index_of
@@ -102,10 +103,12 @@ class LlmRoute:
         language, conversation = self._caller.language, self._history.conversation
         space, asked = language.say("general.space"), understood.calls if understood else ()
         calls = LlmCalls(self._executor, replace(self._caller, read_only=mood.question), turn, conversation, asked)
-        said, route, has_data = "", turn.route, await self._has_data(gist, notes, conversation)
+        said, route = "", turn.route
+        has_data = not (mood.question or mood.talk) or await self._has_data(gist, notes, conversation)
         rules_know = understood is not None and understood.fit != Fit.NONE and not understood.is_small_talk
         # A model without tools only ever gets talk: given a request, it would say that it had done it.
         is_talk = mood.talk and not (mood.about_home or rules_know)
+        own_mood = replace(mood, talk=False) if understood and understood.is_small_talk else mood  # a yes is a request
         claims = ClaimFilter(_asked(mood), language)
         failure: Exception | None = None
         for llm in self._llm.endpoints:
@@ -113,11 +116,14 @@ class LlmRoute:
                 break
             try:
                 if llm.built_in and gist:
-                    async with aclosing(self._built_in[llm].answer(turn, mood, gist, rules_know=rules_know)) as pieces:
+                    async with aclosing(
+                        self._built_in[llm].answer(turn, own_mood, gist, rules_know=rules_know)
+                    ) as pieces:
                         async for piece in pieces:
                             said += piece
                             yield piece
-                    if said:
+                    # Words that it has no use for are no failure, and must not leave the house for a fallback.
+                    if said or not (failure or llm.built_in.only_talks or llm is not self._llm):
                         return
                     continue
                 if not (llm.has_tools or (llm.is_server and is_talk and has_data)):
@@ -173,7 +179,9 @@ class LlmRoute:
             return True
         if conversation.profile is None:
             conversation.profile = await self._profile()
-        earlier = (f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges)
+        earlier = (
+            f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges if _told_something(exchange)
+        )
         if terms(gist.words) & terms(" ".join([conversation.profile, conversation.summary, *earlier])):
             return True
         return self._llm.has_tools and gist.subject == "state" and bool(matching_devices(self._caller, gist.words))
@@ -225,6 +233,13 @@ class LlmRoute:
         exposure.read_tools([*prompt.offer.listed, *more_tools])
         described = "\n".join(as_json(schema_of(tool)["function"]) for tool in more_tools)
         return Current(words, situation, index_of(artifacts_of(conversation.results).values()), described)
+
+
+def _told_something(exchange: Exchange) -> bool:
+    """Unlike a question that got no answer."""
+    return exchange.route != "none" and not (
+        exchange.route == "memory" and exchange.reply.strip() in in_every_language("memory.unknown")
+    )
 
 
 def _asked(mood: Mood) -> Asked:

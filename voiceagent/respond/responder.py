@@ -165,7 +165,7 @@ class Responder:
         if understood.is_small_talk:
             mood, gist = replace(mood, talk=True), replace(gist, subject="talk")
         mood = replace(mood, question=mood.question or understood.forbids)
-        if understood.forbids and gist.subject == "control":
+        if (understood.forbids or understood.fit == Fit.GUESS) and gist.subject == "control":
             gist = replace(gist, subject="remark")
         notes = await self._memory.notes(turn) if llm.reads_notes else ()
         async with aclosing(llm.answer(turn, mood, gist, understood=understood, notes=notes)) as pieces:

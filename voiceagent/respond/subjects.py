@@ -11,6 +11,7 @@ from voiceagent.background import in_background
 from voiceagent.history import Exchange
 from voiceagent.home.device import Area, Device
 from voiceagent.respond.relevance import terms
+from voiceagent.respond.situation import matching_devices
 from voiceagent.search.encoder import Encoder
 from voiceagent.tools.tool import Caller
 from voiceagent.understand.mood import Mood
@@ -43,6 +44,7 @@ class Gist:
 class Subjects:
     def __init__(self, caller: Caller) -> None:
         self.encoder = Encoder.of(caller.language)
+        self._caller = caller
         self._home = caller.home
         self._language = caller.language
 
@@ -54,8 +56,9 @@ class Subjects:
         if last.calls:
             leans = follows and not (gist.subject == "talk" and len(terms(text)) > 2)
         else:  # after talk, a request or a question about the home starts afresh
+            is_fragment = re.search(self._language.lookup("knowledge.patterns.fragment"), text, re.IGNORECASE)
             leans = last.route == "llm" and gist.subject not in ("talk", "control", "state")
-            leans = leans and (follows or self._matches("pronoun", text))
+            leans = leans and bool(is_fragment or self._matches("pronoun", text)) and not self._matches("anchor", text)
         if not leans:
             return gist
         return replace(await self._alone(f"{last.user} {text}", mood, is_personal), follows=bool(last.calls))
@@ -63,20 +66,24 @@ class Subjects:
     async def _alone(self, text: str, mood: Mood, is_personal: bool) -> Gist:
         from voiceagent.respond.classifier import load_classifier, plain
 
-        vectors, table = await self.encoder.encode([plain(text)]), self._language.file("subjects.npz")
+        is_personal = (is_personal or self._matches("kin", text)) and mood.question
         is_anchored = is_personal or self._matches("anchor", text) or self._names_something(text)
-        if vectors is None or table is None:
-            return Gist(self._by_rule(text, mood, is_anchored), text, vector=None if vectors is None else vectors[0])
+        table = self._language.file("subjects.npz")
+        if table is None or (vectors := await self.encoder.encode([plain(text)])) is None:
+            return Gist(self._by_rule(text, mood, is_anchored), text)
         classifier = await in_background(lambda: load_classifier(table))
         odds = classifier.probabilities("subject", text, vectors[0])
+        if is_personal and not self._matches("explains", text):
+            odds["talk"] = odds["remark"] = 0
         kinds = classifier.probabilities("kind", text, vectors[0])
         return Gist(_likeliest(odds, mood, is_anchored), text, kinds, vectors[0])
 
     def _by_rule(self, text: str, mood: Mood, is_anchored: bool) -> Subject:
         """For a language with no trained table."""
-        if mood.about_home or self._names_something(text):
+        is_unguarded = not self._language.table("built_in")  # so any word of a device's name has to count
+        if mood.about_home or self._names_something(text) or (is_unguarded and matching_devices(self._caller, text)):
             return "state" if mood.question else "control"
-        if is_anchored and mood.question:
+        if is_anchored and mood.question and not self._matches("explains", text):
             return "private"
         return "talk" if mood.talk else "errand"
 

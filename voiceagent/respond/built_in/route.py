@@ -63,6 +63,8 @@ class BuiltInRoute:
 
     async def answer(self, turn: Turn, mood: Mood, gist: Gist, *, rules_know: bool) -> AsyncGenerator[str, None]:
         """Yields nothing if it has nothing to offer. If the `rules_know` what is meant in the home, that stands."""
+        if rules_know and self._built_in.is_live and not self._built_in.engine:
+            return
         turn.when_kept(self.read_ahead)
         reply = await self._tools.use_own_tool(turn, gist, only_reads=mood.question)
         if not (reply or rules_know) and gist.subject == "state":
@@ -79,7 +81,8 @@ class BuiltInRoute:
     async def _chat(self, turn: Turn, mood: Mood) -> AsyncGenerator[str, None]:
         engine, conversation = await self._built_in.ready(), await self._conversation()
         turn.route, said = "llm", ""
-        claims = ClaimFilter("talk", self._language, is_wary=mood.about_home or not mood.question)
+        is_wary = mood.about_home or not mood.question
+        claims = ClaimFilter("talk" if mood.talk else "other", self._language, is_wary=is_wary)
         written = self._talk.answer(engine, conversation, turn.transcript, asks=mood.question)
         async with aclosing(written), aclosing(without_mood_tags(written, turn)) as pieces:
             async with turn.stage("first_token"):

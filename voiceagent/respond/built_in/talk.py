@@ -24,6 +24,14 @@ PROFILE_TOKENS = 60
 MAX_TOKENS = 100
 FACT_TOKENS = 5
 SURE_FROM = 0.4
+_NOT_ITS_OWN = (
+    "built_in.not_ready",
+    "conversation.sorry.first_token",
+    "dialogue.llm_unavailable",
+    "dialogue.did_nothing",
+    "llm.no_answer",
+    "llm.too_long",
+)
 _STOPS = (*".,。，",)
 _PAUSE = re.compile(r"[a-z]{3}[.,!]\Z")
 
@@ -83,7 +91,9 @@ class Talk:
         return self._llm.built_in.context_tokens - MAX_TOKENS
 
     def _preamble(self) -> list[Message]:
-        prompt = " ".join(filter(None, (self._language.say("built_in.talk.prompt"), self._llm.persona)))
+        is_foreign = not self._language.table("built_in")
+        parts = [self._language.say(f"built_in.talk.{key}") for key in ("prompt", "other_language")[: 1 + is_foreign]]
+        prompt = " ".join(filter(None, (*parts, self._llm.persona)))
         examples = self._language.lookup("built_in.talk.examples")
         return [
             {"role": "system", "content": prompt},
@@ -96,13 +106,16 @@ class Talk:
             messages += exchange(say("built_in.talk.about_me", profile=profile), say("llm.prompt.noted"))
         shown = self._window(conversation, engine.note)
         engine.note = shown[0] if shown else None
-        return messages + [message for one in shown for message in exchange(steady(one.user), one.reply.strip())]
+        for one in shown:
+            messages += exchange(steady(one.user), one.reply.removesuffix(say("built_in.unsure")).strip())
+        return messages
 
     def _window(self, conversation: Conversation, first: object) -> list[Exchange]:
         """It grows from the exchange that the cache starts with, and then jumps to the latest. One that slid would
         have to be read anew for each question."""
         # Shown "The light is on", a model learns to say it.
         talk = [one for one in conversation.exchanges if one.route == "llm" and one.reply and not one.calls]
+        talk = [one for one in talk if not one.reply.strip().endswith(tuple(map(self._language.say, _NOT_ITS_OWN)))]
         grown = next((talk[at:] for at, one in enumerate(talk) if one is first), talk[-1:])
         budget = min(HISTORY_TOKENS, self._llm.history_tokens)
         for window in (grown, talk[-1:]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import aclosing
@@ -87,10 +88,11 @@ class ToolUse:
             plan = await self._executor.preview(call, self._caller)
         except BadInput:
             return ""
-        turn.route = "llm"
         foregone = [outcome for change in plan if (outcome := self._executor.actuator.foregone(change))]
         if len(foregone) == len(plan):  # it is so already, or cannot be done
+            turn.route = "command"
             return word_outcomes(foregone, self._caller)
+        turn.route = "llm"
         return await self._offer(call, turn, is_risky=any(risks(self._caller.home, change) for change in plan))
 
     async def use_own_tool(self, turn: Turn, gist: Gist, *, only_reads: bool) -> str:
@@ -161,7 +163,7 @@ class ToolUse:
 
     async def _worded(self, engine: Engine, record: CallRecord, turn: Turn) -> str:
         """A sentence out of a table of results. It is used only if it says nothing that is not in them."""
-        if record.status != "ok" or not isinstance(record.data, dict) or len(record.data) < 2:
+        if record.status != "ok" or not _is_flat(record.data) or len(record.data) < 2:
             return ""
         if count_tokens(result := as_json(record.data)) > MAX_RESULT_TOKENS:
             return ""
@@ -182,13 +184,28 @@ class ToolUse:
 
 
 def keeps_to(said: str, result: str, question: str, language: Language) -> bool:
-    """Whether it is a whole sentence whose numbers come from the result, and its words from there or the question."""
-    given = terms(result)
-    known = given | terms(f"{question} {language.say('built_in.results.joining_words')}")
-    numbers = set(re.findall(r"-?\d+(?:[.:]\d+)*", said)) <= set(re.findall(r"-?\d+(?:[.:]\d+)*", result))
-    return (
-        said.endswith((".", "。")) and numbers and terms(said) <= known and bool(terms(said) & given - terms(question))
-    )
+    """Whether it is a whole sentence that gives values of the result, each under its own name, and adds nothing."""
+    table, words = json.loads(result), terms(said)
+    if not _is_flat(table) or not said.endswith((".", "。")):
+        return False
+    known = terms(f"{result} {question} {language.say('built_in.results.joining_words')}")
+    spoken = {name for name, value in table.items() if _marks(str(value)) <= _marks(said)}
+    named = {name for name in table if terms(name) and terms(name) <= words}
+    numbers = {name for name, value in table.items() if re.search(r"\d", str(value))}
+    # Of several numbers, one that is not named could pass for another.
+    unnamed = (spoken & numbers) - named if len(numbers) > 1 else set()
+    given = {mark for name in spoken for mark in _marks(str(table[name]))}
+    strays = {mark for mark in _marks(said) if mark[-1].isdigit() or mark in ("on", "off")} - given - _marks(question)
+    return words <= known and bool(given - _marks(question)) and named <= spoken and not (unnamed or strays)
+
+
+def _is_flat(table: object) -> bool:
+    """A true, a false or a list is too easily turned round."""
+    return isinstance(table, dict) and all(type(value) in (str, int, float) for value in table.values())
+
+
+def _marks(text: str) -> set[str]:
+    return set(re.findall(r"-?\d+(?:[.:]\d+)*|[^\W\d]+", text.lower()))
 
 
 def result_preamble(language: Language) -> list[dict[str, str]]:
