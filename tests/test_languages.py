@@ -29,7 +29,7 @@ def placeholders(forms):
 
 
 def is_a_reply(name, key, forms):
-    if name == "built_in" and {"tools", "results", "other_language"} & {*key}:  # only for the model, in English
+    if name == "built_in" and {"tools", "other_language"} & {*key}:  # only for the model, in English
         return False
     return name in ALL_SAID or (
         not {"rules", "patterns"} & {*key} and bool(placeholders(forms) or re.search(r"\w[.?!]$", forms[0]))

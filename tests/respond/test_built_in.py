@@ -12,9 +12,9 @@ from voiceagent.language import Language
 from voiceagent.llm.service import Llm
 from voiceagent.respond.built_in.choices import useful_calls
 from voiceagent.respond.built_in.menu import Menu, device_menu
-from voiceagent.respond.built_in.tool_use import keeps_to
+from voiceagent.respond.built_in.tool_use import answer_in
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import ToolCall
+from voiceagent.turn import CallRecord, ToolCall
 from voiceagent.understand.words import Splitter
 
 PIN = '[safety]\npin = "2580"'
@@ -25,7 +25,6 @@ devices:
   - {id: lock.back, name: Back Door, state: locked}
   - {id: binary_sensor.cellar, name: Cellar Leak, state: "off", attributes: {device_class: moisture}}
 """
-EGGS = '{"coop": "north", "eggs": 7}'
 HENS = """
 from voiceagent import tool
 
@@ -148,7 +147,7 @@ async def test_a_users_own_read_is_run_and_followed_up(hens, chooses):
     chooses += [ToolCall("count_eggs", {"coop": coop}) for coop in ("north", "south")]
     first = await hens("how many eggs have the hens laid in the north coop?")
     assert (first.route, first.calls[0].data, first.awaiting) == ("llm", {"coop": "north", "eggs": 7}, None)
-    assert first.reply == first.calls[0].say or keeps_to(first.reply, EGGS, first.transcript, Language())
+    assert first.reply == "eggs: 7."
     second = await hens("and the south one?")
     assert second.calls[0].data == {"coop": "south", "eggs": 7}
     assert [call for _, call in chooses.earlier] == [first.calls[0].call]
@@ -170,20 +169,8 @@ async def test_the_real_model_writes_only_valid_calls_of_a_users_tools(hens, tmp
     assert not (tmp_path / "fed").exists()
 
 
-@pytest.mark.parametrize(
-    ("said", "is_kept"),
-    [
-        ("The north coop has 7 eggs.", True),
-        ("The north coop has 17 eggs.", False),
-        ("The north coop has -7 eggs.", False),
-        ("The north coop has nine eggs.", False),
-        ("The north coop has 7 rotten eggs.", False),
-        ("The north coop has no eggs.", False),
-        ("The north coop has not 7 eggs.", False),
-        ("The north coop has 7", False),
-        ("There are eggs.", False),
-        ("", False),
-    ],
-)
-def test_a_worded_result_may_add_nothing(said, is_kept):
-    assert keeps_to(said, EGGS, "how many eggs are there?", Language()) == is_kept
+def test_a_table_is_narrowed_only_to_entries_that_are_named():
+    table = {"coop": "north", "brown_eggs": 7, "white_eggs": 2}
+    record = CallRecord(ToolCall("count_eggs", {"coop": "north"}), "ok", table, "all of it")
+    assert answer_in(record, "any white eggs in the north coop?", Language()) == "white eggs: 2."
+    assert answer_in(record, "any eggs in the north coop?", Language()) == "all of it"

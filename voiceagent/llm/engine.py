@@ -33,7 +33,7 @@ class Engine:
     def __init__(self, url: str, key: str, prefixes: Prefixes, sampling: Mapping[str, Any]) -> None:
         self.prefixes = prefixes
         self.tokens_read = 0
-        self.note: object = None  # its user's, about what is held; it is dropped when another prefix takes over
+        self.note: object = None  # its user's, about what is held
         self._held: Tokens = []
         self._known: dict[str, Tokens] = {}
         headers = {"Authorization": f"Bearer {key}"}
@@ -82,6 +82,9 @@ class Engine:
             self._known[key] = await self.start_of(messages)
         return self._known[key]
 
+    def holds(self, tokens: Tokens) -> bool:
+        return not self._unread(tokens)
+
     async def read(self, tokens: Tokens) -> None:
         async with self._alone():
             await self._read(tokens)
@@ -92,7 +95,6 @@ class Engine:
             await asyncio.sleep(max(0, self._quiet_from - time.monotonic()))
             async with self._alone():
                 while self._unread(prefix) and self._quiet_from <= time.monotonic():
-                    self.note = None
                     await self._step(prefix)
                 if not self._unread(prefix):
                     await self._save(prefix)
@@ -152,11 +154,9 @@ class Engine:
 
     async def _read(self, tokens: Tokens, leave: int = 0) -> None:
         prefix = max((known for known in self._known.values() if tokens[: len(known)] == known), key=len, default=[])
-        if self._unread(prefix):
-            self.note = None
-            if not await self._restore(prefix):
-                await self._steps(prefix)
-                await self._save(prefix)
+        if self._unread(prefix) and not await self._restore(prefix):
+            await self._steps(prefix)
+            await self._save(prefix)
         await self._steps(tokens, leave)
 
     async def _steps(self, tokens: Tokens, leave: int = 0) -> None:

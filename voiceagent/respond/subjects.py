@@ -11,7 +11,7 @@ from voiceagent.background import in_background
 from voiceagent.history import Exchange
 from voiceagent.home.device import Area, Device
 from voiceagent.respond.relevance import terms
-from voiceagent.respond.situation import matching_devices
+from voiceagent.respond.situation import devices_in, matching_devices
 from voiceagent.search.encoder import Encoder
 from voiceagent.tools.tool import Caller
 from voiceagent.understand.mood import Mood
@@ -50,7 +50,8 @@ class Subjects:
 
     async def gist(self, text: str, mood: Mood, last: Exchange | None, *, is_personal: bool) -> Gist:
         gist = await self._alone(text, mood, is_personal)
-        if last is None or self._names_something(text):
+        was_own_tool = last is not None and bool(last.calls) and not devices_in(last.calls) and last.route == "llm"
+        if last is None or (self._names_something(text) and not was_own_tool):
             return gist
         follows = self._matches("follows", text)
         if last.calls:

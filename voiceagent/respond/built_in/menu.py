@@ -51,7 +51,7 @@ class Menu:
     async def choose(
         self, engine: Engine, words: str, room: int, among: Sequence[ToolCall] = (), earlier: Sequence[Example] = ()
     ) -> ToolCall:
-        """One of the calls `among`, or else any valid one.
+        """One of the calls `among`, or else any valid one. Where one has no arguments, the model writes them.
 
         The model writes only what it has to decide. The rest of the call is read to it, which is twice as quick.
         """
@@ -66,7 +66,7 @@ class Menu:
         names = list(dict.fromkeys([call.tool for call in among] or self.functions))
         name = names[await _one_of(engine, prompt, '{"name": "', [f'{name}",' for name in names])]
         opening = f'{{"name": "{name}", "arguments":'
-        if calls := [call for call in among if call.tool == name]:
+        if calls := [call for call in among if call.tool == name and call.args]:
             endings = [f" {as_json(call.args)}}}" for call in calls]
             key = f' {{"{next(iter(calls[0].args), "")}":'
             shared = key if all(ending.startswith(key) for ending in endings) else ' {"'

@@ -12,7 +12,7 @@ from voiceagent.home.home import Home
 from voiceagent.language import Language
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.respond.built_in.talk import Talk
-from voiceagent.respond.built_in.tool_use import ToolUse, menus, own_groups, result_preamble
+from voiceagent.respond.built_in.tool_use import ToolUse, menus
 from voiceagent.respond.claims import ClaimFilter
 from voiceagent.respond.confirmation import Confirmation
 from voiceagent.respond.llm_loop import NoAnswer
@@ -114,8 +114,6 @@ async def read_menus(llm: Llm, language: Language, tools: Mapping[str, Tool], ho
     if not (model and model.tools):
         return
     prefixes = [await menu.prefix(engine) for menu in menus(tools, home, model.tools, language)]
-    if own_groups(tools):
-        prefixes.append(await engine.prefix(result_preamble(language)))
     for prefix in prefixes:
         if len(prefix) < llm.built_in.context_tokens:
             await engine.read_when_quiet(prefix)

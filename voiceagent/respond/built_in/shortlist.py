@@ -18,6 +18,7 @@ LIKE_ENOUGH = 0.3
 # What each sign adds to a device's score.
 BY_KIND, BY_LIKENESS, BY_NAME, BY_ROOM, BY_THIS_ROOM, BY_RECENCY = 1.4, 6.0, 0.4, 2.5, 0.7, 3.0
 AS_GOOD = 1.0  # within this of the best
+AS_LIKE = 0.15  # and for tools, within this likeness
 _COUNTS_AS = {"binary_sensor": "sensor", "script": "scene", "device_tracker": "person"}
 
 
@@ -52,14 +53,15 @@ class Shortlist:
         ranked = await self._ranked(gist, recent, usable)
         return [one.device for one in ranked[:MAX_READ] if one.is_hinted_at and one.score > ranked[0].score - AS_GOOD]
 
-    async def likeliest_tool(self, gist: Gist, tools: Sequence[Tool]) -> tuple[Tool, float]:
-        """With its likeness to the words. Without an embedding, any shared word counts as a sure match."""
+    async def likeliest_tools(self, gist: Gist, tools: Sequence[Tool], least: float) -> list[Tool]:
+        """Best first, if that is at `least` so like the words. Without an embedding, a shared word is enough."""
         about = [f"{tool.name.replace('_', ' ')}: {tool.schema['function'].get('description') or ''}" for tool in tools]
         likeness = await self._likeness(gist, about)
         if gist.vector is None:
             shared = scores(terms(gist.words), dict(enumerate(map(terms, about))))
             likeness = [shared.get(at, 0) for at in range(len(tools))]
-        return max(zip(tools, likeness, strict=True), key=lambda pair: pair[1])
+        ranked = sorted(zip(tools, likeness, strict=True), key=lambda pair: -pair[1])
+        return [tool for tool, like in ranked if ranked[0][1] >= least and like > ranked[0][1] - AS_LIKE]
 
     async def _ranked(self, gist: Gist, recent: Collection[str], devices: Sequence[Device]) -> list[_Ranked]:
         caller, said = self._caller, terms(gist.words)

@@ -46,7 +46,7 @@ class Talk:
 
     async def read_ahead(self, engine: Engine, conversation: Conversation, words: str = "") -> None:
         """`words` are those so far. What the recogniser goes on to change is read again, and the rest is kept."""
-        before = self._before(engine, conversation)
+        before = await self._before(engine, conversation)
         if words.endswith(("?", "？")):  # that may be all. The last token is left, as writing has to start from one.
             tokens = (await engine.prompt([*before, user(steady(words))]))[:-1]
         else:
@@ -57,7 +57,7 @@ class Talk:
     async def answer(
         self, engine: Engine, conversation: Conversation, words: str, *, asks: bool
     ) -> AsyncGenerator[str, None]:
-        tokens = await engine.prompt([*self._before(engine, conversation), user(steady(words))])
+        tokens = await engine.prompt([*await self._before(engine, conversation), user(steady(words))])
         if len(tokens) > self._room:
             raise NoAnswer(self._language.say("llm.too_long"))
         brevity, text, logprobs = Brevity(), "", []
@@ -100,11 +100,12 @@ class Talk:
             *(m for pair in examples for m in exchange(steady(pair[0]), pair[1])),
         ]
 
-    def _before(self, engine: Engine, conversation: Conversation) -> list[Message]:
+    async def _before(self, engine: Engine, conversation: Conversation) -> list[Message]:
         messages, say = self._preamble(), self._language.say
+        first = engine.note if engine.holds(await engine.prefix(messages)) else None
         if profile := clip(conversation.profile or "", PROFILE_TOKENS):
             messages += exchange(say("built_in.talk.about_me", profile=profile), say("llm.prompt.noted"))
-        shown = self._window(conversation, engine.note)
+        shown = self._window(conversation, first)
         engine.note = shown[0] if shown else None
         for one in shown:
             messages += exchange(steady(one.user), one.reply.removesuffix(say("built_in.unsure")).strip())

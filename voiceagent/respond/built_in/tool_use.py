@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from voiceagent.extensions.speech import word_result
 from voiceagent.history import Exchange, History
 from voiceagent.home.device import Device
 from voiceagent.home.home import Home
@@ -18,9 +16,9 @@ from voiceagent.llm.types import ToolFormat
 from voiceagent.respond.built_in.choices import KINDS, for_devices, useful_calls
 from voiceagent.respond.built_in.menu import DECLINE, Example, Menu, Undecided, about, device_menu, tool_menu
 from voiceagent.respond.built_in.shortlist import Shortlist
-from voiceagent.respond.built_in.talk import exchange, steady, user
+from voiceagent.respond.built_in.talk import steady
 from voiceagent.respond.confirmation import Confirmation
-from voiceagent.respond.prompt_text import as_json, count_tokens
+from voiceagent.respond.prompt_text import count_tokens
 from voiceagent.respond.relevance import terms
 from voiceagent.respond.situation import devices_in
 from voiceagent.respond.subjects import Gist, is_named
@@ -40,8 +38,6 @@ TOOL_FROM, TOOL_FROM_IF_SERVED = 0.25, 0.45
 TOOLS_IN_A_MENU = 4
 MENU_TOKENS = 650
 MAX_WARMED = 6  # menus of the user's own tools; others are read on first need
-MAX_RESULT_TOKENS = 120
-MAX_ANSWER_TOKENS = 40
 MAX_NAME_CHARS = 40
 _NO_CHOICE = ("scene", "script")
 
@@ -99,15 +95,17 @@ class ToolUse:
         """One of the user's own, or an MCP server's."""
         with turn.waiting_for_tools():
             await self._executor.find_tools()
-        if not (group := await self._group_for(gist)):
+        last = self._last_with_calls() if gist.follows else None
+        if not (likely := await self._likely_tools(gist, last)):
             return ""
-        engine, names = await self._llm.ready(), [tool.name for tool in group]
+        engine = await self._llm.ready()
         if not self._format:
             return ""
+        group = next(group for group in own_groups(self._executor.tools) if likely[0] in group)
         menu = tool_menu(group, self._format, self._caller.language)
-        last = self._last_with_calls() if gist.follows else None
-        earlier = [(steady(last.user), r.call) for r in last.calls[:1] if r.call.tool in names] if last else []
-        call = await self._choose(engine, menu, steady(turn.transcript), turn, earlier=earlier)
+        among = [*(ToolCall(tool.name) for tool in likely if tool in group), ToolCall(DECLINE)]
+        earlier = [(steady(last.user), r.call) for r in last.calls[:1] if r.call.tool in menu.functions] if last else []
+        call = await self._choose(engine, menu, steady(turn.transcript), turn, among, earlier)
         if call is None or call.tool == DECLINE or not (tool := self._executor.tools.get(call.tool)):
             return ""
         if tool.effect != "read" and only_reads:
@@ -116,22 +114,18 @@ class ToolUse:
         if tool.effect != "read":
             return await self._offer(call, turn, is_risky=tool.effect == "risky")
         [record] = await self._executor.run([call], self._caller, turn)
-        return await self._worded(engine, record, turn) or record.say
+        return answer_in(record, gist.words, self._caller.language)
 
     @property
     def _format(self) -> ToolFormat | None:
         return self._llm.model.tools if self._llm.model else None
 
-    async def _group_for(self, gist: Gist) -> Sequence[Tool]:
-        if not (groups := own_groups(self._executor.tools)):
-            return ()
-        last = self._last_with_calls() if gist.follows else None
-        for group in groups:
-            if last and any(tool.name == last.calls[0].call.tool for tool in group):
-                return group
-        tool, likeness = await self._shortlist.likeliest_tool(gist, [tool for group in groups for tool in group])
-        enough = TOOL_FROM_IF_SERVED if gist.subject in ("talk", "control", "remark") else TOOL_FROM
-        return next(group for group in groups if tool in group) if likeness >= enough else ()
+    async def _likely_tools(self, gist: Gist, last: Exchange | None) -> list[Tool]:
+        tools = [tool for group in own_groups(self._executor.tools) for tool in group]
+        if used := [tool for tool in tools if last and tool.name == last.calls[0].call.tool]:
+            return used
+        least = TOOL_FROM_IF_SERVED if gist.subject in ("talk", "control", "remark") else TOOL_FROM
+        return await self._shortlist.likeliest_tools(gist, tools, least) if tools else []
 
     async def _choose(
         self,
@@ -161,21 +155,6 @@ class ToolUse:
         turn.route, call = "command", ToolCall("get_state", {"devices": [device.id for device in devices]})
         return (await self._executor.run([call], self._caller, turn))[0].say
 
-    async def _worded(self, engine: Engine, record: CallRecord, turn: Turn) -> str:
-        """A sentence out of a table of results. It is used only if it says nothing that is not in them."""
-        if record.status != "ok" or not _is_flat(record.data) or len(record.data) < 2:
-            return ""
-        if count_tokens(result := as_json(record.data)) > MAX_RESULT_TOKENS:
-            return ""
-        language = self._caller.language
-        words = language.say("built_in.results.asked", words=steady(turn.transcript), result=result)
-        before = result_preamble(language)
-        await engine.read(await engine.prefix(before))
-        tokens = await engine.prompt([*before, user(words)])
-        async with turn.stage("first_token"), aclosing(engine.write(tokens, MAX_ANSWER_TOKENS)) as pieces:
-            said = "".join([piece async for piece, _ in pieces]).strip()
-        return said if keeps_to(said, result, turn.transcript, language) else ""
-
     def _last_with_calls(self) -> Exchange | None:
         return next((last for last in [*self._history][-1:] if last.calls), None)
 
@@ -183,36 +162,13 @@ class ToolUse:
         return devices_in(last.calls) if (last := self._last_with_calls()) else []
 
 
-def keeps_to(said: str, result: str, question: str, language: Language) -> bool:
-    """Whether it is a whole sentence that gives values of the result, each under its own name, and adds nothing."""
-    table, words = json.loads(result), terms(said)
-    if not _is_flat(table) or not said.endswith((".", "。")):
-        return False
-    known = terms(f"{result} {question} {language.say('built_in.results.joining_words')}")
-    spoken = {name for name, value in table.items() if _marks(str(value)) <= _marks(said)}
-    named = {name for name in table if terms(name) and terms(name) <= words}
-    numbers = {name for name, value in table.items() if re.search(r"\d", str(value))}
-    # Of several numbers, one that is not named could pass for another.
-    unnamed = (spoken & numbers) - named if len(numbers) > 1 else set()
-    given = {mark for name in spoken for mark in _marks(str(table[name]))}
-    strays = {mark for mark in _marks(said) if mark[-1].isdigit() or mark in ("on", "off")} - given - _marks(question)
-    return words <= known and bool(given - _marks(question)) and named <= spoken and not (unnamed or strays)
-
-
-def _is_flat(table: object) -> bool:
-    """A true, a false or a list is too easily turned round."""
-    return isinstance(table, dict) and all(type(value) in (str, int, float) for value in table.values())
-
-
-def _marks(text: str) -> set[str]:
-    return set(re.findall(r"-?\d+(?:[.:]\d+)*|[^\W\d]+", text.lower()))
-
-
-def result_preamble(language: Language) -> list[dict[str, str]]:
-    messages = [{"role": "system", "content": language.say("built_in.results.prompt")}]
-    for words, result, answer in language.lookup("built_in.results.examples"):
-        messages += exchange(language.say("built_in.results.asked", words=words, result=result), answer)
-    return messages
+def answer_in(record: CallRecord, question: str, language: Language) -> str:
+    """Of a table, the entries that the question names. The model takes seconds to word it, and may twist it."""
+    if record.status != "ok" or not isinstance(record.data, dict):
+        return record.say
+    news = {name: value for name, value in record.data.items() if value not in record.call.args.values()}
+    asked = {name: value for name, value in news.items() if terms(name) and terms(name) <= terms(question)}
+    return word_result(asked, language) if asked else record.say
 
 
 def own_groups(tools: Mapping[str, Tool]) -> list[list[Tool]]:
