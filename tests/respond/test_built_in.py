@@ -49,7 +49,7 @@ def chooses(monkeypatch):
 
     async def choose(menu, engine, words, room, among=(), earlier=()):
         choices.earlier = earlier
-        assert choices[0].tool in menu.functions and (not among or choices[0] in among)
+        assert choices[0].tool in menu.functions and {choices[0].tool} & {call.tool for call in among or choices}
         return choices.pop(0)
 
     choices = Choices()

@@ -75,6 +75,14 @@ def fetch(name: str) -> str:
     return ""
 
 
+def _use_only_idle_time() -> None:
+    """Only so does Linux count its cores as free, and give each thread of Whisper's and Piper's one of its own."""
+    if sys.platform == "linux":
+        for thread in Path("/proc/self/task").glob("*"):
+            with suppress(OSError):
+                os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+
+
 def _exit_with_parent() -> None:
     # However the parent ends, the system closes its end of the pipe.
     sys.stdin.read()
@@ -90,13 +98,12 @@ def main() -> None:
     os.dup2(2, 1)
     if hasattr(os, "nice"):
         os.nice(10)  # hearing and speaking come first
-    if settings.pop("beside_speech", False) and hasattr(os, "SCHED_IDLE"):
-        with suppress(OSError):  # only so does Linux count a core as free, and give each thread of theirs its own
-            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     with suppress(OSError):  # when Linux runs out of memory, this is the process to end
         Path("/proc/self/oom_score_adj").write_text("1000")
     if job == "serve":
-        server = serve(**settings)
+        beside_speech, server = settings.pop("beside_speech", False), serve(**settings)
+        if beside_speech:
+            _use_only_idle_time()
         result = server.listening_address
     else:
         result = time_first_words(**settings) if job == "time" else fetch(**settings)

@@ -31,6 +31,7 @@ from voiceagent.understand.mood import Mood
 
 log = logging.getLogger(__name__)
 RECENT_EXCHANGES = 2  # whose devices "it" may mean
+COMMAND_WORDS = 4  # by then, a command has usually given itself away
 A_QUESTION = Mood(question=True, talk=True, about_home=False)  # so the model can change nothing, whatever it reads
 
 
@@ -80,7 +81,8 @@ class LlmRoute:
         """Words that are still being spoken never go to a server."""
         self._llm.make_way()
         route = self._built_in.get(self._llm.endpoints[0])
-        return route is not None and (mood.talk or not words) and route.read_ahead(words)
+        may_be_talk = mood.talk or not words or (len(words.split()) > COMMAND_WORDS and not mood.about_home)
+        return route is not None and may_be_talk and route.read_ahead(words)
 
     async def gist(self, text: str, mood: Mood, *, is_personal: bool) -> Gist:
         return await self._subjects.gist(text, mood, next(reversed([*self._history]), None), is_personal=is_personal)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from voiceagent.history import Conversation, History
@@ -81,6 +83,8 @@ class BuiltInRoute:
     async def _chat(self, turn: Turn, mood: Mood) -> AsyncGenerator[str, None]:
         engine, conversation = await self._built_in.ready(), await self._conversation()
         turn.route, said = "llm", ""
+        wonders = re.search(self._language.lookup("built_in.patterns.wonders"), turn.transcript, re.IGNORECASE)
+        mood = replace(mood, question=True, talk=True) if wonders else mood
         is_wary = mood.about_home or not mood.question
         claims = ClaimFilter("talk" if mood.talk else "other", self._language, is_wary=is_wary)
         written = self._talk.answer(engine, conversation, turn.transcript, asks=mood.question)
