@@ -84,6 +84,8 @@ async def ask(config: Config, text: str, wav: Path | None, as_json: bool, *, exp
         _check_writable(wav)  # before anything in the home has moved
     display = JsonLines(config.budgets_ms, turn_first=True) if as_json else _display(config, False, details=explain)
     async with _converse(config, display) as talk:
+        if talk.app.llm and talk.app.llm.built_in:
+            talk.app.llm.built_in.answers_once = True
         voice = await talk.app.voice() if wav else None
         try:
             turn = await talk.take(text.strip())

@@ -38,6 +38,7 @@ class BuiltIn:
         self.model: LocalModel | None = None
         self.context_tokens = config.context_tokens or CONTEXT_TOKENS
         self.is_live = False  # someone stands waiting, and is better told that it is not ready
+        self.answers_once = False  # so a quick start matters most
         self.prepare: Callable[[Engine], Awaitable[None]] = lambda _: asyncio.sleep(0)  # the last step of a start
         self._config = config
         self._language = language
@@ -171,10 +172,15 @@ class BuiltIn:
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
         checking, importing = in_background(lambda: self._identity(model)), in_background(_import_engine)
-        sizes = {"context_tokens": self.context_tokens, "threads": threads(), "beside_speech": self.is_live}
+        settings = {
+            "context_tokens": self.context_tokens,
+            "threads": threads(),
+            "beside_speech": self.is_live,
+            "once": self.answers_once,
+        }
         try:
             url = await child.do(
-                "serve", LOAD_TIMEOUT_S, model=str(model.path), key=key, prefixes=f"{folder}/", **sizes
+                "serve", LOAD_TIMEOUT_S, model=str(model.path), key=key, prefixes=f"{folder}/", **settings
             )
         except TimeoutError:
             raise LlmUnavailable(

@@ -16,7 +16,9 @@ from typing import Any
 TRIALS = 15
 
 
-def serve(model: str, key: str, context_tokens: int, prefixes: str, threads: int, template: str = "") -> Any:
+def serve(
+    model: str, key: str, context_tokens: int, prefixes: str, threads: int, template: str = "", once: bool = False
+) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
@@ -30,8 +32,10 @@ def serve(model: str, key: str, context_tokens: int, prefixes: str, threads: int
     params.slot_save_path = prefixes
     params.verbosity = 1  # errors only
     params.n_threads_http = 4
-    # Weights are repacked for the CPU as they load, so a mapped file would be in memory twice.
-    params.load_mode = 0
+    if once:  # repacking the weights for the CPU takes longer than it saves on one answer
+        params.no_extra_bufts = True
+    else:  # a mapped file would be in memory beside its repacked copy
+        params.load_mode = 0
     params.warmup = False
     params.n_parallel, params.n_ctx = 1, context_tokens
     params.flash_attn_type = 0  # on a CPU it is a fifth slower, and so is a quantised cache

@@ -32,6 +32,8 @@ _NOT_ITS_OWN = (
     "llm.no_answer",
     "llm.too_long",
 )
+# With no space before it, this token only ever opens an answer: mostly one that begins by repeating the question.
+_ANSWER_FIRST = [("The", -1.5)]
 _STOPS = (*".,。，",)
 _PAUSE = re.compile(r"[a-z]{3}[.,!]\Z")
 
@@ -62,7 +64,7 @@ class Talk:
             raise NoAnswer(self._language.say("llm.too_long"))
         brevity, text, logprobs = Brevity(), "", []
         limit = min(MAX_TOKENS, self._llm.max_tokens)
-        async with aclosing(engine.write(tokens, limit, n_probs=1)) as pieces:
+        async with aclosing(engine.write(tokens, limit, n_probs=1, logit_bias=_ANSWER_FIRST)) as pieces:
             async for piece, logprob in pieces:
                 piece = piece.removeprefix(" ") if text.endswith(" ") else piece
                 # The space that is bound to follow shows that the word is whole, and the voice can start on it.
