@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
@@ -24,7 +25,7 @@ _MARK = "\ue000"
 
 class Piece(NamedTuple):
     text: str
-    logprob: float  # 0 unless `n_probs` is asked for
+    odds: Mapping[str, float]  # of the likeliest tokens here, before any bias, if `n_probs` is asked for
 
 
 class Engine:
@@ -133,9 +134,8 @@ class Engine:
                     if line.startswith("data:"):
                         chunk = json.loads(line.removeprefix("data:"))
                         self._held += chunk["tokens"]
-                        yield Piece(
-                            chunk["content"], sum(one["logprob"] for one in chunk.get("completion_probabilities", ()))
-                        )
+                        tops = [top for one in chunk.get("completion_probabilities", ()) for top in one["top_logprobs"]]
+                        yield Piece(chunk["content"], {top["token"]: math.exp(top["logprob"]) for top in tops})
                         if chunk["stop"]:
                             return
             raise ValueError("the answer broke off")

@@ -33,7 +33,7 @@ _NOT_ITS_OWN = (
     "llm.too_long",
 )
 # With no space before it, this token only ever opens an answer: mostly one that begins by repeating the question.
-_ANSWER_FIRST = [("The", -1.5)]
+_RESTATES = "The"
 _STOPS = (*".,。，",)
 _PAUSE = re.compile(r"[a-z]{3}[.,!]\Z")
 
@@ -62,30 +62,32 @@ class Talk:
         tokens = await engine.prompt([*await self._before(engine, conversation), user(steady(words))])
         if len(tokens) > self._room:
             raise NoAnswer(self._language.say("llm.too_long"))
-        brevity, text, logprobs = Brevity(), "", []
+        brevity, text, chances = Brevity(), "", []
         limit = min(MAX_TOKENS, self._llm.max_tokens)
-        async with aclosing(engine.write(tokens, limit, n_probs=1, logit_bias=_ANSWER_FIRST)) as pieces:
-            async for piece, logprob in pieces:
+        async with aclosing(engine.write(tokens, limit, n_probs=3, logit_bias=[(_RESTATES, -1.5)])) as pieces:
+            async for piece, odds in pieces:
+                # What was held back is no sign of doubt.
+                chance = odds.get(piece, 0) / (1 if piece == _RESTATES else 1.001 - odds.get(_RESTATES, 0))
                 piece = piece.removeprefix(" ") if text.endswith(" ") else piece
                 # The space that is bound to follow shows that the word is whole, and the voice can start on it.
                 piece += " " * bool(_PAUSE.search(text + piece))
                 is_a_stop = piece.strip() in _STOPS and not (piece == "," and text[-1:].isdigit())
-                logprobs.append(None if is_a_stop else logprob)
+                chances.append(None if is_a_stop else chance)
                 text += piece
                 yield brevity.feed(piece)
                 if brevity.done:
                     break
         yield brevity.flush()
-        if asks and self._is_a_guess(words, logprobs):
+        if asks and self._is_a_guess(words, chances):
             yield self._language.say("general.space") * (not text.endswith(" ")) + self._language.say("built_in.unsure")
 
-    def _is_a_guess(self, words: str, logprobs: list[float | None]) -> bool:
+    def _is_a_guess(self, words: str, chances: list[float | None]) -> bool:
         """A name or a number that the model itself finds unlikely is wrong more often than not. None is a stop."""
-        if None not in logprobs[: FACT_TOKENS + 1]:
+        if None not in chances[: FACT_TOKENS + 1]:
             return False
-        fact = sum(logprob or 0 for logprob in logprobs[: logprobs.index(None)])
+        fact = math.prod(chance or 0 for chance in chances[: chances.index(None)])
         is_open = re.search(self._language.lookup("built_in.patterns.open_ended"), words, re.IGNORECASE)
-        return math.exp(fact) < SURE_FROM and not is_open
+        return fact < SURE_FROM and not is_open
 
     @property
     def _room(self) -> int:
