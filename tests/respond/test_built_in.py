@@ -174,3 +174,9 @@ def test_a_table_is_narrowed_only_to_entries_that_are_named():
     record = CallRecord(ToolCall("count_eggs", {"coop": "north"}), "ok", table, "all of it")
     assert answer_in(record, "any white eggs in the north coop?", Language()) == "white eggs: 2."
     assert answer_in(record, "any eggs in the north coop?", Language()) == "all of it"
+
+
+async def test_a_yes_or_no_about_a_thing_with_no_sensor_never_reaches_the_model(start):
+    talk = await start(llm="embedded", config=f'[llm]\nmodel = "{TINY}"')
+    for words in ("Are the sheets dry?", "Has the dough risen?", "Is the soup still hot?"):
+        assert (await talk(words)).route != "llm"

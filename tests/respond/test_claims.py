@@ -3,7 +3,7 @@ import pytest
 from tests.support.llm_server import LlmServer, calls, says
 from voiceagent.language import Language
 from voiceagent.respond.claims import ClaimFilter
-from voiceagent.respond.llm_route import _asked
+from voiceagent.respond.server_route import _asked
 from voiceagent.understand.mood import Mood
 
 HALL = {"devices": ["light.hall"]}

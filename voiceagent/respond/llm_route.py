@@ -1,36 +1,26 @@
-"""The last resort: an answer from the LLM, kept honest."""
+"""The last resort: the built-in LLM or a server, and the fallback if that fails."""
 
 import logging
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
-from voiceagent.history import Conversation, Exchange, History
-from voiceagent.language import in_every_language
+from voiceagent.history import History
 from voiceagent.llm.service import Llm, LlmUnavailable
 from voiceagent.llm.types import NoModel, NotReady
-from voiceagent.respond.artifacts import artifacts_of, index_of
 from voiceagent.respond.built_in.route import BuiltInRoute
-from voiceagent.respond.claims import Asked, ClaimFilter
-from voiceagent.respond.compaction import compact
 from voiceagent.respond.confirmation import Confirmation
-from voiceagent.respond.exposure import Exposure
-from voiceagent.respond.llm_calls import LlmCalls
-from voiceagent.respond.llm_loop import NoAnswer, ask_llm, prompt_for
-from voiceagent.respond.offer import schema_of
-from voiceagent.respond.prompt import Current, Note, Prompt
-from voiceagent.respond.prompt_text import as_json
-from voiceagent.respond.relevance import terms
-from voiceagent.respond.situation import describe_situation, devices_in, matching_devices
+from voiceagent.respond.llm_loop import NoAnswer
+from voiceagent.respond.prompt import Note
+from voiceagent.respond.server_route import ServerRoute, asked_last
 from voiceagent.respond.subjects import Gist, Subjects
 from voiceagent.tools.executor import Executor
 from voiceagent.tools.tool import Caller
-from voiceagent.turn import DeadlineMissed, ToolCall, Turn
+from voiceagent.turn import DeadlineMissed, Turn
 from voiceagent.understand.context import Fit, Understanding
 from voiceagent.understand.mood import Mood
 
 log = logging.getLogger(__name__)
-RECENT_EXCHANGES = 2  # whose devices "it" may mean
 COMMAND_WORDS = 4  # by then, a command has usually given itself away
 A_QUESTION = Mood(question=True, talk=True, about_home=False)  # so the model can change nothing, whatever it reads
 
@@ -48,10 +38,8 @@ class LlmRoute:
         """`profile` gives what is known of the household. It is asked once a conversation, and must change nothing."""
         self._llm = llm
         self._caller = caller
-        self._executor = executor
         self._history = history
-        self._confirmation = confirmation
-        self._profile = profile
+        self._server = ServerRoute(llm, caller, executor, history, confirmation, profile)
         self._subjects = Subjects(caller)
         self._built_in = {
             one: BuiltInRoute(one, caller, executor, history, confirmation, profile)
@@ -61,8 +49,7 @@ class LlmRoute:
 
     @property
     def asked_last(self) -> bool:
-        """Whether the last reply was the model's, and ended in a question."""
-        return any(last.route == "llm" and last.reply.rstrip().endswith(("?", "？")) for last in [*self._history][-1:])
+        return asked_last(self._history)
 
     @property
     def reads_notes(self) -> bool:
@@ -102,43 +89,16 @@ class LlmRoute:
         `notes` are passages and memories. `found` is an answer from those that is said if no model gives one. With it,
         the turn keeps its route.
         """
-        language, conversation = self._caller.language, self._history.conversation
-        space, asked = language.say("general.space"), understood.calls if understood else ()
-        calls = LlmCalls(self._executor, replace(self._caller, read_only=mood.question), turn, conversation, asked)
-        said, route = "", turn.route
-        has_data = not (mood.question or mood.talk) or await self._has_data(gist, notes, conversation)
-        rules_know = understood is not None and understood.fit != Fit.NONE and not understood.is_small_talk
-        # A model without tools only ever gets talk: given a request, it would say that it had done it.
-        is_talk = mood.talk and not (mood.about_home or rules_know)
-        own_mood = replace(mood, talk=False) if understood and understood.is_small_talk else mood  # a yes is a request
-        claims = ClaimFilter(_asked(mood), language)
+        said = ""
         failure: Exception | None = None
         for llm in self._llm.endpoints:
-            if said.strip():  # what has been heard cannot be begun again
-                break
+            if not (answer := self._answer_of(llm, turn, mood, gist, understood, notes, found)):
+                continue
             try:
-                if llm.built_in and gist:
-                    async with aclosing(
-                        self._built_in[llm].answer(turn, own_mood, gist, rules_know=rules_know)
-                    ) as pieces:
-                        async for piece in pieces:
-                            said += piece
-                            yield piece
-                    # Words that it has no use for are no failure, and must not leave the house for a fallback.
-                    if said or not (failure or llm.built_in.only_talks or llm is not self._llm):
-                        return
-                    continue
-                if not (llm.has_tools or (llm.is_server and is_talk and has_data)):
-                    continue
-                turn.route = route if found else "llm"
-                claims, failure = ClaimFilter(_asked(mood), language), None
-                async with aclosing(self._ask(llm, turn, mood, conversation, calls, notes)) as pieces:
-                    async for piece in pieces:
-                        if any(record.wrote for record in turn.calls):
-                            claims.distrust()
-                        if (has_data or calls.has_read) and (passed := claims.feed(piece)):
-                            said += passed
-                            yield passed
+                async with aclosing(answer):
+                    async for piece in answer:
+                        said += piece
+                        yield piece
             except NoModel:
                 continue
             except (NoAnswer, NotReady) as error:
@@ -147,105 +107,44 @@ class LlmRoute:
                 log.warning("%s", error if isinstance(error, LlmUnavailable) else f"{llm.description} is too slow.")
                 llm.note_failure()
                 failure = error
-                continue
-            if not isinstance(failure, NotReady):
+            else:
+                # Words that the built-in one has no use for are no failure, and must not leave the house for that.
+                if said or llm.has_tools or (llm is self._llm and llm.built_in and not llm.built_in.only_talks):
+                    return
+            if said.strip() or isinstance(failure, NoAnswer):  # what has been heard cannot be begun again
                 break
-        if failure and not found:
-            turn.route = "llm"
-        writes = [record for record in turn.calls if record.wrote]
-        if any(record.error != "bad_input" for record in writes):
-            # A write ends the loop. Bad calls beside it are told; those that the model went on to correct are not.
-            yield space + await self._confirmation.word(calls.last_step, turn)
-            return
-        rest = "" if failure else claims.flush()
-        if found and not (said if writes or claims.caught else said + rest).strip():
+        if found and not said.strip():
             yield found
-        elif isinstance(failure, DeadlineMissed):
+        elif failure:
+            turn.route = turn.route if found else "llm"
+            yield self._caller.language.say("general.space") + self._own_up(failure)
+
+    def _answer_of(
+        self,
+        llm: Llm,
+        turn: Turn,
+        mood: Mood,
+        gist: Gist | None,
+        understood: Understanding | None,
+        notes: Sequence[Note],
+        found: str,
+    ) -> AsyncGenerator[str, None] | None:
+        """None if the words are not for this one."""
+        is_a_yes = understood is not None and understood.is_small_talk
+        rules_know = understood is not None and understood.fit != Fit.NONE and not is_a_yes
+        if llm.built_in:
+            mood = replace(mood, talk=False) if is_a_yes else mood  # it may agree to a deed
+            return self._built_in[llm].answer(turn, mood, gist, rules_know=rules_know) if gist else None
+        # A model without tools only ever gets talk: given a request, it would say that it had done it.
+        if not (llm.has_tools or (mood.talk and not (mood.about_home or rules_know))):
+            return None
+        return self._server.answer(llm, turn, mood, gist, understood.calls if understood else (), notes, found)
+
+    def _own_up(self, failure: Exception) -> str:
+        if isinstance(failure, DeadlineMissed):
             raise failure
-        elif isinstance(failure, NotReady):
-            yield language.say("built_in.not_ready")
-        elif isinstance(failure, LlmUnavailable):
-            yield space + language.say("dialogue.llm_unavailable")
-        elif writes and not mood.question:
-            yield space + await self._confirmation.word(writes, turn)
-        elif failure and not writes:
-            yield space + str(failure)
-        elif claims.caught or (writes and not (said + rest).strip()):
-            yield space + space.join([*await self._readings(turn), language.say("dialogue.did_nothing")])
-        elif rest:
-            yield rest
-
-    async def _has_data(self, gist: Gist | None, notes: Sequence[Note], conversation: Conversation) -> bool:
-        """False for a question about this home or household whose answer cannot be in the prompt."""
-        if gist is None or not gist.asks_about_us or notes or gist.follows:
-            return True
-        if conversation.profile is None:
-            conversation.profile = await self._profile()
-        earlier = (
-            f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges if _told_something(exchange)
+        if isinstance(failure, NoAnswer):
+            return str(failure)
+        return self._caller.language.say(
+            "built_in.not_ready" if isinstance(failure, NotReady) else "dialogue.llm_unavailable"
         )
-        if terms(gist.words) & terms(" ".join([conversation.profile, conversation.summary, *earlier])):
-            return True
-        return self._llm.has_tools and gist.subject == "state" and bool(matching_devices(self._caller, gist.words))
-
-    async def _readings(self, turn: Turn) -> list[str]:
-        """In place of the model's words: the true state of what it tried to change, or else what it read."""
-        ids, records = devices_in([record for record in turn.calls if record.wrote]), turn.calls
-        if known := [device for device in ids if device in self._caller.home.devices]:
-            records = await self._executor.run([ToolCall("get_state", {"devices": known})], self._caller, turn)
-        return list(dict.fromkeys(record.say for record in records if record.status == "ok" and record.say))
-
-    async def _ask(
-        self, llm: Llm, turn: Turn, mood: Mood, conversation: Conversation, calls: LlmCalls, notes: Sequence[Note]
-    ) -> AsyncGenerator[str, None]:
-        if llm.has_tools:
-            with turn.waiting_for_tools():
-                await self._executor.find_tools()
-        prompt = await prompt_for(llm, self._caller.language, self._executor.tools, self._caller.home)
-        if conversation.profile is None:
-            conversation.profile = await self._profile()
-        calls.exposure.found |= bool(notes)
-        calls.exposure.read_conversation(conversation)
-        current = replace(self._current(turn.transcript, mood, prompt, conversation, calls.exposure), notes=notes)
-
-        def follow() -> None:
-            conversation.exposed |= calls.exposure.found
-            if llm is self._llm.endpoints[0]:  # one that has just failed is left in peace
-                compact(llm, prompt, conversation)
-
-        turn.when_kept(follow)
-        async with aclosing(ask_llm(llm, turn, prompt, conversation, current, calls)) as pieces:
-            async for piece in pieces:
-                yield piece
-
-    def _current(
-        self, words: str, mood: Mood, prompt: Prompt, conversation: Conversation, exposure: Exposure
-    ) -> Current:
-        if prompt.offer is None:
-            return Current(words)
-        latest = [*conversation.exchanges][: -RECENT_EXCHANGES - 1 : -1]
-        recent = devices_in([record for exchange in latest for record in exchange.calls])
-        # "Yes" or "the blue one" says nothing without the words that it follows.
-        subject = " ".join(
-            [words, *(text for last in latest[:1] if self.asked_last for text in (last.user, last.reply))]
-        )
-        situation = describe_situation(self._caller, subject, recent, is_request=_asked(mood) != "talk")
-        more_tools = prompt.offer.matching(subject)
-        exposure.read_text(f"{conversation.profile} {situation}")
-        exposure.read_tools([*prompt.offer.listed, *more_tools])
-        described = "\n".join(as_json(schema_of(tool)["function"]) for tool in more_tools)
-        return Current(words, situation, index_of(artifacts_of(conversation.results).values()), described)
-
-
-def _told_something(exchange: Exchange) -> bool:
-    """Unlike a question that got no answer."""
-    return exchange.route != "none" and not (
-        exchange.route == "memory" and exchange.reply.strip() in in_every_language("memory.unknown")
-    )
-
-
-def _asked(mood: Mood) -> Asked:
-    if mood.question or (mood.talk and not mood.about_home):
-        return "talk"
-    # "I'm cold, put the heating on" starts like talk.
-    return "control" if mood.about_home and not mood.talk else "other"

@@ -1,0 +1,170 @@
+"""An answer from an LLM server, kept honest."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+
+from voiceagent.history import Conversation, Exchange, History
+from voiceagent.language import in_every_language
+from voiceagent.llm.service import Llm
+from voiceagent.respond.artifacts import artifacts_of, index_of
+from voiceagent.respond.claims import Asked, ClaimFilter
+from voiceagent.respond.compaction import compact
+from voiceagent.respond.confirmation import Confirmation
+from voiceagent.respond.exposure import Exposure
+from voiceagent.respond.llm_calls import LlmCalls
+from voiceagent.respond.llm_loop import NoAnswer, ask_llm, prompt_for
+from voiceagent.respond.offer import schema_of
+from voiceagent.respond.prompt import Current, Note, Prompt
+from voiceagent.respond.prompt_text import as_json
+from voiceagent.respond.relevance import terms
+from voiceagent.respond.situation import describe_situation, devices_in, matching_devices
+from voiceagent.respond.subjects import Gist
+from voiceagent.tools.executor import Executor
+from voiceagent.tools.tool import Caller
+from voiceagent.turn import ToolCall, Turn
+from voiceagent.understand.mood import Mood
+
+RECENT_EXCHANGES = 2  # whose devices "it" may mean
+
+
+class ServerRoute:
+    def __init__(
+        self,
+        llm: Llm,
+        caller: Caller,
+        executor: Executor,
+        history: History,
+        confirmation: Confirmation,
+        profile: Callable[[], Awaitable[str]],
+    ) -> None:
+        """`llm` is the first endpoint, which knows the others."""
+        self._llm = llm
+        self._caller = caller
+        self._executor = executor
+        self._history = history
+        self._confirmation = confirmation
+        self._profile = profile
+
+    async def answer(
+        self,
+        llm: Llm,
+        turn: Turn,
+        mood: Mood,
+        gist: Gist | None,
+        asked: Sequence[ToolCall],
+        notes: Sequence[Note],
+        found: str,
+    ) -> AsyncGenerator[str, None]:
+        """Yields nothing if the model had no data to answer from. Raises LlmUnavailable or DeadlineMissed."""
+        language, conversation = self._caller.language, self._history.conversation
+        has_data = not (mood.question or mood.talk) or await self._has_data(gist, notes, conversation)
+        if not (has_data or llm.has_tools):
+            return
+        turn.route, space, said = turn.route if found else "llm", language.say("general.space"), ""
+        calls = LlmCalls(self._executor, replace(self._caller, read_only=mood.question), turn, conversation, asked)
+        claims, failure = ClaimFilter(_asked(mood), language), None
+        try:
+            async with aclosing(self._ask(llm, turn, mood, conversation, calls, notes)) as pieces:
+                async for piece in pieces:
+                    if any(record.wrote for record in turn.calls):
+                        claims.distrust()
+                    if (has_data or calls.has_read) and (passed := claims.feed(piece)):
+                        said += passed
+                        yield passed
+        except NoAnswer as error:
+            failure = error
+        writes, rest = [record for record in turn.calls if record.wrote], "" if failure else claims.flush()
+        if any(record.error != "bad_input" for record in writes):
+            # A write ends the loop. Bad calls beside it are told; those that the model went on to correct are not.
+            yield space + await self._confirmation.word(calls.last_step, turn)
+        elif found and not (said if writes or claims.caught else said + rest).strip():
+            yield found
+        elif writes and not mood.question:
+            yield space + await self._confirmation.word(writes, turn)
+        elif failure and not writes:
+            yield space + str(failure)
+        elif claims.caught or (writes and not (said + rest).strip()):
+            yield space + space.join([*await self._readings(turn), language.say("dialogue.did_nothing")])
+        elif rest:
+            yield rest
+
+    async def _has_data(self, gist: Gist | None, notes: Sequence[Note], conversation: Conversation) -> bool:
+        """False for a question about this home or household whose answer cannot be in the prompt."""
+        if gist is None or not gist.asks_about_us or notes or gist.follows:
+            return True
+        if conversation.profile is None:
+            conversation.profile = await self._profile()
+        earlier = (
+            f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges if _told_something(exchange)
+        )
+        if terms(gist.words) & terms(" ".join([conversation.profile, conversation.summary, *earlier])):
+            return True
+        return self._llm.has_tools and gist.subject == "state" and bool(matching_devices(self._caller, gist.words))
+
+    async def _readings(self, turn: Turn) -> list[str]:
+        """In place of the model's words: the true state of what it tried to change, or else what it read."""
+        ids, records = devices_in([record for record in turn.calls if record.wrote]), turn.calls
+        if known := [device for device in ids if device in self._caller.home.devices]:
+            records = await self._executor.run([ToolCall("get_state", {"devices": known})], self._caller, turn)
+        return list(dict.fromkeys(record.say for record in records if record.status == "ok" and record.say))
+
+    async def _ask(
+        self, llm: Llm, turn: Turn, mood: Mood, conversation: Conversation, calls: LlmCalls, notes: Sequence[Note]
+    ) -> AsyncGenerator[str, None]:
+        if llm.has_tools:
+            with turn.waiting_for_tools():
+                await self._executor.find_tools()
+        prompt = await prompt_for(llm, self._caller.language, self._executor.tools, self._caller.home)
+        if conversation.profile is None:
+            conversation.profile = await self._profile()
+        calls.exposure.found |= bool(notes)
+        calls.exposure.read_conversation(conversation)
+        current = replace(self._current(turn.transcript, mood, prompt, conversation, calls.exposure), notes=notes)
+
+        def follow() -> None:
+            conversation.exposed |= calls.exposure.found
+            if llm is self._llm.endpoints[0]:  # one that has just failed is left in peace
+                compact(llm, prompt, conversation)
+
+        turn.when_kept(follow)
+        async with aclosing(ask_llm(llm, turn, prompt, conversation, current, calls)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+    def _current(
+        self, words: str, mood: Mood, prompt: Prompt, conversation: Conversation, exposure: Exposure
+    ) -> Current:
+        if prompt.offer is None:
+            return Current(words)
+        latest = [*conversation.exchanges][: -RECENT_EXCHANGES - 1 : -1]
+        recent = devices_in([record for exchange in latest for record in exchange.calls])
+        # "Yes" or "the blue one" says nothing without the words that it follows.
+        subject = " ".join(
+            [words, *(text for last in latest[:1] if asked_last(self._history) for text in (last.user, last.reply))]
+        )
+        situation = describe_situation(self._caller, subject, recent, is_request=_asked(mood) != "talk")
+        more_tools = prompt.offer.matching(subject)
+        exposure.read_text(f"{conversation.profile} {situation}")
+        exposure.read_tools([*prompt.offer.listed, *more_tools])
+        described = "\n".join(as_json(schema_of(tool)["function"]) for tool in more_tools)
+        return Current(words, situation, index_of(artifacts_of(conversation.results).values()), described)
+
+
+def _told_something(exchange: Exchange) -> bool:
+    """Unlike a question that got no answer."""
+    return exchange.route != "none" and not (
+        exchange.route == "memory" and exchange.reply.strip() in in_every_language("memory.unknown")
+    )
+
+
+def _asked(mood: Mood) -> Asked:
+    if mood.question or (mood.talk and not mood.about_home):
+        return "talk"
+    # "I'm cold, put the heating on" starts like talk.
+    return "control" if mood.about_home and not mood.talk else "other"
+
+
+def asked_last(history: History) -> bool:
+    """Whether the last reply was a model's, and ended in a question."""
+    return any(last.route == "llm" and last.reply.rstrip().endswith(("?", "？")) for last in [*history][-1:])
