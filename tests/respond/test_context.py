@@ -147,7 +147,7 @@ async def test_the_profile_enters_once_and_a_long_silence_starts_afresh(start):
     with LlmServer(ANSWER) as server:
         talk = await start(llm=server.url)
         route = talk.session._responder._llm
-        route._profile, route._history._clock = profile, lambda: now[0]
+        route._server._profile, route._history._clock = profile, lambda: now[0]
         route._history.clear()
         for gap in (1, history.SILENCE_S - 1, history.SILENCE_S + 1):
             now[0] += gap
