@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from voiceagent.turn import CallRecord, Route, Turn
@@ -34,6 +34,12 @@ class Conversation:
     profile: str | None = None  # None until the LLM first needs it
     exposed: bool = False  # whether the LLM has read text that could steer it
     dismissed: set[str] = field(default_factory=set)  # memories that the LLM is no longer to be shown
+
+    async def load_profile(self, read: Callable[[], Awaitable[str]]) -> str:
+        """It is read once, so that a prompt keeps its start."""
+        if self.profile is None:
+            self.profile = await read()
+        return self.profile
 
     def cut(self, first: str, until: str) -> None:
         """Drop the exchanges from the turn `first` up to the turn `until`, with their results."""

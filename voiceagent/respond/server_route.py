@@ -93,12 +93,11 @@ class ServerRoute:
         """False for a question about this home or household whose answer cannot be in the prompt."""
         if gist is None or not gist.asks_about_us or notes or gist.follows:
             return True
-        if conversation.profile is None:
-            conversation.profile = await self._profile()
+        profile = await conversation.load_profile(self._profile)
         earlier = (
             f"{exchange.user} {exchange.reply}" for exchange in conversation.exchanges if _told_something(exchange)
         )
-        if terms(gist.words) & terms(" ".join([conversation.profile, conversation.summary, *earlier])):
+        if terms(gist.words) & terms(" ".join([profile, conversation.summary, *earlier])):
             return True
         return self._llm.has_tools and gist.subject == "state" and bool(matching_devices(self._caller, gist.words))
 
@@ -116,8 +115,7 @@ class ServerRoute:
             with turn.waiting_for_tools():
                 await self._executor.find_tools()
         prompt = await prompt_for(llm, self._caller.language, self._executor.tools, self._caller.home)
-        if conversation.profile is None:
-            conversation.profile = await self._profile()
+        await conversation.load_profile(self._profile)
         calls.exposure.found |= bool(notes)
         calls.exposure.read_conversation(conversation)
         current = replace(self._current(turn.transcript, mood, prompt, conversation, calls.exposure), notes=notes)

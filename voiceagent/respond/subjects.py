@@ -43,7 +43,7 @@ class Gist:
 
 class Subjects:
     def __init__(self, caller: Caller) -> None:
-        self.encoder = Encoder.of(caller.language)
+        self._encoder = Encoder.of(caller.language)
         self._caller = caller
         self._home = caller.home
         self._language = caller.language
@@ -70,7 +70,7 @@ class Subjects:
         is_personal = (is_personal or self._matches("kin", text)) and mood.question
         is_anchored = is_personal or self._matches("anchor", text) or self._names_something(text)
         table = self._language.file("subjects.npz")
-        if table is None or (vectors := await self.encoder.encode([plain(text)])) is None:
+        if table is None or (vectors := await self._encoder.encode([plain(text)])) is None:
             return Gist(self._by_rule(text, mood, is_anchored), text)
         classifier = await in_background(lambda: load_classifier(table))
         odds = classifier.probabilities("subject", text, vectors[0])

@@ -106,8 +106,7 @@ class BuiltInRoute:
 
     async def _conversation(self) -> Conversation:
         conversation = self._history.conversation
-        if conversation.profile is None:
-            conversation.profile = await self._profile()
+        await conversation.load_profile(self._profile)
         return conversation
 
 

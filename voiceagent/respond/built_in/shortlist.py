@@ -67,11 +67,12 @@ class Shortlist:
         caller, said = self._caller, terms(gist.words)
         rooms = {area.name for area in caller.home.areas.values() if is_named(area, gist.words)}
         own_words = {d.id: terms(" ".join((d.name, *d.aliases))) - terms(f"{d.area} {d.kind}") for d in devices}
-        named, matching = scores(said, own_words), {device.id for device in matching_devices(caller, gist.words)}
+        named = scores(said, own_words)
+        matching = set() if gist.kinds else {device.id for device in matching_devices(caller, gist.words)}
 
         def odds(device: Device) -> float:
-            by_words = 0.5 if device.id in matching else 0.0
-            return gist.kinds.get(_COUNTS_AS.get(device.kind, device.kind), 0.0) if gist.kinds else by_words
+            """Of its kind. With no classifier, a word that hints at the device stands in."""
+            return 0.5 if device.id in matching else gist.kinds.get(_COUNTS_AS.get(device.kind, device.kind), 0.0)
 
         def by_signs(device: Device) -> float:
             place = BY_ROOM * (device.area in rooms) if rooms else BY_THIS_ROOM * (device.area == caller.area)
