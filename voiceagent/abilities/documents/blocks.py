@@ -11,7 +11,8 @@ SHORT_ITEM = 30
 LONGEST_COLUMN_NAME = 50
 SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")  # or 10³ would become 103
 _BULLET = re.compile(r"\s*([-*+]\s|[•●▪◦·\uf0b7\uf0a7])\s*")
-_NUMBER = re.compile(r"\s*\d{1,2}([.)]\s|、)\s*")
+_NUMBER = re.compile(r"\s*(\d{1,2})([.)]\s|、)\s*")
+TICKED, UNTICKED = "☑", "☐"  # one of these and a space start the text of a checklist's item
 
 
 class Unreadable(Exception):
@@ -23,21 +24,29 @@ class Block:
     text: str
     level: int = 0  # of a heading, from 1
     page: int | None = None
-    is_row: bool = False
-    marker: str = ""  # of a list's item: "bullet" or "number"
+    # Of a table's row: each cell that is filled, after its column's name, which may be empty. A cell that holds a list
+    # has a line for each item.
+    cells: tuple[tuple[str, str], ...] = ()
+    is_bullet: bool = False
+    number: int = 0  # of an item of a numbered list. It holds the whole step, without the number.
+
+    @property
+    def is_an_item(self) -> bool:
+        return self.is_bullet or self.number > 0
 
 
 def paragraph(text: str, page: int | None = None) -> Block:
     """For formats in which a list's markers are only text."""
-    for marker, pattern in (("bullet", _BULLET), ("number", _NUMBER)):
-        if found := pattern.match(text):
-            return Block(text[found.end() :], page=page, marker=marker)
+    if found := _BULLET.match(text):
+        return Block(text[found.end() :], page=page, is_bullet=True)
+    if found := _NUMBER.match(text):
+        return Block(text[found.end() :], page=page, number=int(found[1]))
     return Block(text, page=page)
 
 
 def carries_on(line: str, following: str, *, is_full: bool) -> bool:
     """Whether a line break is only wrapping. `is_full` says whether the first line reaches the margin."""
-    if paragraph(following).marker or re.match(r"[^:：.,，。]{1,25}(: |：)", following):
+    if paragraph(following).is_an_item or re.match(r"[^:：.,，。]{1,25}(: |：)", following):
         return False
     return is_full or (following[:1].islower() and not ends_a_sentence(line) and length(line) > SHORT_ITEM)
 
@@ -46,7 +55,7 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page
     """Each row as a sentence that names its columns, so that it can be found and said alone."""
     header: list[str] | None = None
     for row in rows:
-        cells = [" ".join(cell.split()) for cell in row]
+        cells = ["\n".join(filter(None, (" ".join(line.split()) for line in cell.splitlines()))) for cell in row]
         filled = [cell for cell in cells if cell]
         if header is None and len(filled) > 1:
             is_header = has_header or (has_header is None and len(cells) > 2 and looks_like_a_header(filled))
@@ -55,11 +64,16 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page
                 continue
         # A header may be repeated on each page, or ruled off.
         if cells != header and any(cell.strip("-=:") for cell in filled):
-            if header:
-                filled = [f"{name}: {cell}" if name else cell for name, cell in zip_longest(header, cells) if cell]
-            elif len(filled) == 2:
-                filled = [f"{filled[0].rstrip(':：')}: {filled[1]}"]
-            yield Block(_joined(filled, "; "), page=page, is_row=True)
+            yield row_of(zip_longest(header or (), cells, fillvalue=""), page)
+
+
+def row_of(cells: Iterable[tuple[str, str]], page: int | None = None) -> Block:
+    """From each column's name and its cell."""
+    kept = tuple((run_together([name]), cell) for name, cell in cells if cell)
+    parts = [(f"{name}: " if name else "") + joined(cell.splitlines(), "; ") for name, cell in kept]
+    if len(kept) == 2 and not any(name for name, _ in kept):
+        parts = [f"{parts[0].rstrip(':：')}: {parts[1]}"]
+    return Block(joined(parts, "; "), page=page, cells=kept)
 
 
 def looks_like_a_header(cells: Sequence[str]) -> bool:
@@ -67,27 +81,5 @@ def looks_like_a_header(cells: Sequence[str]) -> bool:
     return not any(length(cell) > LONGEST_COLUMN_NAME or is_a_value.match(cell) for cell in cells)
 
 
-def with_lists_joined(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Steps, and lists of mere names, answer a question only together. Other items each stand alone."""
-    items: list[Block] = []
-    for block in blocks:
-        if items and (block.marker != items[0].marker or len(items) > 30):
-            yield from _as_one(items)
-            items = []
-        if block.marker:
-            items.append(block)
-        else:
-            yield block
-    yield from _as_one(items)
-
-
-def _as_one(items: list[Block]) -> list[Block]:
-    texts = [item.text.strip() for item in items]
-    are_names = all(length(text) <= SHORT_ITEM and not re.search("[:：]| - ", text) for text in texts)
-    if items and (are_names or items[0].marker == "number"):
-        return [Block(_joined(texts, "; " if items[0].marker == "number" else ", "), page=items[0].page)]
-    return items
-
-
-def _joined(parts: Sequence[str], between: str) -> str:
+def joined(parts: Sequence[str], between: str) -> str:
     return run_together([between.join([*(part.rstrip(".。;；,，") for part in parts[:-1]), parts[-1]])])

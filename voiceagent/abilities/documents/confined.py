@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import astuple
 
 from voiceagent.abilities.documents.blocks import Unreadable
 from voiceagent.abilities.documents.formats import read
@@ -58,7 +59,10 @@ def _passages_in(output: bytes) -> list[Passage]:
     answers = [json.loads(line) for line in output.splitlines()]
     if isinstance(answers[0], str):
         raise Unreadable(answers[0])
-    return [Passage(text, tuple(headings), page) for text, headings, page in answers]
+    return [
+        Passage(text, tuple(headings), page, tuple(map(tuple, cells)), tuple(steps))
+        for text, headings, page, cells, steps in answers
+    ]
 
 
 def _confine(size: int) -> None:
@@ -78,7 +82,7 @@ def _main() -> None:
     _confine(len(raw))
     try:
         for passage in read(raw, sys.argv[1]):
-            print(json.dumps([passage.text, passage.headings, passage.page]))
+            print(json.dumps(astuple(passage)))
     except Unreadable as error:
         print(json.dumps(str(error)))
 

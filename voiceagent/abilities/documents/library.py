@@ -201,5 +201,6 @@ def _items(location: str, stamp: str, first: int, passages: Sequence[Passage]) -
         titles = ", ".join([name] * is_new + list(passage.headings[-3:]))
         titles += "\n" * bool(titles)
         data = {"stamp": stamp, "starts": len(titles), "page": passage.page, "heading": "".join(passage.headings[-1:])}
+        data |= {name: value for name, value in (("cells", passage.cells), ("steps", passage.steps)) if value}
         items.append(Item(f"{location}#{number}", titles + passage.text, location, data))
     return items

@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from voiceagent.abilities.documents.blocks import Block, with_lists_joined
+from voiceagent.abilities.documents.blocks import TICKED, UNTICKED, Block, joined
 from voiceagent.abilities.documents.sentences import clauses, length, run_together, sentences
 
 LONGEST = 700  # the embedding models read little more
 LONGEST_HEADING = 100
 ALONE_FROM = 200  # shorter paragraphs share a passage
+LONGEST_NAME = 30  # of an item in a list of mere names
+MAX_ITEMS = 30  # in one list
+MAX_ASIDES = 3  # paragraphs between two steps
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\ud800-\uf8ff\ufeff\ufffd-\uffff]")
 
 
@@ -19,38 +22,102 @@ class Passage:
     text: str  # a paragraph a line
     headings: tuple[str, ...] = ()
     page: int | None = None
+    cells: tuple[tuple[str, str], ...] = ()  # if it is a table's row
+    steps: tuple[str, ...] = ()  # if it is a numbered list or a part of one, all of that list
+
+
+@dataclass(frozen=True)
+class _Steps(Block):
+    steps: tuple[str, ...] = ()
 
 
 def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
-    text, last = "", None
-    for headings, block in _under_headings(with_lists_joined(blocks)):
-        place = headings, block.page
+    last = Passage("")
+    for headings, block in _under_headings(_with_names_joined(_with_steps_joined(_cleaned(blocks)))):
+        steps = block.steps if isinstance(block, _Steps) else ()
+        fresh = Passage("", headings, block.page, block.cells, steps)
         # What a colon or a question leads up to belongs with it.
-        is_complete = length(text) >= ALONE_FROM and not text.endswith((*":：?？",))
-        for number, piece in enumerate(_pieces(block.text)):
-            starts_anew = number == 0 and (place != last or block.is_row or is_complete)
-            if text and last and (starts_anew or length(text) + length(piece) > LONGEST):
-                yield Passage(text, *last)
-                text = ""
-            earlier, gap, line = text.rpartition("\n")
-            text = f"{text}\n{piece}" if text and number == 0 else earlier + gap + run_together([line, piece])
-            last = place
-        if block.is_row and text:
-            yield Passage(text, *place)
-            text = ""
-    if text and last:
-        yield Passage(text, *last)
+        leads_on = last.text.endswith((*":：?？",))
+        if steps and leads_on and (last.headings, last.cells, last.steps) == (headings, (), ()):
+            earlier, _, lead = last.text.rpartition("\n")
+            last, fresh = replace(last, text=earlier), replace(fresh, text=lead)
+        is_complete = length(last.text) >= ALONE_FROM and not leads_on
+        if block.cells or steps or is_complete or replace(last, text="") != fresh:
+            yield from [last] * bool(last.text)
+            last = fresh
+        for line in steps or [block.text]:
+            for number, piece in enumerate(_pieces(line)):
+                if last.text and length(last.text) + length(piece) > LONGEST:
+                    yield last
+                    last = replace(last, text="")
+                earlier, gap, end = last.text.rpartition("\n")
+                is_a_new_line = last.text and number == 0
+                text = f"{last.text}\n{piece}" if is_a_new_line else earlier + gap + run_together([end, piece])
+                last = replace(last, text=text)
+    yield from [last] * bool(last.text)
+
+
+def _cleaned(blocks: Iterable[Block]) -> Iterator[Block]:
+    def clean(text: str) -> str:
+        return run_together([_UNSEEN.sub("", unicodedata.normalize("NFC", text))])
+
+    for block in blocks:
+        if any(map(str.isalnum, text := clean(block.text))):
+            cells = tuple((clean(name), "\n".join(map(clean, cell.splitlines()))) for name, cell in block.cells)
+            yield replace(block, text=text, cells=cells, level=block.level * (length(text) <= LONGEST_HEADING))
+
+
+def _with_steps_joined(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Items that count up are one list. A note or an example between two of them belongs to the one before."""
+    items: list[Block] = []
+    asides: list[Block] = []
+    for block in blocks:
+        if items and block.number == items[-1].number + 1 and len(items) < MAX_ITEMS:
+            items[-1] = replace(items[-1], text=run_together(one.text for one in [items[-1], *asides]))
+            items, asides = [*items, block], []
+        elif items and not (block.number or block.level or block.cells) and len(asides) < MAX_ASIDES:
+            asides.append(block)
+        else:
+            yield from _as_steps(items) + asides + [block] * (not block.number)
+            items, asides = [block] * bool(block.number), []
+    yield from _as_steps(items) + asides
+
+
+def _as_steps(items: list[Block]) -> list[Block]:
+    """A list that does not start at 1 has lost its first steps, and must not be given as the whole."""
+    if len(items) < 2 or items[0].number != 1:
+        return items
+    steps = tuple(item.text for item in items)
+    return [_Steps(run_together(steps), page=items[0].page, steps=steps)]
+
+
+def _with_names_joined(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A list of mere names answers a question only as a whole. Other items each stand alone."""
+    items: list[Block] = []
+    for block in blocks:
+        is_an_item = block.is_bullet and not block.text.startswith((TICKED, UNTICKED))
+        if not is_an_item or len(items) > MAX_ITEMS:
+            yield from _as_one(items)
+            items = []
+        if is_an_item:
+            items.append(block)
+        else:
+            yield block
+    yield from _as_one(items)
+
+
+def _as_one(items: list[Block]) -> list[Block]:
+    texts = [item.text for item in items]
+    if items and all(length(text) <= LONGEST_NAME and not re.search("[:：]| - ", text) for text in texts):
+        return [Block(joined(texts, ", "), page=items[0].page)]
+    return items
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, ...], Block]]:
     """A heading with nothing under it may be all there is to know, so it counts as text."""
     above: list[Block] = []
     is_bare = False
-    for raw in blocks:
-        text = run_together([_UNSEEN.sub("", unicodedata.normalize("NFC", raw.text))])
-        if not any(character.isalnum() for character in text):
-            continue
-        block = Block(text, raw.level if length(text) <= LONGEST_HEADING else 0, raw.page, raw.is_row)
+    for block in blocks:
         if block.level:
             if is_bare and block.level <= above[-1].level:
                 yield tuple(heading.text for heading in above[:-1]), above[-1]

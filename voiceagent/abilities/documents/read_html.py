@@ -93,7 +93,7 @@ def _blocks(element: Any, marker: str = "") -> Iterator[Block]:
 
 def _paragraph(text: str, marker: str) -> Iterator[Block]:
     if text.strip():
-        yield Block(run_together(text.splitlines()), marker=marker)
+        yield Block(run_together(text.splitlines()), is_bullet=bool(marker))
 
 
 def _rows(element: Any) -> Iterator[list[str]]:

@@ -72,7 +72,7 @@ def _lines(page: Any) -> list[_Line]:
                 lines.append(_Line([(left, word[0])], right, bottom, height, _is_bold(letters, word.start())))
                 continue
             start, before = last.cells[-1]
-            if left - last.right > COLUMN_GAP * height and not paragraph(before + " ").marker:
+            if left - last.right > COLUMN_GAP * height and not paragraph(before + " ").is_an_item:
                 last.cells.append((left, word[0]))
             else:
                 last.cells[-1] = start, before + " " * text[word.start() - 1].isspace() + word[0]

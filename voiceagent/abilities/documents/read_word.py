@@ -56,7 +56,7 @@ def _paragraph(element: Any, style: str) -> Iterator[Block]:
     if style == "Title" or (heading := re.fullmatch(r"Heading (\d)", style)):
         yield Block(text, 1 if style == "Title" or not heading else int(heading[1]) + 1)
     elif style.startswith("List") or element.xpath("w:pPr/w:numPr"):
-        yield Block(text, marker="number" if "Number" in style else "bullet")
+        yield Block(text, is_bullet=True)
     elif _is_bold(element) and not ends_a_sentence(text) and not re.search(r"\d{3}|[:：].", text):
         yield Block(text, 11)
     elif not style.lower().startswith("toc"):
