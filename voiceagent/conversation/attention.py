@@ -7,6 +7,7 @@ from voiceagent.core.config import WakeConfig
 
 AFTER_WAKE_S = 6.0
 AFTER_QUESTION_S = 10.0
+BETWEEN_STEPS_S = 180.0
 AFTER_ANNOUNCEMENT_S = 8.0  # longer than the gap between a timer's rings
 
 Mute = Literal["by_voice", "by_hand"]
@@ -24,6 +25,8 @@ class Attention:
         self._woke_at = -math.inf
         self._called = False  # by the wake word, or to answer its question
         self._called_until = -math.inf
+        self._guides_until = -math.inf
+        self.awaits_only_a_step = False  # of the latest speech: "next" is meant for it, and nothing else is
 
     @property
     def needs_waking(self) -> bool:
@@ -38,18 +41,19 @@ class Attention:
         return self._open_until
 
     def is_open(self, now: float) -> bool:
-        return not self.needs_waking or self.expects_words(now)
+        return not self.needs_waking or self.expects_words(now) or now < self._guides_until
 
     def expects_words(self, now: float) -> bool:
         return now < self._open_until
 
     def wake(self, now: float) -> None:
-        self._woke_at = now
+        self._woke_at, self.awaits_only_a_step = now, False
         self._await_words(now + AFTER_WAKE_S)
 
     def speech_started(self, now: float) -> None:
         """An announcement keeps the microphone open, but does not make a call last."""
         self._called &= now < self._called_until
+        self.awaits_only_a_step = self._open_until <= now < self._guides_until
 
     def doubt(self) -> None:
         """The recogniser did not hear the wake word, so the detector may have been wrong."""
@@ -65,6 +69,11 @@ class Attention:
         else:
             self._open_until = max(self._open_until, now + self._config.follow_up_s)
 
+    def guided(self, now: float) -> None:
+        """It has said a step, which takes a while to do."""
+        if not self.muted:
+            self._guides_until = now + BETWEEN_STEPS_S
+
     def announced(self, now: float) -> None:
         if not self.muted:
             self._open_until = max(self._open_until, now + AFTER_ANNOUNCEMENT_S)
@@ -74,7 +83,7 @@ class Attention:
         self.sleep()
 
     def sleep(self) -> None:
-        self._called, self._open_until = False, -math.inf
+        self._called, self._open_until, self._guides_until = False, -math.inf, -math.inf
 
     def _await_words(self, until: float) -> None:
         self._called, self._called_until, self._open_until = True, until, until

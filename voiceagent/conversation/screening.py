@@ -71,7 +71,11 @@ class Screening:
             self.ignored = True
 
     async def is_meant(self, text: str) -> bool:
-        if self._attention.is_addressed or self._phrases.kind(text) == "mute" or await self._responder.use_for(text):
+        if self._attention.is_addressed or self._phrases.kind(text) == "mute":
+            return True
+        if self._attention.awaits_only_a_step:
+            return self._responder.is_about_the_steps(text, plainly=True)
+        if await self._responder.use_for(text):
             return True
         routes = [exchange.route for exchange in self._history]
         return self._phrases.is_a_follow_up(text, after_an_answer=routes[-1:] not in ([], ["command"], ["none"]))

@@ -300,6 +300,8 @@ class Session:
                 self.pace.note(turn.timings_ms)
             asked = bool(turn.awaiting) or (reply.finished and turn.reply.endswith(("?", "？")))
             self._attention.answered(_now(), began_at=running.began_at, asked=asked)
+            if turn.guides:
+                self._attention.guided(_now())
         elif kept:
             self._attention.announced(_now())
         if request and (kept or not self._turns.will_serve(request)):

@@ -112,6 +112,7 @@ class Turn:
     reply: str = ""  # set by the conversation: only what was really played or shown
     failed: bool = False  # the reply ended in an apology
     awaiting: Awaiting | None = None
+    guides: bool = False  # the reply is one of several steps, so "next" needs no wake word for a while
     calls: list[CallRecord] = field(default_factory=list)
     changes: dict[str, Values] = field(default_factory=dict)
     sources: list[dict[str, str]] = field(default_factory=list)

@@ -11,7 +11,7 @@ from typing import Literal
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.context import Approval
 from voiceagent.abilities.documents.documents import Documents
-from voiceagent.abilities.documents.reader import DocumentsReader
+from voiceagent.abilities.documents.reader import DocumentsReader, Found
 from voiceagent.abilities.memory.long_term import LongTermMemory
 from voiceagent.abilities.memory.reader import MemoryReader
 from voiceagent.abilities.memory.room import RoomMemory
@@ -22,7 +22,9 @@ from voiceagent.actions.tool import Caller
 from voiceagent.core.history import History
 from voiceagent.core.masking import HIDDEN
 from voiceagent.core.turn import Completeness, Turn
+from voiceagent.dialogue.chat.figures import with_true_figures
 from voiceagent.dialogue.chat.llm_route import A_QUESTION, LlmRoute
+from voiceagent.dialogue.chat.mentions import tells_of_danger
 from voiceagent.dialogue.chat.parts import ChatParts
 from voiceagent.dialogue.chat.subjects import Gist
 from voiceagent.dialogue.command_route import CommandRoute
@@ -69,7 +71,7 @@ class Responder:
         self._llm = LlmRoute(llm, parts) if llm else None
         self._room, self._memory = room, MemoryReader(memory, room, router)
         history.on_forgetting.append(self._commands.forget_reply)
-        self._documents = DocumentsReader(documents, caller, history, has_a_server=bool(llm and llm.is_server))
+        self._documents = DocumentsReader(documents, caller, history, router)
         self.controls = Controls(caller, history, self._commands, self._confirmation, room, self._llm, recipes)
 
     def redact(self, text: str, *, growing: bool = False) -> str:
@@ -82,6 +84,8 @@ class Responder:
             return "complete"  # after noise there is nothing to wait for
         if self._commands.context.wants_a_yes and sentence_kinds.answer(text):
             return "complete"
+        if self.is_about_the_steps(text):
+            return "complete"
         if sentence_kinds.is_unfinished(text):
             return "unfinished"
         return await self._commands.completeness(text[:MAX_CHARACTERS])
@@ -91,10 +95,15 @@ class Responder:
         snapshot = self._commands.snapshot()
         if snapshot.context.wants_a_yes and self._router.sentence_kinds.answer(text):
             return "action"
+        if self.is_about_the_steps(text):
+            return "words"
         understood = await asyncio.to_thread(self._router.understand, text[:MAX_CHARACTERS], snapshot)
         if understood.fit < Fit.QUESTION or understood.is_small_talk:
             return None
         return "action" if understood.calls else "words"
+
+    def is_about_the_steps(self, text: str, *, plainly: bool = False) -> bool:
+        return self._documents.guide.takes(text[:MAX_CHARACTERS], plainly=plainly)
 
     def read_ahead(self, text: str) -> bool:
         """Words that are still being spoken. Returns whether the built-in LLM makes a start on them."""
@@ -116,6 +125,7 @@ class Responder:
         context = before.settled()
         turn.when_kept(lambda: self._commands.follow(turn, context))
         turn.when_kept(lambda: self._room.follow(turn, chosen))
+        turn.when_kept(lambda: self._documents.guide.follow(turn))
         if len(heard) > MAX_CHARACTERS:
             yield self._say("dialogue.too_long", limit=MAX_CHARACTERS)
             return
@@ -130,6 +140,9 @@ class Responder:
         await self._recipes.settle()
         turn.when_kept(lambda: self._recipes.follow(turn))
         understood = await self._commands.understand(text, turn)
+        if self.is_about_the_steps(text) and not any(call.tool == "stop_ringing" for call in understood.calls):
+            yield await self._documents.go_on(text, turn)
+            return
         is_a_miss = understood.fit <= Fit.REFUSED and not understood.is_final
         if self._after_a_miss and is_a_miss and not self._memory.is_cued(text):  # what memory is told stays here
             understood = await self._after_a_miss(text) or understood
@@ -214,12 +227,9 @@ class Responder:
         text = turn.transcript
         kind = self._router.sentence_kinds.of(text)
         found = None if understood.is_final else await self._documents.look_up(turn, understood, kind)
-        if found and not found.is_last_resort:
-            notes = self._documents.take(turn, found)
-            if not (notes and self._llm):
-                yield found.say
-                return
-            async with aclosing(self._llm.answer(turn, A_QUESTION, notes=notes, found=found.say)) as pieces:
+        # In a danger, an LLM's advice is better than "I couldn't find that".
+        if found and not found.is_last_resort and (found.finding or not (self._llm and tells_of_danger(text))):
+            async with aclosing(self._from_the_documents(turn, found)) as pieces:
                 async for piece in pieces:
                     yield piece
             return
@@ -241,6 +251,17 @@ class Responder:
             phrase = "" if kind.talk else phrase_to_try(text, self._caller)
             said = self._outage() or (found and found.say)
             yield said or self._with_a_hint(self._not_understood(text, understood, kind, gist), turn, phrase)
+
+    async def _from_the_documents(self, turn: Turn, found: Found) -> AsyncGenerator[str, None]:
+        said, notes = self._documents.take(turn, found, has_a_server=bool(self._llm and self._llm.reads_notes))
+        if not (notes and self._llm):
+            yield said
+            return
+        answer = self._llm.answer(turn, A_QUESTION, notes=notes, found=said)
+        sources = [turn.transcript, *(text for note in notes for text in (note.source, note.text))]
+        async with aclosing(with_true_figures(answer, sources, said, self._router.lexicon.splitter)) as pieces:
+            async for piece in pieces:
+                yield piece
 
     def _could_be_told(self, text: str) -> bool:
         """Whether it asks for a lasting fact, and not for the state of the home or the world."""

@@ -133,6 +133,11 @@ class SearchIndex:
 
         return await self._store.inspect(work)
 
+    async def get(self, keys: Collection[str]) -> list[Item]:
+        """Those that there are, in any order."""
+        query = f"SELECT key, grouping, text, data FROM {self._items} WHERE key IN (SELECT value FROM json_each(?))"
+        return [_item(row) for row in await self._store.read(query, json.dumps(list(keys)))]
+
     async def reindex(self, advance: Callable[[int], object] = lambda count: None) -> None:
         """Embed the items that have no vector of the current model, which until then only keywords find.
 

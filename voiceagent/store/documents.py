@@ -16,6 +16,8 @@ class Document:
     passages: int = 0
     problem: str = ""
     read_at: float = 0
+    subject: str = ""  # of a manual, the thing that it is about
+    read_by: str = ""  # the readers' version: what older ones read is read again
 
 
 _COLUMNS = ", ".join(field.name for field in fields(Document))

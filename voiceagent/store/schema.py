@@ -119,4 +119,8 @@ STEPS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (home, room, job)
         )""",
     ),
+    (
+        "ALTER TABLE documents ADD COLUMN subject TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE documents ADD COLUMN read_by TEXT NOT NULL DEFAULT ''",
+    ),
 )

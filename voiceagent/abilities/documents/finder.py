@@ -1,16 +1,18 @@
-"""From a question to the sentence that answers it, or to nothing."""
+"""From a question to the sentence of a note or an article that answers it, or to nothing."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from voiceagent.abilities.documents.candidates import Candidate, body_of, candidates, titles_of
+from voiceagent.abilities.documents.finding import Finding
 from voiceagent.abilities.documents.keywords import Keywords, pattern
 from voiceagent.abilities.documents.library import Library
+from voiceagent.abilities.documents.question import Question, Questions
+from voiceagent.abilities.documents.rows import cells_of
 from voiceagent.abilities.documents.sentences import (
     LONGEST_SAID,
     length,
@@ -19,6 +21,7 @@ from voiceagent.abilities.documents.sentences import (
     stretches,
     with_a_stop,
 )
+from voiceagent.abilities.documents.wording import Wording, steps_of
 from voiceagent.core.background import in_background
 from voiceagent.core.language import Language
 from voiceagent.models import fetch
@@ -29,20 +32,16 @@ from voiceagent.speech.worker import Checkpoint, Worker
 if TYPE_CHECKING:
     from voiceagent.abilities.documents.reranker import Reranker
 
+T = TypeVar("T")
 
 PASSAGES_SEARCHED = 10
+CROWD = 30  # more are searched for where manuals are to be left out
 WORTH_RERANKING = 0.9  # how far a candidate's promise may fall short of the best one's
 CLOSE = 3  # a second sentence that scores within this of the best is said too
 SHARE_SLACK = 0.1  # if it has about as many of the keywords
 CONTEXT_FROM = 0.25  # the sentence before is said too, if it alone has this share of the keywords
 FOR_THE_LLM = 4
 LLM_MARGIN = 8
-
-
-@dataclass(frozen=True)
-class Finding:
-    sentence: str
-    hits: tuple[Hit, ...]  # the sentence's passage, then others that may help an LLM
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,17 @@ class Finder:
         self._limits = language.table("knowledge").get("limits") or language.lookup("knowledge.multilingual_limits")
         self._model = chosen_model(language, "reranking")
         self._worker = Worker("reranker")
+        self._wording = Wording(language)
         self._reranker: Reranker | None = None
         self.hurried = False  # then it only judges the likeliest sentence, which it needs in order to decline
 
     @cached_property
     def keywords(self) -> Keywords:
         return Keywords(self._language)
+
+    @cached_property
+    def questions(self) -> Questions:
+        return Questions(self._language, self.keywords)
 
     def close(self) -> None:
         self._worker.close()
@@ -79,10 +83,15 @@ class Finder:
             await self.fetch()
             await self._worker.run(lambda _: self._loaded())
 
-    async def answer(self, question: str) -> Finding | None:
-        if not self.keywords.of(question):
+    async def with_the_reranker(self, work: Callable[[Reranker, Checkpoint], T]) -> T:
+        return await self._worker.run(lambda checkpoint: work(self._loaded(), checkpoint))
+
+    async def answer(self, question: Question, but_for: Collection[str] = ()) -> Finding | None:
+        """`but_for` are the locations of documents to leave out."""
+        if not self.keywords.of(question.text):
             return None
-        hits = await self._search(question, PASSAGES_SEARCHED)
+        found = await self._search(question.text, PASSAGES_SEARCHED + CROWD * bool(but_for))
+        hits = [hit for hit in found if hit.item.group not in but_for][:PASSAGES_SEARCHED]
         return await self._worker.run(lambda checkpoint: self._choose(question, hits, checkpoint)) if hits else None
 
     async def passages(self, query: str, count: int) -> list[Hit]:
@@ -115,12 +124,17 @@ class Finder:
             ranked.append(_Scored(one, self._loaded().score(question, text) + 2 * evidence))
         return sorted(ranked, key=lambda one: -one.score)
 
-    def _choose(self, question: str, hits: Sequence[Hit], checkpoint: Checkpoint) -> Finding | None:
-        ranked = [one for one in self._rank(question, hits, checkpoint) if self._is_good(question, one, hits)]
+    def _choose(self, question: Question, hits: Sequence[Hit], checkpoint: Checkpoint) -> Finding | None:
+        text = question.text
+        ranked = [one for one in self._rank(text, hits, checkpoint) if self._is_good(text, one, hits)]
         if not ranked:
             return None
-        others = (one.candidate.hit for one in ranked if one.score > ranked[0].score - LLM_MARGIN)
-        return Finding(self._spoken(ranked), tuple(_distinct(list(others))[:FOR_THE_LLM]))
+        best = ranked[0].candidate.hit
+        if steps_of(best) and question.asks_how_to:
+            return self._wording.of_steps(best)
+        others = _distinct([one.candidate.hit for one in ranked if one.score > ranked[0].score - LLM_MARGIN])
+        found = self._wording.of_row(best, question) if cells_of(best) else Finding((self._spoken(ranked),), ())
+        return replace(found, hits=tuple(others[:FOR_THE_LLM]))
 
     def _is_good(self, question: str, scored: _Scored, hits: Sequence[Hit]) -> bool:
         """A high score is not enough for a short question: its near misses score high too."""
@@ -164,7 +178,7 @@ class Finder:
         if best.is_whole and self._leans_back(best.after) and said[-1] == best.text:
             add(best.after, first=False)
         said[-1] = said[-1].rstrip(":：")
-        return run_together(with_a_stop(re.sub(r"\[\d+\]", "", text)) for text in said)
+        return run_together(map(self._wording.plain, said))
 
     def _leans_back(self, sentence: str) -> bool:
         return bool(pattern(self._language, "leans_back").match(sentence))

@@ -1,6 +1,7 @@
 """The words that say what a text is about, in a form in which they can be compared."""
 
 import re
+from collections.abc import Iterable
 
 from voiceagent.core.language import Language
 from voiceagent.search.terms import terms
@@ -23,17 +24,18 @@ def pattern(language: Language, name: str) -> re.Pattern[str]:
     return re.compile(language.lookup(f"knowledge.patterns.{name}"), re.IGNORECASE)
 
 
-def _any_of(words: str) -> re.Pattern[str]:
-    each = (rf"\b{word}\b" if word.isascii() else word for word in sorted(words.split(), key=len, reverse=True))
-    return re.compile("|".join(each), re.IGNORECASE)
+def any_of(phrases: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(phrases, key=len, reverse=True)
+    each = (rf"\b{re.escape(one)}\b" if one.isascii() else re.escape(one) for one in longest_first)
+    return re.compile("|".join(each) or "(?!)", re.IGNORECASE)
 
 
 class Keywords:
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._empty = _any_of(language.lookup("knowledge.words.empty"))
+        self._empty = any_of(language.lookup("knowledge.words.empty").split())
         loose = language.lookup("knowledge.words.loose")
-        self._loose, self._loose_stems = _any_of(loose), stems(" ".join(filter(str.isascii, loose.split())))
+        self._loose, self._loose_stems = any_of(loose.split()), stems(" ".join(filter(str.isascii, loose.split())))
         self._alike = [group.split() for group in language.lookup("knowledge.words.alike")]
 
     def phrases(self, question: str) -> list[str]:

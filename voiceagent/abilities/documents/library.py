@@ -12,9 +12,11 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from voiceagent.abilities.documents.blocks import Unreadable
+from voiceagent.abilities.documents.candidates import titles_of
 from voiceagent.abilities.documents.confined import read_confined
 from voiceagent.abilities.documents.locations import (
     is_upload,
@@ -27,6 +29,7 @@ from voiceagent.abilities.documents.locations import (
     stamp_of,
 )
 from voiceagent.abilities.documents.passages import Passage
+from voiceagent.abilities.documents.things import Things
 from voiceagent.core.background import in_background
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
@@ -44,6 +47,8 @@ BATCH = 16
 PAGE_LASTS_S = 24 * 3600
 LOCK_WAIT_S = 3600
 IN_THE_STORE = "store"
+READERS = "2"  # raised when they come to read better, so that every document is read again
+NEIGHBOURS = 6  # passages on either side
 Advance = Callable[[str, float], Awaitable[None]]  # told which document is being read, and what share of it is done
 
 
@@ -60,6 +65,7 @@ class Library:
     def __init__(self, config: Config, store: Store) -> None:
         self.catalogue = Catalogue(store)
         self._lock_file = config.data_dir / "documents.lock"
+        self.things = Things(Language(config.language))
         encoder = Encoder.of(Language(config.language))
         self._local = SearchIndex(store, "documents", encoder)
         self._milvus: MilvusIndex | None = None
@@ -93,7 +99,7 @@ class Library:
         roots, known = await self.catalogue.roots(), await self.catalogue.all()
         stamps = await in_background(lambda: scan(roots)) | await self.catalogue.upload_stamps()
         urls = [root for root in roots if is_url(root)]
-        current = {location: one for location, one in known.items() if one.kept_in == self._kept_in}
+        current = {at: one for at, one in known.items() if (one.kept_in, one.read_by) == (self._kept_in, READERS)}
         to_read = [path for path, stamp in stamps.items() if path not in current or current[path].stamp != stamp]
         if pages:
             to_read += [url for url in urls if url not in current or time.time() - current[url].read_at > PAGE_LASTS_S]
@@ -132,17 +138,28 @@ class Library:
         for location in changes.to_read:
             await advance(location, 0)
             document = await (self._read_url if is_url(location) else self._read_file)(location, advance)
-            await self.catalogue.save(document := replace(document, kept_in=self._kept_in, read_at=time.time()))
+            document = replace(document, kept_in=self._kept_in, read_at=time.time(), read_by=READERS)
+            await self.catalogue.save(document)
             yield document
 
-    async def search(self, query: str, count: int, words: str = "") -> list[Hit]:
-        """Never a passage of a file that has changed or gone since it was read."""
-        hits = await self.index.search(query, count, words=words)
+    async def search(self, query: str, count: int, words: str = "", location: str | None = None) -> list[Hit]:
+        return await self.current(await self.index.search(query, count, group=location, words=words))
+
+    async def current(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Without the passages of any file that has changed or gone since it was read."""
         known = [await self.catalogue.get(location) for location in {hit.item.group for hit in hits}]
         stamps = await in_background(
             lambda: {one.location: one.stamp for one in known if one and _is_as_it_was_read(one)}
         )
         return [hit for hit in hits if stamps.get(hit.item.group) == hit.item.data["stamp"]]
+
+    async def section_of(self, hit: Hit) -> list[Hit]:
+        """It and its neighbours under the same headings, in order."""
+        location, _, number = hit.item.key.rpartition("#")
+        keys = [f"{location}#{at}" for at in range(int(number) - NEIGHBOURS, int(number) + NEIGHBOURS + 1)]
+        found = {item.key: Hit(item, 0, 0) for item in await self.index.get(keys)} | {hit.item.key: hit}
+        runs = groupby((found[key] for key in keys if key in found), key=titles_of)
+        return next(run for _, group in runs if hit in (run := list(group)))
 
     async def _read_file(self, path: str, advance: Advance) -> Document:
         if is_upload(path):
@@ -163,7 +180,7 @@ class Library:
         except Unreadable as error:
             await self._clear(url)
             return Document(url, problem=str(error))
-        if (stamp := hashlib.sha256(raw).hexdigest()) == before.stamp and before.passages:
+        if (stamp := hashlib.sha256(raw).hexdigest()) == before.stamp and before.passages and before.read_by == READERS:
             return replace(before, problem="")
         return await self._take_in(url, stamp, lambda: (raw, kind), advance)
 
@@ -175,10 +192,11 @@ class Library:
             passages = await read_confined(*await in_background(load))
         except Unreadable as error:
             return Document(location, stamp, problem=str(error))
+        subject = await in_background(lambda: self.things.subject_of(name_of(location), passages))
         for at in range(0, len(passages), BATCH):
-            await self.index.put(_items(location, stamp, at, passages[at : at + BATCH]))
+            await self.index.put(_items(location, stamp, subject or name_of(location), at, passages))
             await advance(location, min(1, (at + BATCH) / len(passages)))
-        return Document(location, stamp, passages=len(passages))
+        return Document(location, stamp, passages=len(passages), subject=subject)
 
     async def _clear(self, location: str) -> None:
         before = await self.catalogue.get(location)
@@ -193,14 +211,15 @@ def _is_as_it_was_read(document: Document) -> bool:
     return is_url(document.location) or is_upload(document.location) or stamp_of(document.location) == document.stamp
 
 
-def _items(location: str, stamp: str, first: int, passages: Sequence[Passage]) -> list[Item]:
-    """The file's name and the headings are searched too: "Warranty" alone does not say of what."""
-    name, items = name_of(location), []
-    for number, passage in enumerate(passages, first):
+def _items(location: str, stamp: str, name: str, first: int, passages: Sequence[Passage]) -> list[Item]:
+    """One batch. The document's name and the headings are searched too: "Warranty" alone does not say of what."""
+    items = []
+    for number, passage in enumerate(passages[first : first + BATCH], first):
         is_new = any(map(str.isalpha, name)) and name.casefold() not in " ".join(passage.headings).casefold()
         titles = ", ".join([name] * is_new + list(passage.headings[-3:]))
         titles += "\n" * bool(titles)
         data = {"stamp": stamp, "starts": len(titles), "page": passage.page, "heading": "".join(passage.headings[-1:])}
-        data |= {name: value for name, value in (("cells", passage.cells), ("steps", passage.steps)) if value}
+        opens = passage.headings != passages[number - 1].headings  # its section
+        data |= {key: it for key, it in (("cells", passage.cells), ("steps", passage.steps), ("opens", opens)) if it}
         items.append(Item(f"{location}#{number}", titles + passage.text, location, data))
     return items

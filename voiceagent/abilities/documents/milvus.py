@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,8 +47,12 @@ class MilvusIndex:
         await self._call(lambda client: client.upsert(self._collection, rows, timeout=TIMEOUT_S))
 
     async def remove_group(self, group: str) -> None:
-        which = f'grouping == "{_digest(group)}"'
-        await self._call(lambda client: client.delete(self._collection, filter=which, timeout=TIMEOUT_S))
+        await self._call(lambda client: client.delete(self._collection, filter=_in_group(group), timeout=TIMEOUT_S))
+
+    async def get(self, keys: Collection[str]) -> list[Item]:
+        ids = [*map(_digest, keys)]
+        rows = await self._call(lambda client: client.get(self._collection, ids, ["item"], timeout=TIMEOUT_S))
+        return [Item(*json.loads(row["item"])) for row in rows]
 
     async def scrub(self) -> None:
         """Milvus compacts in its own time."""
@@ -63,7 +67,7 @@ class MilvusIndex:
 
         await self._call(work)
 
-    async def search(self, query: str, count: int, *, words: str = "") -> list[Hit]:
+    async def search(self, query: str, count: int, *, group: str | None = None, words: str = "") -> list[Hit]:
         query, words = redact(query[:MAX_QUERY_CHARS]), redact(words)
         vectors = await self._encoder.encode([query]) if terms(query) else None
         if vectors is None:
@@ -71,6 +75,7 @@ class MilvusIndex:
 
         def work(client: Any) -> list[Hit]:
             options = {"limit": max(count, CANDIDATES), "output_fields": ["item", "vector"], "timeout": TIMEOUT_S}
+            options["filter"] = _in_group(group) if group else ""
             near = client.search(self._collection, vectors.tolist(), anns_field="vector", **options)[0]
             worded = client.search(self._collection, [_words(words or query)], anns_field="bm25", **options)[0]
             # Milvus Lite gives BM25 with its sign turned.
@@ -121,6 +126,10 @@ class MilvusIndex:
             client.create_collection(self._collection, timeout=TIMEOUT_S, **options)
         client.load_collection(self._collection, timeout=TIMEOUT_S)
         return client
+
+
+def _in_group(group: str) -> str:
+    return f'grouping == "{_digest(group)}"'
 
 
 def _digest(text: str) -> str:

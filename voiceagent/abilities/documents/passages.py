@@ -86,7 +86,7 @@ def _with_steps_joined(blocks: Iterable[Block]) -> Iterator[Block]:
 def _as_steps(items: list[Block]) -> list[Block]:
     """A list that does not start at 1 has lost its first steps, and must not be given as the whole."""
     if len(items) < 2 or items[0].number != 1:
-        return items
+        return [replace(item, text=f"{item.number}. {item.text}") for item in items]  # it may be a date
     steps = tuple(item.text for item in items)
     return [_Steps(run_together(steps), page=items[0].page, steps=steps)]
 

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
+from voiceagent.abilities.ability import Interpreter
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.documents.documents import Documents
+from voiceagent.abilities.documents.finding import Finding
+from voiceagent.abilities.documents.guide import Guide
 from voiceagent.actions.tool import Caller
 from voiceagent.core.errors import UserError
 from voiceagent.core.history import History, Note
@@ -17,7 +21,6 @@ from voiceagent.core.turn import Turn
 from voiceagent.text.sentence_kind import SentenceKind
 
 if TYPE_CHECKING:
-    from voiceagent.abilities.documents.finder import Finding
     from voiceagent.abilities.documents.follow_up import Topic
     from voiceagent.abilities.documents.knowledge import Knowledge
     from voiceagent.search.items import Hit
@@ -26,14 +29,16 @@ log = logging.getLogger(__name__)
 SOURCES_SAID = 2
 NAMES_SAID = 6
 LONGEST_NAME = 50
+Ask = Callable[[str], Awaitable[Finding | None]]
+LOOKS_BACK = 4  # turns, for the thing that was last spoken of
 
 
 @dataclass(frozen=True)
 class Found:
     """What the documents have for a turn: an answer, or else only something to say."""
 
-    say: str
-    hits: Sequence[Hit] = ()
+    say: str = ""
+    finding: Finding | None = None
     is_last_resort: bool = False  # to be said only if no other route has anything
 
 
@@ -45,13 +50,12 @@ class _Last:
 
 
 class DocumentsReader:
-    def __init__(self, documents: Documents, caller: Caller, history: History, *, has_a_server: bool) -> None:
-        """With an LLM server, a question that the documents leave may still be answered from memories."""
+    def __init__(self, documents: Documents, caller: Caller, history: History, commands: Interpreter) -> None:
         self._documents = documents
         self._caller = caller
         self._language = caller.language
         self._history = history
-        self._has_a_server = has_a_server
+        self.guide = Guide(self._language, history, commands)
         self._last: _Last | None = None
 
     def pause_background(self) -> None:
@@ -64,38 +68,56 @@ class DocumentsReader:
             return await self._name_the_documents()
         asks_the_source = understood.fit < Fit.SURE and self._matches("source", text)
         of_a_device = self._asks_the_same_of_a_device(text, understood)
-        if not (asks_the_source or of_a_device or self._may_be_for_documents(text, understood, sentence_kind)):
+        is_asked = of_a_device or self._is_a_question(text, understood, sentence_kind)
+        if not (asks_the_source or is_asked or self._is_a_complaint(text, understood)):
             return None
         if not (knowledge := await self._documents.open()):
             return None
         if asks_the_source:
             return self._name_the_source(turn)
+        # "Is the oven on?" is not for its manual, though the home may have no oven.
+        is_open = understood.fit == Fit.NONE or not is_asked or self._matches("advice", text)
+        in_manuals = of_a_device or (is_open and not self._matches("about_now", text))
         try:
             await knowledge.warm()  # outside any stage: a first download takes far longer than a turn may
             async with turn.stage("retrieval"):
-                answer = await self._search(knowledge, text, turn, readings=1 if of_a_device else None)
+                ask = partial(knowledge.answer, is_a_complaint=not is_asked, in_manuals=in_manuals, after=self._said())
+                answer = await self._search(knowledge, ask, text, turn, readings=1 if of_a_device else None)
         except UserError as error:
             log.warning("%s", error)
-            return await self._nothing("unavailable", text, understood, sentence_kind)
-        if answer:
-            return Found(answer.sentence, answer.hits)
-        return await self._nothing(
-            "still_reading" if knowledge.is_reading else "not_found", text, understood, sentence_kind
-        )
+            return Found(self._language.say("knowledge.unavailable"), is_last_resort=True) if is_asked else None
+        if answer and answer.parts:
+            return Found(finding=answer)
+        if knowledge.is_reading and is_asked:
+            return Found(self._language.say("knowledge.still_reading"), is_last_resort=True)
+        if answer and not (understood.calls or of_a_device):  # an LLM would make up an answer about the thing
+            return Found(self._language.say("knowledge.not_in_the_manual", subject=answer.manual))
+        names_them = understood.fit == Fit.NONE and self._matches("names_the_documents", text)
+        return Found(self._language.say("knowledge.not_found")) if names_them else None
 
-    async def _nothing(self, why: str, text: str, understood: Candidate, sentence_kind: SentenceKind) -> Found:
-        # A small model would make up an answer about this household.
-        is_ours = understood.fit == Fit.NONE and sentence_kind.question and self._matches("ours", text)
-        is_final = is_ours and not self._has_a_server
-        return Found(self._language.say(f"knowledge.{why}"), is_last_resort=not is_final)
-
-    def take(self, turn: Turn, found: Found) -> list[Note]:
-        """Make it the turn's answer. Gives the passages, if an LLM is to word it."""
+    def take(self, turn: Turn, found: Found, *, has_a_server: bool) -> tuple[str, list[Note]]:
+        """Make it the turn's answer. Gives what to say, and the passages if an LLM may word it better."""
         turn.route, turn.reason = "knowledge", f"{turn.reason}; looked up in the documents"
-        self._cite(turn, found.hits if self._has_a_server else found.hits[:1])
-        return [Note(self._place(hit), hit.item.text) for hit in found.hits if self._has_a_server]
+        if (finding := found.finding) is None:
+            return found.say, []
+        is_reworded = has_a_server and len(finding.parts) == 1  # steps and remedies are given as they stand
+        self._cite(turn, finding.hits if is_reworded else finding.hits[:1])
+        notes = [Note(self._place(hit), hit.item.text) for hit in finding.hits if is_reworded]
+        return self.guide.begin(finding, turn), notes
 
-    def _may_be_for_documents(self, text: str, understood: Candidate, sentence_kind: SentenceKind) -> bool:
+    async def go_on(self, text: str, turn: Turn) -> str:
+        """For words that the `guide` takes."""
+        turn.route, turn.reason, turn.ability = "knowledge", "a move through the last answer", "documents"
+        hits = self.guide.finding.hits[:1] if self.guide.finding else ()
+        knowledge = await self._documents.open()
+        if not (knowledge and await knowledge.still_has(hits)):
+            turn.when_kept(self.guide.end)
+            return self._language.say("knowledge.gone")
+        self._cite(turn, hits)
+        self._keep(turn, self._last.topic if self._last else None, hits)
+        return self.guide.answer(text, turn)
+
+    def _is_a_question(self, text: str, understood: Candidate, sentence_kind: SentenceKind) -> bool:
         if self._matches("personal", text):
             return False
         if understood.fit <= Fit.GUESS:
@@ -104,6 +126,20 @@ class DocumentsReader:
         is_harmless = sentence_kind.question and not understood.is_small_talk and understood.fit != Fit.SURE
         return is_harmless and not understood.calls and self._matches("advice", text)
 
+    def _is_a_complaint(self, text: str, understood: Candidate) -> bool:
+        """A guess that was fully understood stands: "it's too cold in here" is for the heating."""
+        is_unread = understood.fit <= Fit.REFUSED and (understood.say or not understood.calls)
+        if not is_unread or understood.forbids or understood.ability not in (None, "devices", "media"):
+            return False
+        return self._matches("trouble", text) and not self._matches("no_complaint", text)
+
+    def _said(self) -> list[str]:
+        """Of late, the latest first. An answer from a manual counts as naming its subject."""
+        last = self._last
+        subject = last.topic.subject if last and last.topic and last.hits else ""
+        recent = [*self._history][: -LOOKS_BACK - 1 : -1]
+        return [f"{subject} " * bool(last and one.user == last.words) + one.user for one in recent]
+
     def _asks_the_same_of_a_device(self, text: str, understood: Candidate) -> bool:
         """After the mower's guarantee, "and the heater?" is about its guarantee, not whether it is on."""
         if not (self._last and self._last.hits and self._history and understood.fit > Fit.GUESS):
@@ -111,18 +147,24 @@ class DocumentsReader:
         follows = [*self._history][-1].user == self._last.words and self._matches("fragment", text)
         return follows and not understood.is_small_talk and all(call.tool == "get_state" for call in understood.calls)
 
-    async def _search(self, knowledge: Knowledge, text: str, turn: Turn, readings: int | None) -> Finding | None:
+    async def _search(
+        self, knowledge: Knowledge, ask: Ask, text: str, turn: Turn, readings: int | None
+    ) -> Finding | None:
         from voiceagent.abilities.documents.candidates import titles_of
         from voiceagent.abilities.documents.follow_up import FollowUps, Topic
 
         follow_ups, earlier = FollowUps(self._language, knowledge.finder.keywords), self._topic()
         await knowledge.catch_up()
-        question, answer = await knowledge.answer(follow_ups.readings(text, earlier)[:readings])
+        question, answer = await _first_answered(follow_ups.readings(text, earlier)[:readings], ask)
         if question != text:
             turn.reason += f"; taken as “{question}”"
         hits = answer.hits if answer else ()
-        titles = titles_of(hits[0]).split(", ") if hits else []
-        self._keep(turn, Topic(follow_ups.subject(question, titles, earlier), question), hits)
+        if answer and answer.manual:  # so that "and the dryer?" can take its place
+            topic = Topic(answer.manual, knowledge.things.naming(answer.manual, question))
+        else:
+            titles = titles_of(hits[0]).split(", ") if hits else []
+            topic = Topic(follow_ups.subject(question, titles, earlier), question)
+        self._keep(turn, topic, hits)
         return answer
 
     def _keep(self, turn: Turn, topic: Topic | None, hits: Sequence[Hit]) -> None:
@@ -183,3 +225,10 @@ class DocumentsReader:
 
     def _matches(self, kind: str, text: str) -> bool:
         return bool(re.search(self._language.lookup(f"knowledge.patterns.{kind}"), text, re.IGNORECASE))
+
+
+async def _first_answered(readings: Sequence[str], ask: Ask) -> tuple[str, Finding | None]:
+    for reading in readings:
+        if answer := await ask(reading):
+            return reading, answer
+    return readings[0], None

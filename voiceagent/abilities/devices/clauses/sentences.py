@@ -114,6 +114,12 @@ def _under_a_rule(part: Clause, rule: Tag) -> list[Request]:
     return requests
 
 
+def _is_a_place(clause: Clause) -> bool:
+    """As in "a light is flashing on the kettle", where "on" is no verb."""
+    first = clause.tags[0]
+    return first.role == "verb" and first.words[0].text in ("on", "off", "out") and not first.pause
+
+
 def _read_clauses(part: Clause) -> tuple[list[Request], str]:
     if (rule := next(iter(part.of("rule")), None)) is not None:
         return _under_a_rule(part, rule), ""
@@ -137,6 +143,8 @@ def _read_clauses(part: Clause) -> tuple[list[Request], str]:
             continue  # "don't do this, do that"
         elif not following and requests and is_foreign(clause):
             return requests, clause.quote(clause.tags[1:] if clause.tags[0].role == "and" else None)
+        elif index and clauses[index - 1].is_statement and _is_a_place(clause):
+            raise Misread
         else:
             requests.append(read_command(clause))
     return requests, ""

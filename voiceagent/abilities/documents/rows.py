@@ -1,0 +1,89 @@
+"""Says a table's row as a sentence."""
+
+import re
+from collections.abc import Sequence
+
+from voiceagent.abilities.documents.keywords import pattern
+from voiceagent.abilities.documents.question import Question, codes_in, stems_of
+from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together, with_a_stop
+from voiceagent.core.language import Language
+from voiceagent.search.items import Hit
+
+Cell = tuple[str, str]  # its column's name, and its text
+LONGEST_VALUE = 45  # anything longer is said as a sentence of its own
+MOST_VALUES = 4  # besides those that were asked for
+_UNIT = re.compile(r"\s*[(\[（]\s*(?:in )?([^()\[\]（）]{1,12}?)\s*[)\]）]\W*$")
+
+
+def cells_of(hit: Hit) -> list[Cell]:
+    """Without those that hold only a dash."""
+    return [(name, text) for name, text in hit.item.data.get("cells", ()) if text.strip("-–—/ ")]
+
+
+class Rows:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+
+    def is_a_fault(self, cells: Sequence[Cell], titles: str) -> bool:
+        """Whether the row is a problem or a code, with what to do about it."""
+        is_about_faults = pattern(self._language, "faults").search(" ".join([titles, *(name for name, _ in cells)]))
+        return len(cells) > 1 and bool(is_about_faults)
+
+    def sentences(self, cells: Sequence[Cell], titles: str, question: Question) -> list[str]:
+        """The first says which row it is, so that a listener can tell if it is the wrong one."""
+        if len(cells) < 2:
+            return [with_a_stop(line) for _, text in cells for line in text.splitlines()]
+        is_a_fault = self.is_a_fault(cells, titles)
+        key = 0 if is_a_fault else max(range(len(cells)), key=lambda at: _as_a_key(cells[at], question))
+        subject, rest = _bare(cells[key][1].splitlines()[0]), [*cells[:key], *cells[key + 1 :]]
+        lines = [with_a_stop(line) for _, text in rest for line in text.splitlines()]
+        if code := next((code.upper() for code in question.codes & codes_in(cells[0][1])), ""):
+            return [self._say("code", code=code, text=lines[0]), *lines[1:]]
+        if is_a_fault:
+            return [self._say("fault", problem=subject, text=lines[0]), *lines[1:]]
+        if len(cells) == 2 and not any(name for name, _ in cells) and _is_a_value(cells[1][1]):
+            return [_capital(self._say("pair", name=_bare(cells[0][1]), value=_bare(cells[1][1])))]
+        return self._about(subject, rest, question)
+
+    def _about(self, subject: str, cells: Sequence[Cell], question: Question) -> list[str]:
+        asked = [cell for cell in cells if any(idea.is_in(set(stems_of(cell[0]))) for idea in question.ideas)]
+        cells = [*asked, *(cell for cell in cells if cell not in asked)]
+        values = [self._value(*cell) for cell in cells if _is_a_value(cell[1])][: len(asked) + MOST_VALUES]
+        said = [self._language.join(values)] * bool(values)
+        for name, text in (cell for cell in cells if not _is_a_value(cell[1])):
+            lines = text.splitlines()
+            lines[0] = self._say("titled", name=_bare(name), text=lines[0]) if name and asked != [] else lines[0]
+            said = [*lines, *said] if (name, text) in asked[:1] else [*said, *lines]
+        first = self._say("about", subject=subject, text=said[0])
+        return [with_a_stop(_capital(text)) for text in (first, *said[1:])]
+
+    def _value(self, name: str, text: str) -> str:
+        text = _bare(text)
+        if (unit := _UNIT.search(name)) and text[-1].isdigit():
+            name, text = name[: unit.start()], run_together([text, _small(unit[1])])
+        return self._say("value", name=_small(_bare(name)), value=text) if name else text
+
+    def _say(self, key: str, **words: str) -> str:
+        return self._language.say(f"knowledge.rows.{key}", **words)
+
+
+def _as_a_key(cell: Cell, question: Question) -> int:
+    stems = set(stems_of(cell[1]))
+    return sum(idea.is_in(stems) for idea in question.ideas) * _is_a_value(cell[1])
+
+
+def _is_a_value(text: str) -> bool:
+    return length(text) <= LONGEST_VALUE and "\n" not in text and not (ends_a_sentence(text) and text.count(" ") > 2)
+
+
+def _bare(text: str) -> str:
+    return text.rstrip(" .。:：;；") or text
+
+
+def _small(text: str) -> str:
+    """But for an abbreviation or a unit's symbol."""
+    return re.sub(r"\b[A-Z][a-z]{2,}|\b[A-Z]{5,}\b", lambda word: word[0].lower(), text)
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:] if text[1:2].islower() else text

@@ -1,0 +1,60 @@
+"""What a manual is about, and which of those things a sentence names."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from voiceagent.abilities.documents.keywords import any_of, pattern
+from voiceagent.abilities.documents.passages import Passage
+from voiceagent.core.language import Language
+
+PASSAGES_READ = 300
+FEWEST_PASSAGES = 12  # a shorter document is a note, whose every word counts
+FEWEST_CHAPTERS = 3  # of those that manuals have, unless it calls itself one
+FEWEST_MENTIONS = 3
+
+
+class Things:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        kinds = [kind.split(", ") for kind in language.table("manual_words").get("things", ())]
+        self._usual = {name: names[0] for names in kinds for name in names}
+        self._any = any_of(self._usual)
+
+    def named_in(self, text: str, subjects: Collection[str]) -> list[str]:
+        """By their usual names. Manuals may have `subjects` that are not listed, for which any one word will do."""
+        mentions = [(self._usual[found[0].lower()], text[: found.start()]) for found in self._any.finditer(text)]
+        # "Vacuum the filter" names no vacuum cleaner.
+        listed = [
+            name for name, before in mentions if name in subjects or pattern(self._language, "the").search(before)
+        ]
+        others = (subject for subject in subjects if subject not in self._usual)
+        return [*dict.fromkeys(listed), *(one for one in others if any_of(_telling_words(one)).search(text))]
+
+    def names_of(self, subject: str) -> re.Pattern[str]:
+        return any_of([name for name, usual in self._usual.items() if usual == subject] or _telling_words(subject))
+
+    def naming(self, subject: str, question: str) -> str:
+        """The question, with the subject in it by its usual name."""
+        named, count = self.names_of(subject).subn(lambda _: subject, question, 1)
+        return named if count else f"{question} {subject}"
+
+    def subject_of(self, file_name: str, passages: Sequence[Passage]) -> str:
+        """Empty for a document that is no manual."""
+        headings = " \n".join(dict.fromkeys(heading for one in passages[:PASSAGES_READ] for heading in one.headings))
+        chapters = {found.lower() for found in pattern(self._language, "chapters").findall(headings)}
+        called_one = pattern(self._language, "manual")
+        if len(passages) < FEWEST_PASSAGES or not (called_one.search(file_name) or len(chapters) >= FEWEST_CHAPTERS):
+            return ""
+        if named := self._any.search(file_name):
+            return self._usual[named[0].lower()]
+        text = " ".join([headings, *(passage.text for passage in passages[:PASSAGES_READ])])
+        counts = Counter(self._usual[name.lower()] for name in self._any.findall(text)).most_common(1)
+        own_name = " ".join(called_one.sub("", file_name).lower().split())
+        # A piano's manual may mention the TV, but less often than the piano.
+        rival = len(any_of(_telling_words(own_name)).findall(text))
+        return counts[0][0] if counts and counts[0][1] >= max(FEWEST_MENTIONS, rival / 2) else own_name
+
+
+def _telling_words(subject: str) -> list[str]:
+    return [word for word in subject.split() if word.isalpha() and len(word) > (3 if word.isascii() else 1)]

@@ -1,0 +1,79 @@
+"""Turns what was found into what is said: steps, a row, a checklist's item, or running text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from voiceagent.abilities.documents.blocks import TICKED, UNTICKED
+from voiceagent.abilities.documents.candidates import body_of, titles_of
+from voiceagent.abilities.documents.finding import Finding
+from voiceagent.abilities.documents.keywords import pattern
+from voiceagent.abilities.documents.question import Question
+from voiceagent.abilities.documents.rows import Rows, cells_of
+from voiceagent.abilities.documents.sentences import length, room_for, run_together, sentences, stretches, with_a_stop
+from voiceagent.core.language import Language
+from voiceagent.search.items import Hit
+
+MOST_PARTS = 8
+LONGEST_TITLE = 70
+LONGEST_WARNING = 200
+
+
+def steps_of(hit: Hit) -> list[str]:
+    return list(hit.item.data.get("steps", ()))
+
+
+def lines_of(hit: Hit) -> list[str]:
+    return body_of(hit).splitlines()
+
+
+class Wording:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self.rows = Rows(language)
+
+    def of_steps(self, hit: Hit, before: Sequence[Hit] = ()) -> Finding:
+        """`before` are the earlier passages under its heading, whose warning must not be skipped."""
+        steps = steps_of(hit)
+        said = (
+            one for earlier in before if not steps_of(earlier) for line in lines_of(earlier) for one in sentences(line)
+        )
+        warnings = [one for one in said if pattern(self._language, "warning").search(one)]
+        title = lead_of(hit).rstrip(":：") or hit.item.data["heading"]
+        count = self._say("titled" if 0 < length(title) <= LONGEST_TITLE else "count", title=title, count=len(steps))
+        lead = run_together([*(self.plain(one) for one in warnings[:1] if length(one) <= LONGEST_WARNING), count])
+        return Finding(tuple(map(self.plain, steps)), (hit,), are_steps=True, lead=lead)
+
+    def of_row(self, hit: Hit, question: Question) -> Finding:
+        cells, titles = cells_of(hit), titles_of(hit)
+        parts = self.in_parts(self.rows.sentences(cells, titles, question))
+        return Finding(parts, (hit,), is_a_remedy=self.rows.is_a_fault(cells, titles))
+
+    def of_lines(self, lines: Iterable[str], hits: Sequence[Hit]) -> Finding:
+        return Finding(self.in_parts(lines), tuple(hits))
+
+    def in_parts(self, lines: Iterable[str]) -> tuple[str, ...]:
+        """Whole sentences, as many together as can be said at once."""
+        parts = [""]
+        for sentence in (self.plain(one) for line in lines for one in sentences(line)):
+            if parts[-1] and len(longer := run_together([parts[-1], sentence])) < room_for(longer):
+                parts[-1] = longer
+            else:
+                parts += map(with_a_stop, stretches(sentence)[:1]) if not parts[-1] else [sentence]
+        return tuple(filter(None, parts))[:MOST_PARTS]
+
+    def plain(self, text: str) -> str:
+        """Without what only a reader can use, such as a pointer to a figure."""
+        text = re.sub(r"\s+(?=[.,;:]( |$))", "", pattern(self._language, "pointer").sub("", text)).strip()
+        if text.startswith((TICKED, UNTICKED)):
+            key = "ticked" if text.startswith(TICKED) else "unticked"
+            return self._language.say(f"knowledge.{key}", item=text[1:].strip(" .。"))
+        return with_a_stop(text)
+
+    def _say(self, key: str, **words: object) -> str:
+        return self._language.say(f"knowledge.guide.{key}", **words)
+
+
+def lead_of(hit: Hit) -> str:
+    """The words that lead up to its steps, such as "To descale it:"."""
+    first = lines_of(hit)[0]
+    return [*sentences(first)][-1] if steps_of(hit) and not any(first in step for step in steps_of(hit)) else ""
