@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from functools import cache
+from itertools import chain, islice, zip_longest
 
+from voiceagent.abilities.documents.headers import LONGEST_NAME, Marked, is_header, is_plainly_data
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together
+from voiceagent.core.language import in_every_language
 
 SHORT_ITEM = 30
-LONGEST_COLUMN_NAME = 50
+SAMPLE_ROWS = 20  # by which a header is judged
 SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")  # or 10³ would become 103
 _BULLET = re.compile(r"\s*([-*+]\s|[•●▪◦·\uf0b7\uf0a7])\s*")
-_NUMBER = re.compile(r"\s*(\d{1,2})([.)]\s|、)\s*")
+_NUMBER = re.compile(r"\s*[(（]?(\d{1,2})([.)]\s|[、）]|[.．)](?=[A-Z][a-z]|[\u3400-\u9fff]))\s*")
 TICKED, UNTICKED = "☑", "☐"  # one of these and a space start the text of a checklist's item
+_TICK = re.compile(r"\s*(?:(\[[xX✓✔√]\](?!\()|[☑☒✓✔✅🗹])|\[ ?\]|[☐□❏❑⬜])\ufe0f?\s*")
 
 
 class Unreadable(Exception):
@@ -38,10 +42,32 @@ class Block:
 def paragraph(text: str, page: int | None = None) -> Block:
     """For formats in which a list's markers are only text."""
     if found := _BULLET.match(text):
-        return Block(text[found.end() :], page=page, is_bullet=True)
+        return Block(with_its_tick(text[found.end() :]), page=page, is_bullet=True)
     if found := _NUMBER.match(text):
-        return Block(text[found.end() :], page=page, number=int(found[1]))
-    return Block(text, page=page)
+        return Block(with_its_tick(text[found.end() :]), page=page, number=int(found[1]))
+    if (step := named_step(text)) and step[1]:
+        return Block(step[1], page=page, number=step[0])
+    return Block(with_its_tick(text), page=page, is_bullet=bool(_TICK.match(text)))
+
+
+def with_its_tick(text: str) -> str:
+    """With one spelling for the box that it may start with."""
+    found = _TICK.match(text)
+    return f"{TICKED if found[1] else UNTICKED} {text[found.end() :]}" if found else text
+
+
+@cache
+def _step_label() -> re.Pattern[str]:
+    return re.compile("|".join(in_every_language("layout.patterns.step")), re.IGNORECASE)
+
+
+def named_step(text: str) -> tuple[int, str] | None:
+    """The number and the rest of "Step 2: Rinse it"."""
+    if not (found := _step_label().match(text := text.strip())):
+        return None
+    number = next(filter(None, found.groups()))
+    spelt = (numerals.find(number) + 1 for numerals in in_every_language("layout.patterns.numerals"))
+    return int(number) if number.isdecimal() else max(spelt), text[found.end() :].strip()
 
 
 def carries_on(line: str, following: str, *, is_full: bool) -> bool:
@@ -52,19 +78,52 @@ def carries_on(line: str, following: str, *, is_full: bool) -> bool:
 
 
 def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page: int | None = None) -> Iterator[Block]:
-    """Each row as a sentence that names its columns, so that it can be found and said alone."""
-    header: list[str] | None = None
-    for row in rows:
-        cells = ["\n".join(filter(None, (" ".join(line.split()) for line in cell.splitlines()))) for cell in row]
-        filled = [cell for cell in cells if cell]
-        if header is None and len(filled) > 1:
-            is_header = has_header or (has_header is None and len(cells) > 2 and looks_like_a_header(filled))
-            header = cells if is_header else []
-            if is_header:
-                continue
-        # A header may be repeated on each page, or ruled off.
-        if cells != header and any(cell.strip("-=:") for cell in filled):
-            yield row_of(zip_longest(header or (), cells, fillvalue=""), page)
+    """Each row as a sentence that names its columns, so that it can be found and said alone.
+
+    `has_header` is what the markup says. Where it says nothing, the cells decide.
+    """
+    rest = (cells for cells in map(tidied, rows) if any(cell.strip("-=:") for cell in cells))  # less ruled lines
+    ahead = list(islice(rest, SAMPLE_ROWS))
+    while ahead and sum(map(bool, ahead[0])) < 2:  # a title
+        yield _row([], ahead.pop(0), page)
+        ahead += islice(rest, 1)
+    top: list[list[str]] = []
+    header: list[str] = []
+    if len(ahead) > 1 and has_header is not False:
+        first, second, *below = ahead
+        if below and (both := _in_two_tiers(first, second)) and (has_header or is_header(both, below)):
+            top, header = [first, second], both
+        elif not is_plainly_data(first, ahead[1:]) if has_header else is_header(first, ahead[1:]):
+            top, header = [first], first
+    # A header may be repeated on each page.
+    yield from (_row(header, cells, page) for cells in chain(ahead, rest) if cells not in top)
+
+
+def tidied(row: Sequence[str]) -> list[str]:
+    cells = ["\n".join(filter(None, (" ".join(line.split()) for line in cell.splitlines()))) for cell in row]
+    return Marked(cells) if isinstance(row, Marked) else cells
+
+
+def _in_two_tiers(upper: list[str], lower: list[str]) -> list[str] | None:
+    """The names of the columns, if one heading spans several that are named below it."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    spans = any(name and not over for over, name in pairs[1:])
+    if not (spans and lower[0] in ("", upper[0]) and looks_like_a_header(lower)):
+        return None
+    names, group = [], ""
+    for over, name in pairs:
+        group = over or group
+        names.append(group if name in ("", group) else run_together([group, name]))
+    return Marked(names) if isinstance(upper, Marked) else names
+
+
+def _row(header: list[str], cells: list[str], page: int | None) -> Block:
+    cells = [re.sub(r"(?m)^• ", "", with_its_tick(cell)).strip() for cell in cells]
+    boxes = [at for at, cell in enumerate(cells) if cell in (TICKED, UNTICKED)]
+    if len(boxes) == 1 and not any(header[boxes[0] : boxes[0] + 1]) and sum(map(bool, cells)) > 1:  # a checklist
+        box, cells[boxes[0]] = cells[boxes[0]], ""
+        return Block(f"{box} {row_of(zip_longest(header, cells, fillvalue='')).text}", page=page, is_bullet=True)
+    return row_of(zip_longest(header, cells, fillvalue=""), page)
 
 
 def row_of(cells: Iterable[tuple[str, str]], page: int | None = None) -> Block:
@@ -77,8 +136,9 @@ def row_of(cells: Iterable[tuple[str, str]], page: int | None = None) -> Block:
 
 
 def looks_like_a_header(cells: Sequence[str]) -> bool:
+    """Whether they could be names of columns. That is no evidence that they are."""
     is_a_value = re.compile(r"(?!(19|20)\d\d$)(\W*\d|.*\d{3}|.*@)")
-    return not any(length(cell) > LONGEST_COLUMN_NAME or is_a_value.match(cell) for cell in cells)
+    return not any(length(cell) > LONGEST_NAME or is_a_value.match(cell) for cell in cells)
 
 
 def joined(parts: Sequence[str], between: str) -> str:

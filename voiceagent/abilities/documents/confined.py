@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import astuple
 
 from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import read
+from voiceagent.abilities.documents.formats import BINARY, read
 from voiceagent.abilities.documents.passages import Passage
 from voiceagent.core.background import in_background
 from voiceagent.core.errors import UserError
@@ -26,7 +26,7 @@ _TOO_COSTLY = f"reading it takes too long, or over {MAX_MEMORY_MB} MB of memory.
 
 async def read_confined(raw: bytes, kind: str) -> list[Passage]:
     """Raises Unreadable, or UserError where it is no fault of the document's."""
-    if len(raw) <= SHORT_NOTE_BYTES and kind not in ("PDF", "Word") and not raw.startswith(b"%PDF-"):
+    if len(raw) <= SHORT_NOTE_BYTES and kind not in BINARY and not raw.startswith(b"%PDF-"):
         return await in_background(lambda: read(raw, kind))
     try:
         child = await asyncio.create_subprocess_exec(

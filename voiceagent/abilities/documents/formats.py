@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from voiceagent.abilities.documents.blocks import Block, Unreadable
+from voiceagent.abilities.documents.items import with_items
 from voiceagent.abilities.documents.passages import Passage, passages
 from voiceagent.core.files import decode
 
@@ -13,7 +14,10 @@ log = logging.getLogger(__name__)
 
 KINDS = {".pdf": "PDF", ".docx": "Word", ".doc": "Word", ".md": "Markdown", ".markdown": "Markdown", ".txt": "text"}
 KINDS |= {".text": "text", ".html": "HTML", ".htm": "HTML", ".csv": "CSV", ".tsv": "CSV"}
-_MAX_MB = {"PDF": 100, "Word": 100, "Markdown": 10, "HTML": 10, "text": 20, "CSV": 20}
+KINDS |= {".xhtml": "HTML", ".epub": "EPUB", ".xlsx": "Excel", ".xlsm": "Excel"}
+KINDS |= dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Excel")  # only to say how to save them
+BINARY = ("PDF", "Word", "Excel", "EPUB")
+_MAX_MB = {"PDF": 100, "Word": 100, "Excel": 100, "EPUB": 100, "Markdown": 10, "HTML": 10, "text": 20, "CSV": 20}
 MAX_PASSAGES = 100_000
 
 
@@ -38,7 +42,8 @@ def read(raw: bytes, kind: str) -> list[Passage]:
         raise Unreadable("it is nested too deeply. Save it as PDF or plain text.") from None
     except Exception:  # a damaged file can break a parser in any way
         log.debug("Not read as %s", kind, exc_info=True)
-        raise Unreadable(f"it is damaged, or is not a {kind} file. Open it, and save it again.") from None
+        article = "an" if kind in ("Excel", "EPUB", "HTML") else "a"
+        raise Unreadable(f"it is damaged, or is not {article} {kind} file. Open it, and save it again.") from None
     if len(found) > MAX_PASSAGES:
         raise Unreadable(f"it has over {MAX_PASSAGES:,} rows or passages. Split it into smaller files.")
     if not found:
@@ -51,6 +56,18 @@ def _blocks(raw: bytes, kind: str) -> Iterator[Block]:
         from voiceagent.abilities.documents.read_pdf import read_pdf
 
         return read_pdf(raw)
+    return with_items(_marked_up(raw, kind))
+
+
+def _marked_up(raw: bytes, kind: str) -> Iterator[Block]:
+    if kind == "Excel":
+        from voiceagent.abilities.documents.read_excel import read_excel
+
+        return read_excel(raw)
+    if kind == "EPUB":
+        from voiceagent.abilities.documents.read_epub import read_epub
+
+        return read_epub(raw)
     if kind == "Word":
         from voiceagent.abilities.documents.read_word import read_word
 

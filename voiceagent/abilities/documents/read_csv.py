@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from voiceagent.abilities.documents.blocks import Block, Unreadable, looks_like_a_header, table
+from voiceagent.abilities.documents.blocks import Block, Unreadable
+from voiceagent.abilities.documents.sheets import sheet
 
 SAMPLE_CHARS = 100_000
 
@@ -15,20 +16,7 @@ SAMPLE_CHARS = 100_000
 def read_csv(text: str) -> Iterator[Block]:
     text = re.sub(r"\Asep=.\n|(?m:^```\w*$\n?)", "", text)  # Excel's hint, and a pasted code fence
     delimiter = max("\t;,|", key=lambda delimiter: _regularity(text[:SAMPLE_CHARS], delimiter))
-    widths = Counter(islice((width for row in _rows(text, delimiter) if (width := len(_filled(row))) > 1), 20))
-    usual = max(widths, key=lambda width: width * widths[width], default=0)
-    rows = _rows(text, delimiter)
-    for row in rows:  # a title or a note may stand above the header
-        cells = _filled(row)
-        # A header may leave a column unnamed, but unlike a note it reaches the last.
-        if len(cells) >= usual or (len(cells) > usual / 2 and _filled(row[usual - 1 :])):
-            yield from table(chain([row], rows), has_header=looks_like_a_header(cells))
-        else:
-            yield Block(", ".join(cells), 1)
-
-
-def _filled(row: list[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return sheet(_rows(text, delimiter))
 
 
 def _regularity(sample: str, delimiter: str) -> tuple[int, int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from voiceagent.abilities.documents.blocks import Block, carries_on, paragraph
+from voiceagent.abilities.documents.items import whole_step
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together
 
 WRAPPED_FROM = 60
@@ -12,31 +13,49 @@ LONGEST_HEADING = 40
 
 
 def read_plain(text: str) -> Iterator[Block]:
+    """What is indented under a step is part of it."""
+    step: list[Block] = []
+    margin = 0
+    for indent, block in _indented_blocks(text):
+        if step and indent > margin + bool(block.number) and not block.level:  # numbers may be aligned on the right
+            step.append(block)
+        else:
+            yield from whole_step(step[0].number, step) if step else ()
+            step, margin = [block] * bool(block.number), indent
+            yield from [block] * (not step)
+    yield from whole_step(step[0].number, step) if step else ()
+
+
+def _indented_blocks(text: str) -> Iterator[tuple[int, Block]]:
     lines: list[str] = []
     for line in io.StringIO(text + "\n\n"):
-        if line := line.strip():
-            lines.append(line)
-        else:
+        if line := line.rstrip():
+            lines.append(line.expandtabs(4))
+        elif lines:
             yield from _group(lines)
             lines = []
 
 
-def _group(lines: list[str]) -> Iterator[Block]:
+def _group(written: list[str]) -> Iterator[tuple[int, Block]]:
     """Lines with no blank one among them."""
+    lines = [line.lstrip() for line in written]
     pending: list[str] = []
     for number, line in enumerate(lines):
+        start = number - len(pending)
+        indent = len(written[start]) - len(lines[start])
         following = lines[number + 1] if number + 1 < len(lines) else ""
         if marked := re.match(r"(#{1,6}) (.*)", line):
-            yield Block(marked[2], len(marked[1]))
+            yield indent, Block(marked[2], len(marked[1]))
         elif not pending and re.fullmatch(r"={3,}|-{3,}", following):
-            yield Block(line, 1 if following[0] == "=" else 2)
+            yield indent, Block(line, 1 if following[0] == "=" else 2)
         elif number == 0 and _may_be_a_heading(line) and not _may_be_a_heading(following):
-            yield Block(line.rstrip(":："), 7)
+            yield indent, Block(line.rstrip(":："), 7)
         else:
             pending.append(line)
             is_full = length(line) >= WRAPPED_FROM and not ends_a_sentence(line)
-            if not (following and carries_on(line, following, is_full=is_full)):
-                yield paragraph(run_together(pending))
+            hangs = paragraph(pending[0]).is_an_item and following and written[number + 1][: indent + 2].isspace()
+            if not (following and carries_on(line, following, is_full=is_full or bool(hangs))):
+                yield indent, paragraph(run_together(pending))
                 pending = []
 
 

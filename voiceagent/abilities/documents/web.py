@@ -6,13 +6,16 @@ from contextlib import suppress
 import httpx2
 
 from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import check_size
+from voiceagent.abilities.documents.formats import BINARY, check_size
 from voiceagent.abilities.documents.locations import kind_of
 from voiceagent.core.files import decode
 
 TIMEOUT_S = 60
 MAX_REDIRECTS = 5
 _KINDS = {"text/html": "HTML", "application/xhtml+xml": "HTML", "application/pdf": "PDF", "text/csv": "CSV"}
+# Parts of a media type that count where the address does not end in a known suffix.
+_HINTS = {"wordprocessingml": "Word", "msword": "Word", "spreadsheet": "Excel", "ms-excel": "Excel", "epub": "EPUB"}
+_HINTS |= {"markdown": "Markdown", "tab-separated": "CSV"}
 
 
 class Unreachable(Unreadable):
@@ -46,14 +49,14 @@ async def _body(response: httpx2.Response) -> tuple[bytes, str]:
         raise problem(f"the server answered {response.status_code}. Check the address, or save the page and add that.")
     media = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     kind = _KINDS.get(media) or kind_of(response.url.path)
-    kind = kind or ("Word" if "wordprocessingml" in media else "Markdown" if "markdown" in media else None)
+    kind = kind or next((hinted for hint, hinted in _HINTS.items() if hint in media), None)
     if not (kind := kind or ("text" if media.startswith("text/") else None)):
         raise Unreadable(f"it is {media[:60] or 'of no stated type'}, and not a kind of document that can be read.")
     raw = bytearray()
     async for chunk in response.aiter_bytes():
         raw += chunk
         check_size(kind, len(raw))
-    if kind not in ("PDF", "Word") and response.charset_encoding:
+    if kind not in BINARY and response.charset_encoding:
         with suppress(UnicodeError):  # the reader says so
             return (await asyncio.to_thread(decode, bytes(raw), response.charset_encoding)).encode(), kind
     return bytes(raw), kind
