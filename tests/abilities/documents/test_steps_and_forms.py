@@ -35,7 +35,7 @@ def lines(raw, kind):
             "## Step 1: Unplug it\nWait a while.\n## Step 2\nTake out:\n- the tray\n- the rack\n## Step 3\nDry it.",
         ),
         ("Markdown", "Step 1: Unplug it. Wait a while.\nStep 2: Take out: the tray. the rack\nStep 3: Dry it."),
-        ("text", "1) Unplug it.\n\n   Wait a\n   while.\n2) Take out:\n   1. the tray\n   2. the rack\n3) Dry it."),
+        ("text", "1) Unplug it. Wait a\n   while.\n2) Take out:\n\n   the tray\n   1. the rack\n3) Dry it."),
         ("text", "Step 1: Unplug it.\nWait a while.\nSTEP 2 - Take out:\n  - the tray\n  - the rack\nStep 3\nDry it."),
     ],
 )

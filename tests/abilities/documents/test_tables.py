@@ -97,6 +97,8 @@ def test_a_header_is_known_by_its_words_or_its_columns(rows):
     ("kind", "written", "expected"),
     [
         ("CSV", "Source,Bank,\nDay,Shop,Sum\nMon,Deli,4\n", ["Source, Bank", "Day: Mon; Shop: Deli; Sum: 4"]),
+        ("CSV", "Dish,Heat,Time\n,°C,(min)\nPie,180,40", ["Dish: Pie; Heat (°C): 180; Time (min): 40"]),
+        ("CSV", "Flat,,Gas\nRoom,Floor,Cost\nHall,2,40", ["Flat Room: Hall; Flat Floor: 2; Gas Cost: 40"]),
         ("CSV", "Name,Age\nAda,7\n\nBo,9", ["Name: Ada; Age: 7", "Name: Bo; Age: 9"]),
         ("CSV", "Name,Age\nAda,7\n\nBulbs\n\nRoom,Type\nHall,E27", ["Name: Ada; Age: 7", "Room: Hall; Type: E27"]),
         ("CSV", 'Code,Meaning\n"F1\nF2","Open\nDry"', ["Code: F1; Meaning: Open", "Code: F2; Meaning: Dry"]),

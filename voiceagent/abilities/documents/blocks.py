@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice, zip_longest
 
-from voiceagent.abilities.documents.headers import LONGEST_NAME, Marked, is_header, is_plainly_data
+from voiceagent.abilities.documents.headers import LONGEST_NAME, Marked, are_units, is_header, is_plainly_data
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together
 from voiceagent.core.language import in_every_language
 
@@ -91,7 +91,7 @@ def table(rows: Iterable[Sequence[str]], *, has_header: bool | None = None, page
     header: list[str] = []
     if len(ahead) > 1 and has_header is not False:
         first, second, *below = ahead
-        if below and (both := _in_two_tiers(first, second)) and (has_header or is_header(both, below)):
+        if below and (both := _in_two_tiers(first, second, below)) and (has_header or is_header(both, below)):
             top, header = [first, second], both
         elif not is_plainly_data(first, ahead[1:]) if has_header else is_header(first, ahead[1:]):
             top, header = [first], first
@@ -104,11 +104,13 @@ def tidied(row: Sequence[str]) -> list[str]:
     return Marked(cells) if isinstance(row, Marked) else cells
 
 
-def _in_two_tiers(upper: list[str], lower: list[str]) -> list[str] | None:
-    """The names of the columns, if one heading spans several that are named below it."""
+def _in_two_tiers(upper: list[str], lower: list[str], below: list[list[str]]) -> list[str] | None:
+    """The names of the columns, if units stand under them, or one heading spans several."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
+    if are_units(lower):
+        return [f"{name} ({unit.strip('()[]（）')})" if unit else name for name, unit in pairs]
     spans = any(name and not over for over, name in pairs[1:])
-    if not (spans and lower[0] in ("", upper[0]) and looks_like_a_header(lower)):
+    if not (spans and looks_like_a_header(lower) and (lower[0] in ("", upper[0]) or is_header(lower, below))):
         return None
     names, group = [], ""
     for over, name in pairs:
@@ -118,7 +120,7 @@ def _in_two_tiers(upper: list[str], lower: list[str]) -> list[str] | None:
 
 
 def _row(header: list[str], cells: list[str], page: int | None) -> Block:
-    cells = [re.sub(r"(?m)^• ", "", with_its_tick(cell)).strip() for cell in cells]
+    cells = [with_its_tick(cell.removeprefix("• ").replace("\n• ", "\n")).strip() for cell in cells]
     boxes = [at for at, cell in enumerate(cells) if cell in (TICKED, UNTICKED)]
     if len(boxes) == 1 and not any(header[boxes[0] : boxes[0] + 1]) and sum(map(bool, cells)) > 1:  # a checklist
         box, cells[boxes[0]] = cells[boxes[0]], ""

@@ -51,6 +51,10 @@ def is_plainly_data(first: Sequence[str], below: Rows) -> bool:
     )
 
 
+def are_units(row: Sequence[str]) -> bool:
+    return not row[0] and all(cell.lower().strip("()[]（）") in _words("units") for cell in row if cell)
+
+
 def is_header(first: Sequence[str], below: Rows) -> bool:
     columns = _columns(first, below)
     cells = [cell for cell, _ in columns]

@@ -19,7 +19,7 @@ def write_out_fields(root: Any) -> None:
         value = "" if is_a_box or kind in _NO_VALUE else _value(field)
         label = labels.get(field.get("id"), next(field.iterancestors("label"), None))
         name = _taken_from(label, field) if label is not None else ""
-        if not name and not field.xpath("ancestor::td | ancestor::dd | ../text()[normalize-space()]"):
+        if not name and not field.xpath("ancestor::td | ancestor::dd | ../text()[normalize-space()][1]"):
             name = field.get("aria-label") or field.get("title") or ("" if is_a_box else _own_name(field))
         if is_a_box:
             question = field.xpath("normalize-space(ancestor::fieldset[1]/legend)") if name else ""

@@ -24,7 +24,7 @@ def with_items(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _with_named_steps(blocks: Iterable[Block]) -> Iterator[Block]:
-    """ "Step 2" as a heading, or alone on its line, stands for all up to the next."""
+    """A heading or a lone line such as "Step 2" stands for all up to the next."""
     number = 0
     parts: list[Block] = []
     for block in blocks:
@@ -40,7 +40,7 @@ def _with_named_steps(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _boxes(block: Block) -> list[Block]:
-    """ "Pets: ☒ Yes ☐ No" is two items. Boxes may also follow their labels."""
+    """A line such as "Pets: ☒ Yes ☐ No" is two items. Boxes may also follow their labels."""
     pieces = [piece.strip() for piece in _BOX.split(block.text)]
     labels, boxes = pieces[::2], pieces[1::2]
     if not boxes:

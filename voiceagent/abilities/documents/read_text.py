@@ -10,6 +10,7 @@ from voiceagent.abilities.documents.sentences import ends_a_sentence, length, ru
 
 WRAPPED_FROM = 60
 LONGEST_HEADING = 40
+GUESSED_LEVEL = 7  # below any heading that is marked
 
 
 def read_plain(text: str) -> Iterator[Block]:
@@ -17,7 +18,8 @@ def read_plain(text: str) -> Iterator[Block]:
     step: list[Block] = []
     margin = 0
     for indent, block in _indented_blocks(text):
-        if step and indent > margin + bool(block.number) and not block.level:  # numbers may be aligned on the right
+        is_within = indent > margin + bool(block.number)  # numbers may be aligned on the right
+        if step and is_within and block.level in (0, GUESSED_LEVEL):
             step.append(block)
         else:
             yield from whole_step(step[0].number, step) if step else ()
@@ -49,7 +51,7 @@ def _group(written: list[str]) -> Iterator[tuple[int, Block]]:
         elif not pending and re.fullmatch(r"={3,}|-{3,}", following):
             yield indent, Block(line, 1 if following[0] == "=" else 2)
         elif number == 0 and _may_be_a_heading(line) and not _may_be_a_heading(following):
-            yield indent, Block(line.rstrip(":："), 7)
+            yield indent, Block(line.rstrip(":："), GUESSED_LEVEL)
         else:
             pending.append(line)
             is_full = length(line) >= WRAPPED_FROM and not ends_a_sentence(line)
