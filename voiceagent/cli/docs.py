@@ -32,7 +32,7 @@ from voiceagent.store.documents import Document
 from voiceagent.store.store import open_store
 
 MAX_RESULTS = 100
-KINDS = "PDF, Word (.docx), Markdown, HTML, text and CSV"
+KINDS = "PDF, Word (.docx), Excel (.xlsx), EPUB, Markdown, HTML, text and CSV"
 
 
 async def docs(config: Config, arguments: argparse.Namespace) -> None:

@@ -19,7 +19,7 @@ function row({ location, name, passages, problem, reading, uploaded }) {
 export const load = loader(() => "documents", ({ documents, max_bytes, suffixes }) => {
   maxBytes = max_bytes;
   $("files").accept = suffixes.join();
-  $("drop-limits").textContent = `PDF, Word, Markdown, HTML, CSV or text, up to ${maxBytes / 1e6} MB each (10 MB for Markdown and HTML)`;
+  $("drop-limits").textContent = `PDF, Word, Excel, EPUB, Markdown, HTML, CSV or text, up to ${maxBytes / 1e6} MB each (10 MB for Markdown and HTML)`;
   refill($("document-list"), documents.length ? documents.map(row) : [h("li.empty", null, "Add a manual or a recipe, and then ask about it.")]);
 });
 
