@@ -70,7 +70,7 @@ class Catalogue:
         return Document(*rows[0]) if rows else None
 
     async def save(self, document: Document) -> None:
-        statement = f"REPLACE INTO documents ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)"
+        statement = f"REPLACE INTO documents ({_COLUMNS}) VALUES ({', '.join('?' * len(fields(Document)))})"
         await self._store.write(lambda database: database.execute(statement, astuple(document)))
 
     async def forget(self, location: str) -> None:

@@ -29,6 +29,11 @@ def is_a_motive(clause: Clause) -> bool:
     return clause.tags[0].role == "want" and ends_strangely and not clause.has("kind", "name", "wish")
 
 
+def is_a_place(tags: list[Tag]) -> bool:
+    """Whether they begin as the last words of "a light is flashing on the kettle" do, where "on" is no verb."""
+    return [tag.role for tag in tags[:2]] == ["verb", "the"] and tags[0].words[0].text in ("on", "off")
+
+
 def _up_to_a_break(sentence: Clause, start: int) -> Clause:
     ends = (at for at in range(start + 1, len(sentence.tags)) if sentence.tags[at].role in ("and", "subject"))
     return Clause(sentence.text, sentence.tags[start : next(ends, len(sentence.tags))])
@@ -71,6 +76,8 @@ def _ends_a_statement(statement: Clause, tag: Tag, ahead: Clause) -> bool:
         return False
     if tag.pause or tag.role in ("polite", "want", "remark"):
         return True
+    if is_a_place(ahead.tags):
+        return False
     if tag.role == last == "verb" and any(other.pause for other in ahead.tags[1:2]):
         return False  # "we're off out, ..."
     if statement.has("remark", "quality"):

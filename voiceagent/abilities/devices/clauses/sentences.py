@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from voiceagent.abilities.devices.clauses.boundaries import clauses_of, is_a_motive, is_foreign
+from voiceagent.abilities.devices.clauses.boundaries import clauses_of, is_a_motive, is_a_place, is_foreign
 from voiceagent.abilities.devices.clauses.clause import Clause
 from voiceagent.abilities.devices.clauses.commands import read_command
 from voiceagent.abilities.devices.clauses.constructions import Constructions
@@ -32,7 +32,7 @@ def read_sentence(text: str, tags: list[Tag], constructions: Constructions) -> S
     whole = Clause(text, with_owners(constructions.apply(_without_padding(tags), question_mark=question_mark)))
     if not whole.has(*OPENERS, *ACTING, *POINTING, "cancel", "instead", "question", "all", "other", "setting"):
         raise Misread
-    if whole.has("report"):
+    if whole.has("report") or _tells_of_a_lack(whole.tags):
         raise NotNow("report")
     is_imperative = whole.has("do", "polite", "want", "remark") or whole.tags[0].role in (
         *VERBS,
@@ -58,6 +58,12 @@ def read_sentence(text: str, tags: list[Tag], constructions: Constructions) -> S
     if not requests and not whole.has("instead"):
         raise Misread
     return Sentence(tuple(requests) or (Request("cancel"),), left_over)
+
+
+def _tells_of_a_lack(tags: list[Tag]) -> bool:
+    """The "no" of "no sound on the TV" corrects nothing."""
+    noes = (at for at, tag in enumerate(tags[:-1]) if (tag.role, tag.meaning) == ("instead", "no"))
+    return any(not tags[at + 1].pause and tags[at + 1].role != "do" and is_a_place(tags[at + 2 :]) for at in noes)
 
 
 def _without_padding(tags: list[Tag]) -> list[Tag]:
@@ -114,12 +120,6 @@ def _under_a_rule(part: Clause, rule: Tag) -> list[Request]:
     return requests
 
 
-def _is_a_place(clause: Clause) -> bool:
-    """As in "a light is flashing on the kettle", where "on" is no verb."""
-    first = clause.tags[0]
-    return first.role == "verb" and first.words[0].text in ("on", "off", "out") and not first.pause
-
-
 def _read_clauses(part: Clause) -> tuple[list[Request], str]:
     if (rule := next(iter(part.of("rule")), None)) is not None:
         return _under_a_rule(part, rule), ""
@@ -143,8 +143,6 @@ def _read_clauses(part: Clause) -> tuple[list[Request], str]:
             continue  # "don't do this, do that"
         elif not following and requests and is_foreign(clause):
             return requests, clause.quote(clause.tags[1:] if clause.tags[0].role == "and" else None)
-        elif index and clauses[index - 1].is_statement and _is_a_place(clause):
-            raise Misread
         else:
             requests.append(read_command(clause))
     return requests, ""
