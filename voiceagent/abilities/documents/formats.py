@@ -48,7 +48,7 @@ def read(raw: bytes, kind: str) -> list[Passage]:
 
 def _blocks(raw: bytes, kind: str) -> Iterator[Block]:
     if kind == "PDF" or raw.startswith(b"%PDF-"):
-        from voiceagent.abilities.documents.read_pdf import read_pdf
+        from voiceagent.abilities.documents.pdf.read import read_pdf
 
         return read_pdf(raw)
     if kind == "Word":
