@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import read
-from voiceagent.abilities.documents.passages import Passage
-from voiceagent.abilities.documents.pdf.lines import unwrapped
-from voiceagent.abilities.documents.pdf.page import Box, Page, Text
-from voiceagent.abilities.documents.pdf.read import laid_out, read_pdf
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import read
+from voiceagent.abilities.documents.reading.passages import Passage
+from voiceagent.abilities.documents.reading.pdf.lines import unwrapped
+from voiceagent.abilities.documents.reading.pdf.page import Box, Page, Text
+from voiceagent.abilities.documents.reading.pdf.read import laid_out, read_pdf
 
 FONTS = " ".join(
     f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{font} /Encoding /WinAnsiEncoding >>"

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.abilities.documents.papers import KETTLE, LOCKED_PDF, MOWER, pdf
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import check_size, read
-from voiceagent.abilities.documents.passages import LONGEST, Passage
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import check_size, read
+from voiceagent.abilities.documents.reading.passages import LONGEST, Passage
 from voiceagent.abilities.documents.sentences import length, sentences, stretches
 
 

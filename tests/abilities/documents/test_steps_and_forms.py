@@ -9,8 +9,8 @@ from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import read
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import read
 
 NAMES = nsdecls("w", "w14")
 STEPS = ("Unplug it. Wait a while.", "Take out: the tray. the rack", "Dry it.")

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from openpyxl.styles import Font
 
 from tests.abilities.documents.test_library import site  # noqa: F401
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.cell_formats import as_shown
-from voiceagent.abilities.documents.confined import read_confined
-from voiceagent.abilities.documents.formats import read
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.cell_formats import as_shown
+from voiceagent.abilities.documents.reading.confined import read_confined
+from voiceagent.abilities.documents.reading.formats import read
 from voiceagent.abilities.documents.web import load_url
 
 

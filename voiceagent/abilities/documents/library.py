@@ -15,9 +15,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from voiceagent.abilities.documents.blocks import Unreadable
 from voiceagent.abilities.documents.candidates import titles_of
-from voiceagent.abilities.documents.confined import read_confined
 from voiceagent.abilities.documents.locations import (
     is_upload,
     is_url,
@@ -28,7 +26,9 @@ from voiceagent.abilities.documents.locations import (
     scan,
     stamp_of,
 )
-from voiceagent.abilities.documents.passages import Passage
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.confined import read_confined
+from voiceagent.abilities.documents.reading.passages import Passage
 from voiceagent.abilities.documents.things import Things
 from voiceagent.core.background import in_background
 from voiceagent.core.config import Config

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from voiceagent.abilities.documents.keywords import any_of, pattern
-from voiceagent.abilities.documents.passages import Passage
+from voiceagent.abilities.documents.reading.passages import Passage
 from voiceagent.core.language import Language
 
 PASSAGES_READ = 300

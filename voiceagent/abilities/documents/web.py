@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import httpx2
 
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import BINARY, check_size
 from voiceagent.abilities.documents.locations import kind_of
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import BINARY, check_size
 from voiceagent.core.files import decode
 
 TIMEOUT_S = 60

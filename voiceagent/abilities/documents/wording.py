@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED
 from voiceagent.abilities.documents.candidates import body_of, titles_of
 from voiceagent.abilities.documents.finding import Finding
 from voiceagent.abilities.documents.keywords import pattern
 from voiceagent.abilities.documents.question import Question
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED
 from voiceagent.abilities.documents.rows import Rows, cells_of
 from voiceagent.abilities.documents.sentences import length, room_for, run_together, sentences, stretches, with_a_stop
 from voiceagent.core.language import Language

@@ -8,9 +8,9 @@ from dataclasses import replace
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import KINDS, check_size
 from voiceagent.abilities.documents.locations import is_upload, is_within, kind_of, spoken_name
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import KINDS, check_size
 from voiceagent.abilities.memory.facts import MAX_FACT_CHARS, style_of
 from voiceagent.abilities.memory.forgetting import Erasure
 from voiceagent.frontends.console.endpoint import AppHub, Body, JsonRoute, read_body

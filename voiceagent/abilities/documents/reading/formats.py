@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from voiceagent.abilities.documents.blocks import Block, Unreadable
-from voiceagent.abilities.documents.items import with_items
-from voiceagent.abilities.documents.passages import Passage, passages
+from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.items import with_items
+from voiceagent.abilities.documents.reading.passages import Passage, passages
 from voiceagent.core.files import decode
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ def read(raw: bytes, kind: str) -> list[Passage]:
 
 def _blocks(raw: bytes, kind: str) -> Iterator[Block]:
     if kind == "PDF" or raw.startswith(b"%PDF-"):
-        from voiceagent.abilities.documents.pdf.read import read_pdf
+        from voiceagent.abilities.documents.reading.pdf.read import read_pdf
 
         return read_pdf(raw)
     return with_items(_marked_up(raw, kind))
@@ -61,15 +61,15 @@ def _blocks(raw: bytes, kind: str) -> Iterator[Block]:
 
 def _marked_up(raw: bytes, kind: str) -> Iterator[Block]:
     if kind == "Excel":
-        from voiceagent.abilities.documents.read_excel import read_excel
+        from voiceagent.abilities.documents.reading.read_excel import read_excel
 
         return read_excel(raw)
     if kind == "EPUB":
-        from voiceagent.abilities.documents.read_epub import read_epub
+        from voiceagent.abilities.documents.reading.read_epub import read_epub
 
         return read_epub(raw)
     if kind == "Word":
-        from voiceagent.abilities.documents.read_word import read_word
+        from voiceagent.abilities.documents.reading.read_word import read_word
 
         return read_word(raw)
     try:
@@ -77,10 +77,10 @@ def _marked_up(raw: bytes, kind: str) -> Iterator[Block]:
     except UnicodeError:
         raise Unreadable("it is not text in a known encoding. Save it as UTF-8.") from None
     if kind in ("HTML", "Markdown"):
-        from voiceagent.abilities.documents.read_html import read_html, read_markdown
+        from voiceagent.abilities.documents.reading.read_html import read_html, read_markdown
 
         return read_html(text) if kind == "HTML" else read_markdown(text)
-    from voiceagent.abilities.documents.read_csv import read_csv
-    from voiceagent.abilities.documents.read_text import read_plain
+    from voiceagent.abilities.documents.reading.read_csv import read_csv
+    from voiceagent.abilities.documents.reading.read_text import read_plain
 
     return read_csv(text) if kind == "CSV" else read_plain(text)

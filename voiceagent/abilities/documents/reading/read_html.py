@@ -9,12 +9,12 @@ from typing import Any
 from lxml import etree, html
 from markdown_it import MarkdownIt
 
-from voiceagent.abilities.documents.blocks import SUPERSCRIPT, Block, Unreadable, paragraph, table
-from voiceagent.abilities.documents.headers import Marked
-from voiceagent.abilities.documents.html_forms import write_out_fields
-from voiceagent.abilities.documents.items import whole_step
+from voiceagent.abilities.documents.reading.blocks import SUPERSCRIPT, Block, Unreadable, paragraph, table
+from voiceagent.abilities.documents.reading.headers import Marked
+from voiceagent.abilities.documents.reading.html_forms import write_out_fields
+from voiceagent.abilities.documents.reading.items import whole_step
+from voiceagent.abilities.documents.reading.sheets import unstacked
 from voiceagent.abilities.documents.sentences import run_together
-from voiceagent.abilities.documents.sheets import unstacked
 
 MAX_SPAN = 50
 _PLAIN_ASTERISK = "\ufdd0"  # no character, so no text has it

@@ -7,7 +7,7 @@ from typing import Any
 
 from lxml import etree
 
-from voiceagent.abilities.documents.blocks import SUPERSCRIPT, TICKED, UNTICKED
+from voiceagent.abilities.documents.reading.blocks import SUPERSCRIPT, TICKED, UNTICKED
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 ON = "[not(@w:val = '0' or @w:val = 'false' or @w:val = 'off')]"

@@ -9,14 +9,22 @@ from typing import Any
 import docx
 from docx.oxml.parser import parse_xml
 
-from voiceagent.abilities.documents.archives import OLD_OFFICE, open_archive
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED, Block, Unreadable, paragraph, table, with_its_tick
-from voiceagent.abilities.documents.headers import Marked
-from voiceagent.abilities.documents.items import whole_step
+from voiceagent.abilities.documents.reading.archives import OLD_OFFICE, open_archive
+from voiceagent.abilities.documents.reading.blocks import (
+    TICKED,
+    UNTICKED,
+    Block,
+    Unreadable,
+    paragraph,
+    table,
+    with_its_tick,
+)
+from voiceagent.abilities.documents.reading.headers import Marked
+from voiceagent.abilities.documents.reading.items import whole_step
+from voiceagent.abilities.documents.reading.sheets import unstacked
+from voiceagent.abilities.documents.reading.word_markup import IS_ASIDE, ON, PAGE_NUMBER, W, find, simplify, text_of
+from voiceagent.abilities.documents.reading.word_styles import Place, Styles
 from voiceagent.abilities.documents.sentences import ends_a_sentence, run_together
-from voiceagent.abilities.documents.sheets import unstacked
-from voiceagent.abilities.documents.word_markup import IS_ASIDE, ON, PAGE_NUMBER, W, find, simplify, text_of
-from voiceagent.abilities.documents.word_styles import Place, Styles
 from voiceagent.core.language import in_every_language
 
 BOLD_LEVEL = 11  # below any heading that has a style

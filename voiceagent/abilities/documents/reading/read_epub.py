@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from voiceagent.abilities.documents.archives import open_archive
-from voiceagent.abilities.documents.blocks import Block, Unreadable
-from voiceagent.abilities.documents.read_html import read_html
+from voiceagent.abilities.documents.reading.archives import open_archive
+from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.read_html import read_html
 from voiceagent.core.files import decode
 
 _ENCRYPTION = "META-INF/encryption.xml"

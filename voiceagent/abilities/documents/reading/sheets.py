@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 
-from voiceagent.abilities.documents.blocks import SAMPLE_ROWS, Block, table, tidied
-from voiceagent.abilities.documents.headers import is_header, kind_of_value
+from voiceagent.abilities.documents.reading.blocks import SAMPLE_ROWS, Block, table, tidied
+from voiceagent.abilities.documents.reading.headers import is_header, kind_of_value
 
 TITLE_LEVEL = 2  # under a sheet's name
 

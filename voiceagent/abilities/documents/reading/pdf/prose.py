@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import median
 
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED, Block, carries_on, row_of
-from voiceagent.abilities.documents.pdf.lines import (
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED, Block, carries_on, row_of
+from voiceagent.abilities.documents.reading.pdf.lines import (
     BARE_NUMBER,
     BULLET,
     CHINESE,
@@ -18,7 +18,7 @@ from voiceagent.abilities.documents.pdf.lines import (
     is_marked,
     unwrapped,
 )
-from voiceagent.abilities.documents.pdf.page import Text
+from voiceagent.abilities.documents.reading.pdf.page import Text
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, with_a_stop
 
 LONGEST_HEADING = 100

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED, Block, joined
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED, Block, joined
 from voiceagent.abilities.documents.sentences import clauses, length, run_together, sentences
 
 LONGEST = 700  # the embedding models read little more

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from voiceagent.abilities.documents.blocks import Block, named_step, with_its_tick
+from voiceagent.abilities.documents.reading.blocks import Block, named_step, with_its_tick
 from voiceagent.abilities.documents.sentences import run_together, with_a_stop
 
 MAX_PARTS = 30  # paragraphs under a heading such as "Step 2"

@@ -8,8 +8,8 @@ from typing import Any
 
 from pdfplumber.table import cells_to_tables, edges_to_intersections, intersections_to_cells, merge_edges
 
-from voiceagent.abilities.documents.pdf.lines import lines_of, phrases
-from voiceagent.abilities.documents.pdf.page import Box, Text, around
+from voiceagent.abilities.documents.reading.pdf.lines import lines_of, phrases
+from voiceagent.abilities.documents.reading.pdf.page import Box, Text, around
 
 SNAP = 3  # points between two strokes that are one rule
 MAX_RULES = 400  # more are a drawing

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED
 from voiceagent.abilities.documents.sentences import run_together
 
 _NO_VALUE = ("hidden", "password", "submit", "reset", "button", "image", "file", "search")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
 
-from voiceagent.abilities.documents.pdf.lines import LARGER, phrases, rows_of, unwrapped
-from voiceagent.abilities.documents.pdf.page import Box, Text
+from voiceagent.abilities.documents.reading.pdf.lines import LARGER, phrases, rows_of, unwrapped
+from voiceagent.abilities.documents.reading.pdf.page import Box, Text
 
 EDGE_ROWS = 2
 FEWEST_REPEATS = 3

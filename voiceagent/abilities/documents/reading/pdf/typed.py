@@ -12,9 +12,9 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from voiceagent.abilities.documents.blocks import SUPERSCRIPT, TICKED, UNTICKED
-from voiceagent.abilities.documents.pdf.lines import DOT, HYPHEN
-from voiceagent.abilities.documents.pdf.page import Box, Page, Text
+from voiceagent.abilities.documents.reading.blocks import SUPERSCRIPT, TICKED, UNTICKED
+from voiceagent.abilities.documents.reading.pdf.lines import DOT, HYPHEN
+from voiceagent.abilities.documents.reading.pdf.page import Box, Page, Text
 
 FEWEST_SIDEWAYS = 30  # words. Fewer are a tab or a figure's labels.
 MAX_SEGMENTS = 400  # in a path that may be a table's rules

@@ -11,9 +11,9 @@ import sys
 from contextlib import suppress
 from dataclasses import astuple
 
-from voiceagent.abilities.documents.blocks import Unreadable
-from voiceagent.abilities.documents.formats import BINARY, read
-from voiceagent.abilities.documents.passages import Passage
+from voiceagent.abilities.documents.reading.blocks import Unreadable
+from voiceagent.abilities.documents.reading.formats import BINARY, read
+from voiceagent.abilities.documents.reading.passages import Passage
 from voiceagent.core.background import in_background
 from voiceagent.core.errors import UserError
 

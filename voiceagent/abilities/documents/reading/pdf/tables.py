@@ -5,10 +5,10 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import pairwise
 
-from voiceagent.abilities.documents.blocks import Block, looks_like_a_header, row_of
-from voiceagent.abilities.documents.pdf.grids import Cell, Grid
-from voiceagent.abilities.documents.pdf.lines import BULLET, COLUMN_NAME, NUMBER, SIGNAL, unwrapped
-from voiceagent.abilities.documents.pdf.page import Text
+from voiceagent.abilities.documents.reading.blocks import Block, looks_like_a_header, row_of
+from voiceagent.abilities.documents.reading.pdf.grids import Cell, Grid
+from voiceagent.abilities.documents.reading.pdf.lines import BULLET, COLUMN_NAME, NUMBER, SIGNAL, unwrapped
+from voiceagent.abilities.documents.reading.pdf.page import Text
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length
 
 GROUP_LEVEL = 1000  # of a title inside a table: below any other heading

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from voiceagent.abilities.documents.blocks import UNTICKED
-from voiceagent.abilities.documents.word_markup import BOXES, ON, W, find, symbol, value_of
+from voiceagent.abilities.documents.reading.blocks import UNTICKED
+from voiceagent.abilities.documents.reading.word_markup import BOXES, ON, W, find, symbol, value_of
 
 MAX_BASES = 10  # of a style
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from voiceagent.abilities.documents.blocks import Block, Unreadable
-from voiceagent.abilities.documents.sheets import sheet
+from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.sheets import sheet
 
 SAMPLE_CHARS = 100_000
 

@@ -9,11 +9,11 @@ import openpyxl
 from lxml import etree
 from openpyxl.utils.cell import range_boundaries
 
-from voiceagent.abilities.documents.archives import OLD_OFFICE, open_archive
-from voiceagent.abilities.documents.blocks import Block, Unreadable
-from voiceagent.abilities.documents.cell_formats import as_shown
-from voiceagent.abilities.documents.headers import Marked
-from voiceagent.abilities.documents.sheets import sheet
+from voiceagent.abilities.documents.reading.archives import OLD_OFFICE, open_archive
+from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.cell_formats import as_shown
+from voiceagent.abilities.documents.reading.headers import Marked
+from voiceagent.abilities.documents.reading.sheets import sheet
 
 _TRUE = ("1", "true")
 

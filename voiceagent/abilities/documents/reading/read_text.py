@@ -4,8 +4,8 @@ import io
 import re
 from collections.abc import Iterator
 
-from voiceagent.abilities.documents.blocks import Block, carries_on, paragraph
-from voiceagent.abilities.documents.items import whole_step
+from voiceagent.abilities.documents.reading.blocks import Block, carries_on, paragraph
+from voiceagent.abilities.documents.reading.items import whole_step
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together
 
 WRAPPED_FROM = 60

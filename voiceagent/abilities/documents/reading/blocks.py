@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice, zip_longest
 
-from voiceagent.abilities.documents.headers import LONGEST_NAME, Marked, are_units, is_header, is_plainly_data
+from voiceagent.abilities.documents.reading.headers import LONGEST_NAME, Marked, are_units, is_header, is_plainly_data
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, run_together
 from voiceagent.core.language import in_every_language
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from math import inf
 
-from voiceagent.abilities.documents.pdf.grids import Cell, Grid
-from voiceagent.abilities.documents.pdf.lines import (
+from voiceagent.abilities.documents.reading.pdf.grids import Cell, Grid
+from voiceagent.abilities.documents.reading.pdf.lines import (
     BARE_NUMBER,
     CHINESE,
     COLUMN_NAME,
@@ -17,7 +17,7 @@ from voiceagent.abilities.documents.pdf.lines import (
     lines_of,
     rows_of,
 )
-from voiceagent.abilities.documents.pdf.page import Box, Text, around
+from voiceagent.abilities.documents.reading.pdf.page import Box, Text, around
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length
 
 NARROWEST_GUTTER = 0.6  # in sizes of the body's type

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from voiceagent.abilities.documents.blocks import Unreadable
+from voiceagent.abilities.documents.reading.blocks import Unreadable
 
 MAX_UNPACKED_MB = 200
 MAX_MARKUP_MB = 30

@@ -7,15 +7,15 @@ from itertools import groupby
 
 import pypdfium2 as pdfium
 
-from voiceagent.abilities.documents.blocks import Block, Unreadable
-from voiceagent.abilities.documents.pdf.columns import Region, regions
-from voiceagent.abilities.documents.pdf.furniture import running, without_contents
-from voiceagent.abilities.documents.pdf.grids import Grid, grids, merged
-from voiceagent.abilities.documents.pdf.lines import phrases, with_labels
-from voiceagent.abilities.documents.pdf.page import Page
-from voiceagent.abilities.documents.pdf.prose import prose
-from voiceagent.abilities.documents.pdf.tables import GROUP_LEVEL, Tables
-from voiceagent.abilities.documents.pdf.typed import typed
+from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.pdf.columns import Region, regions
+from voiceagent.abilities.documents.reading.pdf.furniture import running, without_contents
+from voiceagent.abilities.documents.reading.pdf.grids import Grid, grids, merged
+from voiceagent.abilities.documents.reading.pdf.lines import phrases, with_labels
+from voiceagent.abilities.documents.reading.pdf.page import Page
+from voiceagent.abilities.documents.reading.pdf.prose import prose
+from voiceagent.abilities.documents.reading.pdf.tables import GROUP_LEVEL, Tables
+from voiceagent.abilities.documents.reading.pdf.typed import typed
 
 MAX_PAGES = 5000
 

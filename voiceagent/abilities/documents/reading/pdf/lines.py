@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from voiceagent.abilities.documents.blocks import TICKED, UNTICKED
-from voiceagent.abilities.documents.pdf.page import Text
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED
+from voiceagent.abilities.documents.reading.pdf.page import Text
 from voiceagent.abilities.documents.sentences import run_together
 
 DOT = "•"
