@@ -33,16 +33,19 @@ class Entry:
 
     @cached_property
     def stems(self) -> set[str]:
-        return self.own_stems | set(stems_of(titles_of(self.hit)))
+        return self.own_stems | self.heading_stems
+
+    @cached_property
+    def heading_stems(self) -> set[str]:
+        return set(stems_of(titles_of(self.hit)))
 
 
 def entries(hits: Sequence[Hit], rows: Rows) -> Iterator[Entry]:
     for hit in hits:
         heading, cells, steps = hit.item.data["heading"], cells_of(hit), steps_of(hit)
         if cells and rows.is_a_fault(cells, titles_of(hit)):
-            yield Entry(
-                "fault", run_together(cells[0][1].splitlines()), run_together(text for _, text in cells[1:]), hit
-            )
+            problem = cells[0][1].splitlines()[0]
+            yield Entry("fault", problem, run_together(text for _, text in cells).removeprefix(problem), hit)
         elif cells:
             yield Entry("row", heading, run_together(lines_of(hit)), hit)
         else:

@@ -1,8 +1,17 @@
-"""An answer from the documents."""
+"""How the documents are asked, and what they answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from voiceagent.search.items import Hit
+
+
+@dataclass(frozen=True)
+class Asking:
+    is_a_complaint: bool = False  # which only a remedy answers
+    manuals: Literal["any", "named", "none"] = "any"  # that may answer
+    after: Sequence[str] = ()  # what was said before, the latest first
 
 
 @dataclass(frozen=True)

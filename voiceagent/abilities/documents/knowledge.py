@@ -5,13 +5,11 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import replace
 
 from voiceagent.abilities.documents.finder import Finder
-from voiceagent.abilities.documents.finding import Finding
+from voiceagent.abilities.documents.finding import Asking, Finding
 from voiceagent.abilities.documents.library import Changes, Library
 from voiceagent.abilities.documents.manual_finder import ManualFinder
-from voiceagent.abilities.documents.sentences import run_together
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.language import Language
@@ -30,7 +28,7 @@ MAKE_WAY_S = 1.5
 class Knowledge:
     def __init__(self, config: Config, store: Store) -> None:
         self._library = Library(config, store)
-        self._language = language = Language(config.language)
+        language = Language(config.language)
         self.things = self._library.things
         self.finder = Finder(self._library, language)
         has_signs = "signs" in language.table("knowledge")  # they are weighed for one language's models
@@ -78,29 +76,19 @@ class Knowledge:
         finally:
             self._awaited -= 1
 
-    async def answer(
-        self, text: str, *, is_a_complaint: bool, in_manuals: bool, after: Sequence[str]
-    ) -> Finding | None:
-        """`after` is what was said before it, the latest first, for the thing that was last spoken of."""
-        question, known = self.finder.questions.read(text), await self._library.catalogue.all()
+    async def answer(self, readings: Sequence[str], asking: Asking) -> tuple[str, Finding | None]:
+        """The first reading of a question that has an answer, with that answer."""
+        known = await self._library.catalogue.all()
         manuals = {at: one.subject for at, one in known.items() if one.subject and self._manuals}
-        # The household's own papers know better than any manual, and are held to a question's every word.
-        found = await self.finder.answer(question, but_for=manuals) if len(known) > len(manuals) else None
-        if found and (found.is_a_remedy or not is_a_complaint):
-            return found
-        if not (self._manuals and manuals and in_manuals):
-            return None
-        subjects = set(manuals.values())
-        named = self.things.named_in(text, subjects)
-        last = next(filter(None, (self.things.named_in(words, subjects) for words in after)), [])
-        for wanted in [named] if named else [last, subjects - {*last}]:
-            chosen = {at: subject for at, subject in manuals.items() if subject in wanted}
-            if chosen and (found := await self._manuals.answer(question, chosen, is_named=bool(named))):
-                if found.parts and len(subjects) > 1 and found.manual not in (named or last):
-                    lead = self._language.say("knowledge.from_the_manual", subject=found.manual)
-                    found = replace(found, lead=run_together([lead, found.lead]))
-                return found
-        return None
+        for reading in readings:
+            question = self.finder.questions.read(reading)
+            # The household's own papers know better than any manual, and are held to a question's every word.
+            found = await self.finder.answer(question, but_for=manuals) if len(known) > len(manuals) else None
+            if found and (found.is_a_remedy or not asking.is_a_complaint):
+                return reading, found
+            if self._manuals and (found := await self._manuals.answer(question, manuals, asking)):
+                return reading, found
+        return readings[0], None
 
     async def still_has(self, hits: Sequence[Hit]) -> bool:
         return len(await self._library.current(hits)) == len(hits)

@@ -48,7 +48,7 @@ PAGE_LASTS_S = 24 * 3600
 LOCK_WAIT_S = 3600
 IN_THE_STORE = "store"
 READERS = "2"  # raised when they come to read better, so that every document is read again
-NEIGHBOURS = 6  # passages on either side
+NEIGHBOURS = 10  # passages on either side
 Advance = Callable[[str, float], Awaitable[None]]  # told which document is being read, and what share of it is done
 
 
@@ -154,11 +154,12 @@ class Library:
         return [hit for hit in hits if stamps.get(hit.item.group) == hit.item.data["stamp"]]
 
     async def section_of(self, hit: Hit) -> list[Hit]:
-        """It and its neighbours under the same headings, in order."""
+        """It and its neighbours under its heading, in order."""
         location, _, number = hit.item.key.rpartition("#")
         keys = [f"{location}#{at}" for at in range(int(number) - NEIGHBOURS, int(number) + NEIGHBOURS + 1)]
         found = {item.key: Hit(item, 0, 0) for item in await self.index.get(keys)} | {hit.item.key: hit}
-        runs = groupby((found[key] for key in keys if key in found), key=titles_of)
+        heading = hit.item.data["heading"]
+        runs = groupby((found[key] for key in keys if key in found), key=lambda one: heading in titles_of(one))
         return next(run for _, group in runs if hit in (run := list(group)))
 
     async def _read_file(self, path: str, advance: Advance) -> Document:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from voiceagent.abilities.documents.entries import Entry
 from voiceagent.abilities.documents.finder import Finder
-from voiceagent.abilities.documents.finding import Finding
+from voiceagent.abilities.documents.finding import Asking, Finding
+from voiceagent.abilities.documents.inquiry import Inquiry, Judged, Models
 from voiceagent.abilities.documents.library import Library
-from voiceagent.abilities.documents.manuals import Inquiry, Judged, Models
-from voiceagent.abilities.documents.question import Question, stems_of
-from voiceagent.abilities.documents.rows import cells_of
-from voiceagent.abilities.documents.wording import Wording, lines_of, steps_of
+from voiceagent.abilities.documents.question import Question
+from voiceagent.abilities.documents.quoting import Quoting
+from voiceagent.abilities.documents.sentences import run_together
 from voiceagent.core.language import Language
 from voiceagent.search.encoder import chosen_model
 from voiceagent.search.items import Hit
@@ -37,20 +36,36 @@ class ManualFinder:
         self._library = library
         self._finder = finder
         self._language = language
-        self._wording = Wording(language)
+        self._quoting = Quoting(language)
 
-    async def answer(self, question: Question, manuals: Mapping[str, str], *, is_named: bool) -> Finding | None:
-        """`manuals` gives the subject of each by its location."""
+    async def answer(self, question: Question, manuals: Mapping[str, str], asking: Asking) -> Finding | None:
+        """`manuals` gives the subject of each by its location. The one that is named, or was last spoken of, decides."""
+        subjects, things = set(manuals.values()), self._library.things
+        named = things.named_in(question.text, subjects)
+        if asking.manuals == "none" or (asking.manuals == "named" and not named):
+            return None
+        meant = named or next(filter(None, (things.named_in(words, subjects) for words in asking.after)), [])
+        best = await self._best(question, {at: one for at, one in manuals.items() if one in meant})
+        if not named and (not best or best[0].score <= NEAR_MISS):
+            best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant})
+        if not best or best[0].score <= NEAR_MISS:
+            return next((Finding((), (), manual=one) for one in named if one in subjects), None)
+        hit = best[0].entry.hit
+        subject = manuals[hit.item.group]
+        if best[0].score <= 0:
+            return Finding((), (), manual=subject)
+        section = await self._library.section_of(hit)
+        found = self._quoting.of(best, section, self._about_it(question, subject))
+        says_whose = len(subjects) > 1 and subject not in meant
+        lead = self._language.say("knowledge.from_the_manual", subject=subject) * says_whose
+        return replace(found, lead=run_together([lead, found.lead]), manual=subject)
+
+    async def _best(self, question: Question, manuals: Mapping[str, str]) -> list[Judged]:
         locations, judged = await self._likeliest(question, manuals), []
-        most = ENTRIES_READ_IN_A_HURRY if self._finder.hurried else ENTRIES_READ // max(len(locations), 1)
         for location in locations:
+            most = ENTRIES_READ_IN_A_HURRY if self._finder.hurried else ENTRIES_READ // len(locations)
             judged += await self.ranked(self._about_it(question, manuals[location]), location, most)
-        best = max(judged, key=lambda one: one.score, default=None)
-        subject = manuals[best.entry.hit.item.group] if best else next(iter(manuals.values()))
-        if best is None or best.score <= 0:
-            return Finding((), (), manual=subject) if is_named or (best and best.score > NEAR_MISS) else None
-        section = await self._library.section_of(best.entry.hit)
-        return replace(self.worded(best.entry, section, self._about_it(question, subject)), manual=subject)
+        return sorted(judged, key=lambda one: -one.score)
 
     async def ranked(self, question: Question, location: str, most: int) -> list[Judged]:
         def judge(reranker: Reranker, checkpoint: Checkpoint) -> list[Judged]:
@@ -86,21 +101,8 @@ class ManualFinder:
 
     def _about_it(self, question: Question, subject: str) -> Question:
         """In the oven's manual everything is about the oven, so that word tells nothing."""
-        names = self._library.things.names_of(subject)
-        rest = self._finder.questions.read(names.sub("", question.text))
-        return replace(question, ideas=rest.ideas)
-
-    def worded(self, entry: Entry, section: Sequence[Hit], question: Question) -> Finding:
-        hit, at = entry.hit, section.index(entry.hit)
-        if entry.kind in ("fault", "row"):
-            return self._wording.of_row(hit, question)
-        procedure = next((one for one in section[at : at + 1 + (entry.kind == "opening") * 2] if steps_of(one)), None)
-        if procedure and (question.asks_how_to or entry.kind == "steps"):
-            return self._wording.of_steps(procedure, section[: section.index(procedure)])
-        text = "\n".join(line for one in section[at:] for line in self._lines(one, question))
-        runs_on = entry.kind == "opening" or entry.text.endswith((":", "：")) or len(stems_of(entry.text)) < 8
-        lines = text[max(text.find(entry.text), 0) :].splitlines() if runs_on else [entry.text]
-        return self._wording.of_lines(lines, [hit])
-
-    def _lines(self, hit: Hit, question: Question) -> Sequence[str]:
-        return self._wording.of_row(hit, question).parts if cells_of(hit) else lines_of(hit)
+        names = self._library.things.names_of(subject).pattern
+        rest = re.sub(self._language.say("knowledge.patterns.on_the_thing", names=names), "", question.text, flags=re.I)
+        ideas = self._finder.questions.read(re.sub(names, "", rest, flags=re.I)).ideas
+        it = self._language.say("knowledge.words.the_thing")
+        return replace(question, text=re.sub(names, it, rest, flags=re.I), ideas=ideas)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from voiceagent.abilities.ability import Interpreter
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.documents.documents import Documents
-from voiceagent.abilities.documents.finding import Finding
+from voiceagent.abilities.documents.finding import Asking, Finding
 from voiceagent.abilities.documents.guide import Guide
 from voiceagent.actions.tool import Caller
 from voiceagent.core.errors import UserError
@@ -29,7 +28,6 @@ log = logging.getLogger(__name__)
 SOURCES_SAID = 2
 NAMES_SAID = 6
 LONGEST_NAME = 50
-Ask = Callable[[str], Awaitable[Finding | None]]
 LOOKS_BACK = 4  # turns, for the thing that was last spoken of
 
 
@@ -75,14 +73,13 @@ class DocumentsReader:
             return None
         if asks_the_source:
             return self._name_the_source(turn)
-        # "Is the oven on?" is not for its manual, though the home may have no oven.
-        is_open = understood.fit == Fit.NONE or not is_asked or self._matches("advice", text)
-        in_manuals = of_a_device or (is_open and not self._matches("about_now", text))
+        asking = Asking(
+            not is_asked, "any" if of_a_device else self._manuals_for(text, understood, is_asked), self._said()
+        )
         try:
             await knowledge.warm()  # outside any stage: a first download takes far longer than a turn may
             async with turn.stage("retrieval"):
-                ask = partial(knowledge.answer, is_a_complaint=not is_asked, in_manuals=in_manuals, after=self._said())
-                answer = await self._search(knowledge, ask, text, turn, readings=1 if of_a_device else None)
+                answer = await self._search(knowledge, asking, text, turn, readings=1 if of_a_device else None)
         except UserError as error:
             log.warning("%s", error)
             return Found(self._language.say("knowledge.unavailable"), is_last_resort=True) if is_asked else None
@@ -90,7 +87,7 @@ class DocumentsReader:
             return Found(finding=answer)
         if knowledge.is_reading and is_asked:
             return Found(self._language.say("knowledge.still_reading"), is_last_resort=True)
-        if answer and not (understood.calls or of_a_device):  # an LLM would make up an answer about the thing
+        if answer and not of_a_device and asking.manuals == "any":  # an LLM would make up an answer about the thing
             return Found(self._language.say("knowledge.not_in_the_manual", subject=answer.manual))
         names_them = understood.fit == Fit.NONE and self._matches("names_the_documents", text)
         return Found(self._language.say("knowledge.not_found")) if names_them else None
@@ -127,11 +124,17 @@ class DocumentsReader:
         return is_harmless and not understood.calls and self._matches("advice", text)
 
     def _is_a_complaint(self, text: str, understood: Candidate) -> bool:
-        """A guess that was fully understood stands: "it's too cold in here" is for the heating."""
-        is_unread = understood.fit <= Fit.REFUSED and (understood.say or not understood.calls)
-        if not is_unread or understood.forbids or understood.ability not in (None, "devices", "media"):
+        if understood.fit == Fit.SURE or understood.forbids or understood.ability not in (None, "devices", "media"):
             return False
         return self._matches("trouble", text) and not self._matches("no_complaint", text)
+
+    def _manuals_for(self, text: str, understood: Candidate, is_asked: bool) -> Literal["any", "named", "none"]:
+        """ "Is the oven on?" is for no manual, and "it's too cold in here" is for the heating."""
+        if self._matches("about_now", text):
+            return "none"
+        if understood.fit in (Fit.NONE, Fit.REFUSED):
+            return "any"
+        return "named" if not is_asked or self._matches("advice", text) else "none"
 
     def _said(self) -> list[str]:
         """Of late, the latest first. An answer from a manual counts as naming its subject."""
@@ -148,14 +151,14 @@ class DocumentsReader:
         return follows and not understood.is_small_talk and all(call.tool == "get_state" for call in understood.calls)
 
     async def _search(
-        self, knowledge: Knowledge, ask: Ask, text: str, turn: Turn, readings: int | None
+        self, knowledge: Knowledge, asking: Asking, text: str, turn: Turn, readings: int | None
     ) -> Finding | None:
         from voiceagent.abilities.documents.candidates import titles_of
         from voiceagent.abilities.documents.follow_up import FollowUps, Topic
 
         follow_ups, earlier = FollowUps(self._language, knowledge.finder.keywords), self._topic()
         await knowledge.catch_up()
-        question, answer = await _first_answered(follow_ups.readings(text, earlier)[:readings], ask)
+        question, answer = await knowledge.answer(follow_ups.readings(text, earlier)[:readings], asking)
         if question != text:
             turn.reason += f"; taken as “{question}”"
         hits = answer.hits if answer else ()
@@ -225,10 +228,3 @@ class DocumentsReader:
 
     def _matches(self, kind: str, text: str) -> bool:
         return bool(re.search(self._language.lookup(f"knowledge.patterns.{kind}"), text, re.IGNORECASE))
-
-
-async def _first_answered(readings: Sequence[str], ask: Ask) -> tuple[str, Finding | None]:
-    for reading in readings:
-        if answer := await ask(reading):
-            return reading, answer
-    return readings[0], None

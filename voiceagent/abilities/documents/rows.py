@@ -11,7 +11,6 @@ from voiceagent.search.items import Hit
 
 Cell = tuple[str, str]  # its column's name, and its text
 LONGEST_VALUE = 45  # anything longer is said as a sentence of its own
-MOST_VALUES = 4  # besides those that were asked for
 _UNIT = re.compile(r"\s*[(\[（]\s*(?:in )?([^()\[\]（）]{1,12}?)\s*[)\]）]\W*$")
 
 
@@ -36,20 +35,30 @@ class Rows:
         is_a_fault = self.is_a_fault(cells, titles)
         key = 0 if is_a_fault else max(range(len(cells)), key=lambda at: _as_a_key(cells[at], question))
         subject, rest = _bare(cells[key][1].splitlines()[0]), [*cells[:key], *cells[key + 1 :]]
+        if not any(name for name, _ in cells) and not is_a_fault and all(_is_a_value(text) for _, text in cells):
+            name = self._language.say("general.comma").join(_small(_bare(text)) for _, text in cells[:-1])
+            if len(cells) <= 3:
+                return [
+                    _capital(
+                        self._say(
+                            "pair", name=_bare(cells[0][1]) if len(cells) == 2 else name, value=_bare(cells[-1][1])
+                        )
+                    )
+                ]
         lines = [with_a_stop(line) for _, text in rest for line in text.splitlines()]
         if code := next((code.upper() for code in question.codes & codes_in(cells[0][1])), ""):
             return [self._say("code", code=code, text=lines[0]), *lines[1:]]
         if is_a_fault:
             return [self._say("fault", problem=subject, text=lines[0]), *lines[1:]]
-        if len(cells) == 2 and not any(name for name, _ in cells) and _is_a_value(cells[1][1]):
-            return [_capital(self._say("pair", name=_bare(cells[0][1]), value=_bare(cells[1][1])))]
         return self._about(subject, rest, question)
 
     def _about(self, subject: str, cells: Sequence[Cell], question: Question) -> list[str]:
-        asked = [cell for cell in cells if any(idea.is_in(set(stems_of(cell[0]))) for idea in question.ideas)]
+        asked = [cell for cell in cells if _is_asked_for(cell, question)]
         cells = [*asked, *(cell for cell in cells if cell not in asked)]
-        values = [self._value(*cell) for cell in cells if _is_a_value(cell[1])][: len(asked) + MOST_VALUES]
-        said = [self._language.join(values)] * bool(values)
+        groups = (
+            [self._value(*cell) for cell in group if _is_a_value(cell[1])] for group in (asked, cells[len(asked) :])
+        )
+        said = [self._language.join(values) for values in groups if values]
         for name, text in (cell for cell in cells if not _is_a_value(cell[1])):
             lines = text.splitlines()
             lines[0] = self._say("titled", name=_bare(name), text=lines[0]) if name and asked != [] else lines[0]
@@ -67,9 +76,16 @@ class Rows:
         return self._language.say(f"knowledge.rows.{key}", **words)
 
 
-def _as_a_key(cell: Cell, question: Question) -> int:
-    stems = set(stems_of(cell[1]))
-    return sum(idea.is_in(stems) for idea in question.ideas) * _is_a_value(cell[1])
+def _as_a_key(cell: Cell, question: Question) -> tuple[bool, int]:
+    """A name, and of those the one that was asked about."""
+    stems, is_a_name = set(stems_of(cell[1])), _is_a_value(cell[1]) and bool(re.match(r"\W*[^\W\d]{2}", cell[1]))
+    return is_a_name, sum(idea.is_in(stems) for idea in question.ideas)
+
+
+def _is_asked_for(cell: Cell, question: Question) -> bool:
+    if question.figure:
+        return bool(question.figure.search(" ".join(cell)))
+    return any(idea.is_in(set(stems_of(cell[0]))) for idea in question.ideas)
 
 
 def _is_a_value(text: str) -> bool:

@@ -34,14 +34,17 @@ class Wording:
     def of_steps(self, hit: Hit, before: Sequence[Hit] = ()) -> Finding:
         """`before` are the earlier passages under its heading, whose warning must not be skipped."""
         steps = steps_of(hit)
-        said = (
-            one for earlier in before if not steps_of(earlier) for line in lines_of(earlier) for one in sentences(line)
-        )
-        warnings = [one for one in said if pattern(self._language, "warning").search(one)]
-        title = lead_of(hit).rstrip(":：") or hit.item.data["heading"]
+        lines = (line for earlier in before if not steps_of(earlier) for line in lines_of(earlier))
+        warning = self.warning_in(one for line in lines for one in sentences(line))
+        title = lead_of(hit).rstrip(":：")
+        title = title if title and not pattern(self._language, "refers_on").search(title) else heading_of(hit)
         count = self._say("titled" if 0 < length(title) <= LONGEST_TITLE else "count", title=title, count=len(steps))
-        lead = run_together([*(self.plain(one) for one in warnings[:1] if length(one) <= LONGEST_WARNING), count])
+        lead = run_together([warning, count])
         return Finding(tuple(map(self.plain, steps)), (hit,), are_steps=True, lead=lead)
+
+    def warning_in(self, said: Iterable[str]) -> str:
+        warnings = (one for one in said if pattern(self._language, "warning").search(one))
+        return next((self.plain(one) for one in warnings if length(one) <= LONGEST_WARNING), "")
 
     def of_row(self, hit: Hit, question: Question) -> Finding:
         cells, titles = cells_of(hit), titles_of(hit)
@@ -71,6 +74,12 @@ class Wording:
 
     def _say(self, key: str, **words: object) -> str:
         return self._language.say(f"knowledge.guide.{key}", **words)
+
+
+def heading_of(hit: Hit) -> str:
+    """Without its number, and not in capitals, which a voice may spell out."""
+    heading = re.sub(r"^[\d.]+\s+", "", hit.item.data["heading"]).rstrip(":：")
+    return heading.capitalize() if heading.isupper() else heading
 
 
 def lead_of(hit: Hit) -> str:

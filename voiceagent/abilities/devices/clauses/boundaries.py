@@ -76,7 +76,7 @@ def _ends_a_statement(statement: Clause, tag: Tag, ahead: Clause) -> bool:
         return False
     if tag.pause or tag.role in ("polite", "want", "remark"):
         return True
-    if is_a_place(ahead.tags):
+    if is_a_place(ahead.tags[tag.role == "deed" :]):  # "light" may be a deed
         return False
     if tag.role == last == "verb" and any(other.pause for other in ahead.tags[1:2]):
         return False  # "we're off out, ..."

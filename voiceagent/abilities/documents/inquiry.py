@@ -63,6 +63,9 @@ class Inquiry:
 
     def _has_the_codes(self, entry: Entry) -> bool:
         text = f"{entry.label} {entry.text}"
+        is_bare = not all(map(codes_in, self._question.codes))  # a "5" may be anything
+        if is_bare and not (entry.kind == "fault" and self._question.codes <= entry.label_stems):
+            return any(re.search(rf"(?i)(error|code|fault)\W+{code}\b", text) for code in self._question.codes)
         return not self._question.codes or self._question.codes <= codes_in(text) | set(
             re.findall(r"\w+", text.lower())
         )
@@ -82,6 +85,39 @@ class Inquiry:
         words = self._share(lambda idea: idea.is_in(entry.stems))
         return {
             "any": 1,
+            "heading": self._share(lambda idea: idea.is_in(entry.label_stems)),
+            "headings": self._share(lambda idea: idea.is_in(entry.heading_stems)),
+            "label_asked": label_asked,
+            "fault_label": (entry.kind == "fault") * in_label,
+            "fault_asked": (entry.kind == "fault") * label_asked,
+            "rarest_missing": max((w for i, w in self._rarity.items() if not i.is_in(entry.stems)), default=0) / 3,
+            "count_missing": min(
+                3, sum(not (i.is_loose or i.is_in(self._passages[entry.hit.item.key])) for i in question.ideas)
+            )
+            / 3,
+            "weight_found": min(sum(w for i, w in self._rarity.items() if i.is_in(entry.stems)), 8) / 5,
+            "any_unknown": self._unknown > 0,
+            "last_missing": bool(question.ideas) and not question.ideas[-1].is_in(entry.stems),
+            "first_missing": bool(question.ideas) and not question.ideas[0].is_in(entry.stems),
+            "undoes": bool(pattern(self._language, "undoes").search(entry.label))
+            > bool(pattern(self._language, "undoes").search(question.text)),
+            "safety": bool(
+                re.search("(?i)safety|warning|caution|install", entry.hit.item.text[: entry.hit.item.data["starts"]])
+            ),
+            "how_to_heading": question.asks_how_to * in_label,
+            "opening": entry.kind == "opening",
+            "row": entry.kind == "row",
+            "row_unasked": entry.kind == "row" and not question.figure,
+            "figure": bool(question.figure),
+            "trouble": question.is_trouble,
+            "pairs": min(
+                2,
+                sum(
+                    any(f"{a} {b}" in " ".join(stems_of(text)) for x in i.forms for a in x for y in j.forms for b in y)
+                    for i, j in zip(question.ideas, question.ideas[1:])
+                ),
+            )
+            / 2,
             "search": entry.hit.score,
             "passage_likeness": entry.hit.likeness,
             "words": words,
@@ -120,6 +156,8 @@ class Inquiry:
             "relevance": models.relevance(asked, text) / 10,
             "likeness": models.likeness(asked, entry.label if is_filed else entry.text),
             "is_filed": is_filed,
+            "likeness_whole": models.likeness(asked, text),
+            "likeness_label": models.likeness(asked, entry.label),
         }
 
     def _in_its_words(self) -> str:
