@@ -13,6 +13,8 @@ from voiceagent.abilities.documents.candidates import body_of
 from voiceagent.abilities.documents.finder import Finder
 from voiceagent.abilities.documents.library import Changes, Library
 from voiceagent.abilities.documents.locations import (
+    MAX_PICTURES,
+    documents_among,
     files_in,
     is_upload,
     is_url,
@@ -21,6 +23,7 @@ from voiceagent.abilities.documents.locations import (
     location_of,
     stamp_of,
 )
+from voiceagent.abilities.documents.reading.ocr.scans import advice, has_ocr
 from voiceagent.core.background import in_background
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
@@ -32,7 +35,7 @@ from voiceagent.store.documents import Document
 from voiceagent.store.store import open_store
 
 MAX_RESULTS = 100
-KINDS = "PDF, Word (.docx), Excel (.xlsx), EPUB, Markdown, HTML, text and CSV"
+KINDS = "PDF, Word (.docx), Excel (.xlsx), EPUB, Markdown, HTML, text, CSV and picture"
 
 
 async def docs(config: Config, arguments: argparse.Namespace) -> None:
@@ -67,18 +70,21 @@ async def _add(library: Library, finder: Finder, given: list[str], as_json: bool
         await library.add(wanted)
         changes = await library.changes()
         await _apply(library, Changes([*changes.to_read, *filter(is_url, wanted)], changes.gone))
-        known = await library.catalogue.all()
+        known = await _documents(library)
         added = [one for one in known.values() if any(is_within(one.location, root) for root in wanted)]
         for url in (one.location for one in added if is_url(one.location) and not one.passages):
             await library.remove(url)  # a mistyped address must not be tried again every day
             await library.catalogue.forget(url)
-    problems += [f"Skipped {one.location}: {one.problem}" for one in added if one.problem]
-    read = [one for one in added if not one.problem]
+    read = [one for one in added if one.is_read_in_part or not one.problem]
+    for one in (one for one in added if one.problem):
+        problems.append(f"{'Read only part of' if one.is_read_in_part else 'Skipped'} {one.location}: {one.problem}")
     if as_json:
         for document in added:
             _show(document, as_json)
     elif read:
         print(f"Added {_counted(len(read), 'document')}, in {_counted(sum(one.passages for one in read), 'passage')}.")
+    elif wanted and not problems:
+        print("Found no documents to add.")
     if read:
         await finder.fetch()
     if problems:
@@ -94,16 +100,29 @@ def _checked(name: str) -> str:
         if not os.access(location, os.R_OK | os.X_OK):
             raise UserError(f"Skipped {name}: it cannot be opened. Check its permissions.")
         files = list(files_in(location, {}))
-        if others := [os.path.basename(path) for path in files if not kind_of(path)]:
-            examples = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
-            _tell(f"Leaving out {_counted(len(others), 'file')} of other kinds: {examples}")
-        if len(others) == len(files):
+        documents = set(documents_among(files))
+        _tell_what_is_left_out([path for path in files if path not in documents])
+        if not documents:
             _tell(f"{name} has no documents yet. {KINDS} files that are put there will be read.")
     elif not stamp_of(location):
         raise UserError(f"Skipped {name}: there is no such file or folder. A web address starts with https://.")
     elif not kind_of(location) and os.path.splitext(location)[1]:
-        raise UserError(f"Skipped {name}: only {KINDS} can be read. Save it as one of those.")
+        raise UserError(f"Skipped {name}: only {KINDS} files can be read. Save it as one of those.")
     return location
+
+
+def _tell_what_is_left_out(paths: list[str]) -> None:
+    others = [os.path.basename(path) for path in paths if kind_of(path) != "picture"]
+    if others:
+        examples = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
+        _tell(f"Leaving out {_counted(len(others), 'file')} of other kinds: {examples}")
+    if pictures := len(paths) - len(others):
+        too_many = f"Only {MAX_PICTURES} in a folder are looked at. Add any that are papers by name."
+        _tell(f"Leaving out {_counted(pictures, 'picture')}. {too_many if has_ocr() else advice('pictures')}")
+
+
+async def _documents(library: Library) -> dict[str, Document]:
+    return {location: one for location, one in (await library.catalogue.all()).items() if not one.is_passed_over}
 
 
 async def _remove(library: Library, given: list[str], as_json: bool) -> None:
@@ -114,8 +133,9 @@ async def _remove(library: Library, given: list[str], as_json: bool) -> None:
         }
         for location in [_meant(name, known) for name in given]:
             await library.remove(location)
-        gone = (await library.changes()).gone
+        gone, documents = (await library.changes()).gone, await _documents(library)
         await _apply(library, Changes([], gone), reindex=False)
+    gone = [location for location in gone if location in documents]
     if as_json:
         for location in gone:
             print_json({"source": location, "removed": True})
@@ -138,7 +158,7 @@ def _meant(name: str, known: set[str]) -> str:
 
 async def _list(library: Library, as_json: bool) -> None:
     await _refresh(library)
-    known = await library.catalogue.all()
+    known = await _documents(library)
     for root, wanted in (await library.catalogue.roots()).items():
         if wanted and not any(is_within(location, root) for location in known):
             known[root] = Document(root, problem="it is missing, or has no documents in it.")

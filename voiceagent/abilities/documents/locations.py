@@ -2,16 +2,19 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from voiceagent.abilities.documents.reading.blocks import Unreadable
-from voiceagent.abilities.documents.reading.formats import KINDS, check_size, max_bytes
+from voiceagent.abilities.documents.reading.formats import KINDS, PICTURES, check_size, max_bytes
+from voiceagent.abilities.documents.reading.ocr.scans import has_ocr
 from voiceagent.core.errors import UserError
 from voiceagent.store.documents import UPLOADS
 
 MAX_ENTRIES = 50_000  # files and folders of any kind, in one added folder
+MAX_PICTURES = 200  # that are looked at, in one added folder
 
 
 def is_url(location: str) -> bool:
@@ -70,11 +73,30 @@ def kind_of(path: str) -> str | None:
     return KINDS.get(os.path.splitext(path)[1].lower())
 
 
+def is_a_picture(path: str) -> bool:
+    return kind_of(path) in PICTURES
+
+
+def documents_among(paths: Iterable[str]) -> list[str]:
+    """Of an added folder's files. Pictures are slow, so they come last, and the largest albums are left out."""
+    found, albums = [], defaultdict[str, list[str]](list)
+    for path in paths:
+        if (kind := kind_of(path)) == "picture":
+            albums[os.path.dirname(path)].append(path)
+        elif kind and kind not in PICTURES:
+            found.append(path)
+    room = MAX_PICTURES if albums and has_ocr() else 0
+    for album in sorted(albums.values(), key=len):
+        if (room := room - len(album)) >= 0:
+            found += album
+    return found
+
+
 def scan(roots: Mapping[str, bool]) -> dict[str, str]:
     """The stamp of every file that should be in the index."""
     paths: list[str] = []
     for root in (root for root, wanted in roots.items() if wanted and not (is_url(root) or is_upload(root))):
-        paths += filter(kind_of, files_in(root, roots)) if os.path.isdir(root) else [root]
+        paths += documents_among(files_in(root, roots)) if os.path.isdir(root) else [root]
     return {path: stamp for path in paths if (stamp := stamp_of(path))}
 
 

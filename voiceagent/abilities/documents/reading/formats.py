@@ -7,6 +7,7 @@ from itertools import islice
 
 from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
 from voiceagent.abilities.documents.reading.items import with_items
+from voiceagent.abilities.documents.reading.ocr.scans import Scans
 from voiceagent.abilities.documents.reading.passages import Passage, passages
 from voiceagent.core.files import decode
 
@@ -16,8 +17,12 @@ KINDS = {".pdf": "PDF", ".docx": "Word", ".doc": "Word", ".md": "Markdown", ".ma
 KINDS |= {".text": "text", ".html": "HTML", ".htm": "HTML", ".csv": "CSV", ".tsv": "CSV"}
 KINDS |= {".xhtml": "HTML", ".epub": "EPUB", ".xlsx": "Excel", ".xlsm": "Excel"}
 KINDS |= dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "Excel")  # only to say how to save them
-BINARY = ("PDF", "Word", "Excel", "EPUB")
+KINDS |= dict.fromkeys((".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff"), "picture")
+KINDS |= dict.fromkeys((".heic", ".heif"), "HEIC")  # likewise only to say how to save them
+PICTURES = ("picture", "HEIC")
+BINARY = ("PDF", "Word", "Excel", "EPUB", *PICTURES)
 _MAX_MB = {"PDF": 100, "Word": 100, "Excel": 100, "EPUB": 100, "Markdown": 10, "HTML": 10, "text": 20, "CSV": 20}
+_MAX_MB |= dict.fromkeys(PICTURES, 100)
 MAX_PASSAGES = 100_000
 
 
@@ -30,12 +35,13 @@ def check_size(kind: str, size: int) -> None:
         raise Unreadable(f"it is over {_MAX_MB[kind]} MB, the limit for {kind}. Split it into smaller files.")
 
 
-def read(raw: bytes, kind: str) -> list[Passage]:
-    """Raises Unreadable."""
+def read(raw: bytes, kind: str, scans: Scans | None = None) -> list[Passage]:
+    """Raises Unreadable. `scans` is told of the pages that were not read."""
+    scans = scans or Scans()
     if raw.startswith(b"{\\rtf"):  # as TextEdit and WordPad save, whatever the name
         raise Unreadable("it is in Rich Text Format. Save it as plain text or .docx.")
     try:
-        found = list(islice(passages(_blocks(raw, kind)), MAX_PASSAGES + 1)) if raw else []
+        found = list(islice(passages(_blocks(raw, kind, scans)), MAX_PASSAGES + 1)) if raw else []
     except (Unreadable, MemoryError):
         raise
     except RecursionError:
@@ -47,15 +53,19 @@ def read(raw: bytes, kind: str) -> list[Passage]:
     if len(found) > MAX_PASSAGES:
         raise Unreadable(f"it has over {MAX_PASSAGES:,} rows or passages. Split it into smaller files.")
     if not found:
-        raise Unreadable("it has no text.")
+        raise Unreadable(scans.problem or "it has no text.")
     return found
 
 
-def _blocks(raw: bytes, kind: str) -> Iterator[Block]:
+def _blocks(raw: bytes, kind: str, scans: Scans) -> Iterator[Block]:
     if kind == "PDF" or raw.startswith(b"%PDF-"):
         from voiceagent.abilities.documents.reading.pdf.read import read_pdf
 
-        return read_pdf(raw)
+        return read_pdf(raw, scans)
+    if kind in PICTURES:
+        from voiceagent.abilities.documents.reading.ocr.read_picture import read_picture
+
+        return read_picture(raw, scans)
     return with_items(_marked_up(raw, kind))
 
 

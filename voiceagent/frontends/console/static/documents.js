@@ -12,14 +12,16 @@ function row({ location, name, passages, problem, reading, uploaded }) {
     h("span.badge", null, icon(problem ? "alert" : "document")),
     h("div.grow", null,
       h("p.title", null, name),
-      problem ? h("p.muted.bad", null, capitalised(problem)) : h("p.muted", null, uploaded ? status : `${status} · ${location}`)),
+      problem && !passages ? null : h("p.muted", null, uploaded ? status : `${status} · ${location}`),
+      problem ? h("p.muted.bad", null, capitalised(problem)) : null),
     iconButton("delete", `Remove ${name}`, () => ask(`Remove ${name}?`, h("p", null, fate), "Remove", remove, { danger: true })));
 }
 
 export const load = loader(() => "documents", ({ documents, max_bytes, suffixes }) => {
   maxBytes = max_bytes;
-  $("files").accept = suffixes.join();
-  $("drop-limits").textContent = `PDF, Word, Excel, EPUB, Markdown, HTML, CSV or text, up to ${maxBytes / 1e6} MB each (10 MB for Markdown and HTML)`;
+  // An iPhone turns its photos into JPEG only if HEIC is not asked for.
+  $("files").accept = suffixes.filter((suffix) => !suffix.startsWith(".hei")).join();
+  $("drop-limits").textContent = `PDF, Word, Excel, EPUB, Markdown, HTML, CSV, text or photos, up to ${maxBytes / 1e6} MB each (10 MB for Markdown and HTML)`;
   refill($("document-list"), documents.length ? documents.map(row) : [h("li.empty", null, "Add a manual or a recipe, and then ask about it.")]);
 });
 

@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
+from statistics import median
 
 import pypdfium2 as pdfium
 
 from voiceagent.abilities.documents.reading.blocks import Block, Unreadable
+from voiceagent.abilities.documents.reading.ocr.pdf_scans import as_scanned
+from voiceagent.abilities.documents.reading.ocr.scans import USUAL_SIZE, Scans
 from voiceagent.abilities.documents.reading.pdf.columns import Region, regions
 from voiceagent.abilities.documents.reading.pdf.furniture import running, without_contents
 from voiceagent.abilities.documents.reading.pdf.grids import Grid, grids, merged
@@ -18,14 +21,15 @@ from voiceagent.abilities.documents.reading.pdf.tables import GROUP_LEVEL, Table
 from voiceagent.abilities.documents.reading.pdf.typed import typed
 
 MAX_PAGES = 5000
+FULL_PAGE = 50  # words
 
 
-def read_pdf(raw: bytes) -> Iterator[Block]:
-    return laid_out(_pages(raw))
+def read_pdf(raw: bytes, scans: Scans | None = None) -> Iterator[Block]:
+    return laid_out(_pages(raw, scans or Scans()))
 
 
-def _pages(raw: bytes) -> Iterator[Page]:
-    has_text = False
+def _pages(raw: bytes, scans: Scans) -> Iterator[Page]:
+    size = USUAL_SIZE  # a scan takes that of the typed pages, or all its lines might pass for headings
     try:
         with closing(pdfium.PdfDocument(raw)) as document:
             document.init_forms()
@@ -34,14 +38,15 @@ def _pages(raw: bytes) -> Iterator[Page]:
             for at in range(len(document)):
                 with closing(document[at]) as page:
                     found = list(typed(page, at + 1))
-                has_text = has_text or bool(found)
+                    if scan := as_scanned(page, at + 1, found, scans, size):
+                        found = [scan]
+                    elif found and len(found[0].words) > FULL_PAGE:
+                        size = median(word.size for word in found[0].words)
                 yield from found
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
             raise Unreadable("it is locked with a password. Save a copy without one.") from None
         raise
-    if not has_text:
-        raise Unreadable("it has no text, so it is probably a scan. Run OCR on it first, as with ocrmypdf.")
 
 
 def laid_out(pages: Iterable[Page]) -> Iterator[Block]:
