@@ -19,6 +19,16 @@ class Document:
     subject: str = ""  # of a manual, the thing that it is about
     read_by: str = ""  # the readers' version: what older ones read is read again
 
+    @property
+    def is_read_in_part(self) -> bool:
+        """Unlike a web page that could not be fetched again, its problem is with some of its pages."""
+        return self.passages > 0 and self.problem.startswith("page")
+
+    @property
+    def is_passed_over(self) -> bool:
+        """A picture in an added folder that proved to be no document. It is kept so as not to be looked at again."""
+        return bool(self.stamp) and not (self.passages or self.problem)
+
 
 _COLUMNS = ", ".join(field.name for field in fields(Document))
 

@@ -8,11 +8,11 @@ from tests.support.talk import voiceagent
 
 
 def test_add_list_search_and_remove(tmp_path):
-    files = {"mower.md": MOWER, "kettle.md": KETTLE, "scan.pdf": pdf([]), "locked.pdf": LOCKED_PDF, "cat.png": "x"}
+    files = {"mower.md": MOWER, "kettle.md": KETTLE, "scan.pdf": pdf([]), "locked.pdf": LOCKED_PDF, "cat.gif": "x"}
     folder = write(tmp_path / "papers", files)
     added = voiceagent("docs", "add", "nowhere.md", folder)
     assert added.returncode == 1 and added.stdout.startswith("Added 2 documents")
-    for said in ("nowhere.md: there is no such", "scan.pdf: it has no text", "locked.pdf: it is locked", "cat.png"):
+    for said in ("nowhere.md: there is no such", "scan.pdf: it has no text", "locked.pdf: it is locked", "cat.gif"):
         assert said in added.stderr
     results = voiceagent("docs", "search", "--json", "-k", 2, stdin=b"blade jammed\n?\nvinegar\n").stdout.splitlines()
     blade, nothing, vinegar = map(json.loads, results)

@@ -37,7 +37,7 @@ def folder(tmp_path):
         "kitchen/kettle.MD": KETTLE,
         "猫.txt": "猫粮放在阳台。",
         ".hidden.md": "x",
-        "a.jpg": "x",
+        "a.gif": "x",
     }
     return write(tmp_path / "papers", files)
 

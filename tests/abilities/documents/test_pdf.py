@@ -232,7 +232,7 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd
 @pytest.mark.parametrize(
     ("raw", "cause"),
     [
-        (pdf([]), "scan"),
+        (pdf([]), "no text"),
         (pdf([text(50, 50, "Secret")], trailer=LOCK), "password"),
         (b"%PDF-1.4 torn", "damaged"),
         (pdf(*[[]] * 5001), "over 5,000 pages"),

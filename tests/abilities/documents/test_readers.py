@@ -151,7 +151,7 @@ def test_word_cells_that_span_rows_or_columns():
 @pytest.mark.parametrize(
     ("raw", "kind", "cause"),
     [
-        (pdf([]), "PDF", "scan"),
+        (pdf([]), "PDF", "no text"),
         (LOCKED_PDF, "PDF", "password"),
         (b"%PDF-1.4 torn", "PDF", "damaged"),
         (b"PK\x03\x04 torn", "Word", "damaged"),

@@ -139,7 +139,7 @@ async def test_a_workbook_is_read_as_it_is_seen():
     made.create_sheet("Private").append(["Unseen"])
     made["Private"].sheet_state = "hidden"
     made.create_sheet("Empty")
-    assert [(one.headings, one.text) for one in await read_confined(saved(made), "Excel")] == [
+    assert [(one.headings, one.text) for one in (await read_confined(saved(made), "Excel")).passages] == [
         (("Flat", "Bills"), "Owed to: Gas; By: 2031-03-04; Cost: £41.50"),
         (("Flat", "Bills"), "Owed to: Gas; Cost: 7"),
     ]

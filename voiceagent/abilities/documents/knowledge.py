@@ -138,7 +138,8 @@ class Knowledge:
         async with aclosing(self._library.apply(changes, self._pause)) as documents:
             async for document in documents:
                 if document.problem:
-                    log.warning("Skipped %s: %s", document.location, document.problem)
+                    done = "Read only part of" if document.is_read_in_part else "Skipped"
+                    log.warning("%s %s: %s", done, document.location, document.problem)
         self.is_reading = False
         if not self._is_indexed:
             await self._library.index.reindex()

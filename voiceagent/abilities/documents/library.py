@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.abilities.documents.candidates import titles_of
 from voiceagent.abilities.documents.locations import (
+    is_a_picture,
     is_upload,
     is_url,
     is_within,
@@ -28,7 +29,9 @@ from voiceagent.abilities.documents.locations import (
 )
 from voiceagent.abilities.documents.reading.blocks import Unreadable
 from voiceagent.abilities.documents.reading.confined import read_confined
+from voiceagent.abilities.documents.reading.ocr.scans import can_now_be_read
 from voiceagent.abilities.documents.reading.passages import Passage
+from voiceagent.abilities.documents.sentences import length
 from voiceagent.abilities.documents.things import Things
 from voiceagent.core.background import in_background
 from voiceagent.core.config import Config
@@ -48,6 +51,7 @@ PAGE_LASTS_S = 24 * 3600
 LOCK_WAIT_S = 3600
 IN_THE_STORE = "store"
 READERS = "2"  # raised when they come to read better, so that every document is read again
+LONGEST_SIGN = 30  # letters. A picture in a folder that has no more is a snapshot.
 NEIGHBOURS = 6  # passages on either side
 Advance = Callable[[str, float], Awaitable[None]]  # told which document is being read, and what share of it is done
 
@@ -100,6 +104,9 @@ class Library:
         stamps = await in_background(lambda: scan(roots)) | await self.catalogue.upload_stamps()
         urls = [root for root in roots if is_url(root)]
         current = {at: one for at, one in known.items() if (one.kept_in, one.read_by) == (self._kept_in, READERS)}
+        for at, one in known.items():
+            if can_now_be_read(one.problem) or (one.is_passed_over and at in roots):
+                current.pop(at, None)
         to_read = [path for path, stamp in stamps.items() if path not in current or current[path].stamp != stamp]
         if pages:
             to_read += [url for url in urls if url not in current or time.time() - current[url].read_at > PAGE_LASTS_S]
@@ -180,8 +187,9 @@ class Library:
         except Unreadable as error:
             await self._clear(url)
             return Document(url, problem=str(error))
-        if (stamp := hashlib.sha256(raw).hexdigest()) == before.stamp and before.passages and before.read_by == READERS:
-            return replace(before, problem="")
+        is_whole = before.passages and before.read_by == READERS and not before.problem
+        if (stamp := hashlib.sha256(raw).hexdigest()) == before.stamp and is_whole:
+            return before
         return await self._take_in(url, stamp, lambda: (raw, kind), advance)
 
     async def _take_in(
@@ -189,14 +197,19 @@ class Library:
     ) -> Document:
         await self._clear(location)
         try:
-            passages = await read_confined(*await in_background(load))
+            passages, problem = await read_confined(*await in_background(load))
         except Unreadable as error:
-            return Document(location, stamp, problem=str(error))
+            passages, problem = [], str(error)
+        is_a_snapshot = is_a_picture(location) and sum(length(one.text) for one in passages) <= LONGEST_SIGN
+        if is_a_snapshot and location not in await self.catalogue.roots():
+            return Document(location, stamp)
+        if not passages:
+            return Document(location, stamp, problem=problem)
         subject = await in_background(lambda: self.things.subject_of(name_of(location), passages))
         for at in range(0, len(passages), BATCH):
             await self.index.put(_items(location, stamp, subject or name_of(location), at, passages))
             await advance(location, min(1, (at + BATCH) / len(passages)))
-        return Document(location, stamp, passages=len(passages), subject=subject)
+        return Document(location, stamp, passages=len(passages), problem=problem, subject=subject)
 
     async def _clear(self, location: str) -> None:
         before = await self.catalogue.get(location)

@@ -16,6 +16,7 @@ _KINDS = {"text/html": "HTML", "application/xhtml+xml": "HTML", "application/pdf
 # Parts of a media type that count where the address does not end in a known suffix.
 _HINTS = {"wordprocessingml": "Word", "msword": "Word", "spreadsheet": "Excel", "ms-excel": "Excel", "epub": "EPUB"}
 _HINTS |= {"markdown": "Markdown", "tab-separated": "CSV"}
+_HINTS |= dict.fromkeys(("image/jpeg", "image/png", "image/webp", "image/tiff"), "picture")
 
 
 class Unreachable(Unreadable):

@@ -34,7 +34,8 @@ class Correction(Body):
 
 async def _documents(hub: Hub) -> dict[str, Document]:
     catalogue = Catalogue(hub.parts.store)
-    known, roots = await catalogue.all(), await catalogue.roots()
+    known = {location: one for location, one in (await catalogue.all()).items() if not one.is_passed_over}
+    roots = await catalogue.roots()
     unread = [root for root, wanted in roots.items() if wanted and not any(is_within(one, root) for one in known)]
 
     def as_document(root: str) -> Document:
