@@ -242,3 +242,138 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd
 def test_what_cannot_be_read_gives_its_cause(raw, cause):
     with pytest.raises(Unreadable, match=cause):
         read(raw, "PDF")
+
+
+def section(heading, *lines):
+    return read(pdf([text(50, 50, heading, size=14, font="B"), *spaced(80, *lines)]), "PDF")
+
+
+def spaced(y, *lines):
+    return [text(50, y + 25 * n, line) for n, line in enumerate(lines)]
+
+
+def steps_of(found):
+    return list(dict.fromkeys(one.steps for one in found if one.steps))
+
+
+def test_announced_bullets_are_steps_with_their_notes_and_what_must_follow():
+    lines = ["Proceed as follows:", "\x95 pour in the vinegar;", "Note: It smells.", "\x95 the kettle boils."]
+    lines += ["It must now be rinsed, as follows:", "\x95 Empty it."]
+    steps = "pour in the vinegar. Note: It smells.", "the kettle boils. It must now be rinsed, as follows:", "Empty it."
+    assert steps_of(section("Scale", *lines)) == [steps]
+
+
+def test_orders_under_a_task_are_steps():
+    steps = "Lift the lid.", "Pull out the bag.", "Fit a new one."
+    assert steps_of(section("Changing the bag", *(f"\x95 {step}" for step in steps))) == [steps]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Cleaning", "\x95 Wipe the case.", "\x95 Never use bleach.", "\x95 Do not soak it."],
+        ["Cleaning tips", "\x95 Wipe the case.", "\x95 Rinse the jug.", "\x95 Dry the lid."],
+        ["Starting", "First make sure that:", "\x95 the tap is open", "\x95 the lid is shut", "\x95 it is level"],
+        ["Stopping", "Do one of the following:", "\x95 Press Stop.", "\x95 Open the lid.", "\x95 Unplug it."],
+        ["Parts", "1 Carrying handle", "2 Start button", "3 Water gauge"],
+        ["Use", "1. Never cover it.", "2. The cord must be dry.", "3. Unplug it after use."],
+        ["Use", "1. Fill it.", "2. Shut it.", "4. Pour it."],
+        ["Use", "1. Fill it.", "2. Shut it.", "It clicks.", "2. Pour it."],
+    ],
+    ids=["rules", "hints", "checks", "alternatives", "legend", "numbered rules", "a step missing", "out of order"],
+)
+def test_other_lists_are_not_steps(lines):
+    found = section(*lines)
+    assert steps_of(found) == []
+    assert lines[-1][3:].rstrip(".") in " ".join(one.text for one in found)
+
+
+def test_steps_go_on_past_a_caption_and_a_wrapped_bracket():
+    page = [
+        text(50, 50, "Use", size=14, font="B"),
+        text(50, 80, "1. Fill it (see Fig.", "7) with water.", "2. Shut it."),
+    ]
+    page += [text(50, 140, "Locked lid", font="B"), text(50, 170, "3. Start it.")]
+    assert steps_of(read(pdf(page), "PDF")) == [("Fill it (see Fig. 7) with water.", "Shut it.", "Start it.")]
+
+
+@pytest.mark.parametrize(("titles", "count"), [(["Fill the drum", "Add the soap"], 1), (["Safety", "Warranty"], 0)])
+def test_numbered_headings_are_steps_if_they_are_orders(titles, count):
+    page = [text(50, 60 * n, f"{n}. {title}", size=16, font="B") for n, title in enumerate(titles, 1)]
+    page += [text(50, 80, *LEFT), text(50, 140, *RIGHT)]
+    steps = f"Fill the drum. {' '.join(LEFT)}", f"Add the soap. {' '.join(RIGHT)}"
+    assert steps_of(read(pdf(page), "PDF")) == [steps] * count
+
+
+def test_a_plain_table_keeps_its_caption_header_and_kinds_and_its_footnotes_are_not_steps():
+    page = [text(50, 20, "Roasts", size=14), text(50, 42, "Game"), *grid([50, 200, 350, 500, 650], range(50, 131, 20))]
+    page += [
+        row(65, "Food", "Mode", "Level", "Time"),
+        row(85, "Hare", "", "2", "40"),
+        row(105, "- boned", "", "3", "25"),
+    ]
+    page += [row(125, "Quail", "", "3", "15"), text(50, 145, "1) Turn it once.", "2) Cover it.")]
+    found = read(pdf(page), "PDF")
+    assert (found[1].headings, found[1].text) == (("Roasts", "Game"), "Food: Hare, boned; Level: 3; Time: 25")
+    assert steps_of(found) == []
+
+
+def test_figures_with_no_subject_are_left_unread():
+    page = [*grid([50, 200, 350, 500], [50, 70, 90, 110]), row(65, "Cycle", "Heat", "Time", font="B")]
+    page += [row(85, "", "40", "95"), row(105, "", "60", "130")]
+    assert said(page) == []
+
+
+def test_a_second_table_in_a_frame_has_its_own_header():
+    page = [*grid([50, 500], range(50, 171, 20))]
+    page += [rule(x, top, x, bottom) for x in (200, 350) for top, bottom in [(50, 90), (110, 170)]]
+    page += [row(65, "Width", "60", "cm"), row(85, "Depth", "55", "cm"), row(105, "Running costs")]
+    page += [row(125, "Cycle", "Energy", "Water"), row(145, "Eco", "1", "9"), row(165, "Hot", "2", "14")]
+    assert said(page)[-1] == "Cycle: Hot; Energy: 2; Water: 14"
+
+
+@pytest.mark.parametrize("line", ["Press Menu/", "(at most an hour)", "Tel 0100 200 300", 'B "Eco" key'])
+def test_fragments_are_not_headings(line):
+    page = [text(50, 50, line, size=12, font="B"), text(50, 80, *LEFT)]
+    assert [one.level for one in read_pdf(pdf(page))] == [0, 0]
+
+
+def test_a_caption_beside_the_text_is_not_a_heading():
+    page = [text(50, 50, *LEFT), text(400, 50, "Seen from above.", "", "Seen from below.")]
+    page += [text(400, 102, "WRONG", font="B"), text(50, 130, " ".join(LEFT + RIGHT))]
+    assert [one.text for one in read_pdf(pdf(page)) if one.level] == []
+
+
+def test_problems_head_their_remedies():
+    lines = ["The fan is loud.", "\x95 Tighten the guard.", "It does not turn.", "\x95 Check the plug."]
+    assert [(one.headings[-1], one.text) for one in section("Troubleshooting", *lines)] == [
+        ("The fan is loud.", "Tighten the guard."),
+        ("It does not turn.", "Check the plug."),
+    ]
+
+
+def test_plain_lines_head_a_task_or_one_of_a_series():
+    assert section("Door", "Removing the seal", "1. Open it.", "2. Pull it.")[0].headings[-1] == "Removing the seal"
+    assert section("Grill 900W", "It browns.", "Thaw 40W", " ".join(LEFT))[-1].headings == ("Thaw 40W",)
+
+
+def test_neither_a_cover_nor_a_running_head_is_over_the_chapters():
+    names = ["Setup", "Cooking", "Storage", "Repairs", "Parts"]
+    pages = [[text(50, 100, "Welcome", size=30)]]
+    for n in range(2, 12):
+        name = names[n // 2 - 1]
+        pages.append([text(50, 30, f"{n} {name}"), text(50, 130 + 9 * n, *LEFT)])
+        pages[-1].append(text(50, 100, name, size=12 if n % 2 else 16, font="B"))
+    assert {(one.headings, one.text) for one in read(pdf(*pages), "PDF")[1:]} == {
+        ((name,), " ".join(LEFT)) for name in names
+    }
+
+
+def test_wide_icons_and_captions_side_by_side_make_no_rows():
+    page = [text(50, 50, "\x95 Watch the", "\x95 Use the"), text(140, 50, "lamp go out.", "key to stop.")]
+    assert said(page) == ["Watch the lamp go out.", "Use the key to stop."]
+    for cells in (
+        [("Turn it left.", "Turn it right."), ("Hours", "Minutes")],
+        [("B Lid", "D Jug"), ("C Cord", "E Base")],
+    ):
+        assert not any(one.cells for one in read_pdf(pdf([row(50, *cells[0]), row(63, *cells[1])])))

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED, Block, joined
+from voiceagent.abilities.documents.reading.procedures import MAX_ITEMS, Steps, with_steps
 from voiceagent.abilities.documents.sentences import clauses, length, run_together, sentences
 
 LONGEST = 700  # the embedding models read little more
 LONGEST_HEADING = 100
 ALONE_FROM = 200  # shorter paragraphs share a passage
 LONGEST_NAME = 30  # of an item in a list of mere names
-MAX_ITEMS = 30  # in one list
-MAX_ASIDES = 3  # paragraphs between two steps
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\ud800-\uf8ff\ufeff\ufffd-\uffff]")
 
 
@@ -23,18 +22,13 @@ class Passage:
     headings: tuple[str, ...] = ()
     page: int | None = None
     cells: tuple[tuple[str, str], ...] = ()  # if it is a table's row
-    steps: tuple[str, ...] = ()  # if it is a numbered list or a part of one, all of that list
-
-
-@dataclass(frozen=True)
-class _Steps(Block):
-    steps: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()  # if it is a procedure or a part of one, all of its steps
 
 
 def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
     last = Passage("")
-    for headings, block in _under_headings(_with_names_joined(_with_steps_joined(_cleaned(blocks)))):
-        steps = block.steps if isinstance(block, _Steps) else ()
+    for headings, block in _under_headings(_with_names_joined(with_steps(_cleaned(blocks)))):
+        steps = block.steps if isinstance(block, Steps) else ()
         fresh = Passage("", headings, block.page, block.cells, steps)
         # What a colon or a question leads up to belongs with it.
         leads_on = last.text.endswith((*":：?？",))
@@ -65,30 +59,6 @@ def _cleaned(blocks: Iterable[Block]) -> Iterator[Block]:
         if any(map(str.isalnum, text := clean(block.text))):
             cells = tuple((clean(name), "\n".join(map(clean, cell.splitlines()))) for name, cell in block.cells)
             yield replace(block, text=text, cells=cells, level=block.level * (length(text) <= LONGEST_HEADING))
-
-
-def _with_steps_joined(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Items that count up are one list. A note or an example between two of them belongs to the one before."""
-    items: list[Block] = []
-    asides: list[Block] = []
-    for block in blocks:
-        if items and block.number == items[-1].number + 1 and len(items) < MAX_ITEMS:
-            items[-1] = replace(items[-1], text=run_together(one.text for one in [items[-1], *asides]))
-            items, asides = [*items, block], []
-        elif items and not (block.number or block.level or block.cells) and len(asides) < MAX_ASIDES:
-            asides.append(block)
-        else:
-            yield from _as_steps(items) + asides + [block] * (not block.number)
-            items, asides = [block] * bool(block.number), []
-    yield from _as_steps(items) + asides
-
-
-def _as_steps(items: list[Block]) -> list[Block]:
-    """A list that does not start at 1 has lost its first steps, and must not be given as the whole."""
-    if len(items) < 2 or items[0].number != 1:
-        return [replace(item, text=f"{item.number}. {item.text}") for item in items]  # it may be a date
-    steps = tuple(item.text for item in items)
-    return [_Steps(run_together(steps), page=items[0].page, steps=steps)]
 
 
 def _with_names_joined(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -11,6 +11,7 @@ from voiceagent.abilities.documents.reading.pdf.lines import (
     BARE_NUMBER,
     CHINESE,
     COLUMN_NAME,
+    KEY,
     LARGER,
     MUCH_LARGER,
     is_marked,
@@ -18,10 +19,11 @@ from voiceagent.abilities.documents.reading.pdf.lines import (
     rows_of,
 )
 from voiceagent.abilities.documents.reading.pdf.page import Box, Text, around
+from voiceagent.abilities.documents.reading.procedures import is_an_order
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length
 
 NARROWEST_GUTTER = 0.6  # in sizes of the body's type
-WIDEST_ICON = 4
+WIDEST_ICON = 6
 PROSE_FROM = 22  # letters in a line
 PROSE_SHARE = 0.35  # of a column's lines
 ALIGNED_SHARE = 0.75  # of a table's rows
@@ -219,8 +221,11 @@ def _tops(columns: list[list[Text]]) -> list[float]:
     fewest = 1 if len(columns) > 2 and _are_amounts(columns[-1]) else 2
     if len(aligned) < max(fewest, ALIGNED_SHARE * len(names)) or aligned[0] != names[0].top:
         return []
-    if all(BARE_NUMBER.match(column[-1].text) or is_marked(column[-1].text) for column in columns[:2]):
+    is_a_legend = all(sum(bool(KEY.match(one.text)) for one in side) > len(side) / 2 for side in (names, values))
+    if is_a_legend or all(BARE_NUMBER.match(column[-1].text) or is_marked(column[-1].text) for column in columns[:2]):
         return []  # one list in two columns
+    if is_an_order(names[0].text) and names[0].text.split()[0] == values[0].text.split()[0]:
+        return []  # captions side by side
     is_sparse = len(aligned) == len(names) > 2 and len(columns[0]) < 0.8 * len(columns[1])
     first, second = around(columns[0]), around(columns[1])
     is_sparse = is_sparse and first.right - first.left < 0.8 * (second.right - second.left)

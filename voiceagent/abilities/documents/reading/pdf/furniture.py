@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from math import inf
 
-from voiceagent.abilities.documents.reading.pdf.lines import LARGER, phrases, rows_of, unwrapped
+from voiceagent.abilities.documents.reading.pdf.lines import LARGER, MUCH_LARGER, phrases, rows_of, unwrapped
 from voiceagent.abilities.documents.reading.pdf.page import Box, Text
 
 EDGE_ROWS = 2
 FEWEST_REPEATS = 3
+FEWEST_PAGES = 8  # that are numbered in one place
 FEWEST_ENTRIES = 4
 FEWEST_IN_AN_INDEX = 25  # on a page with no title
 
 _TITLE = re.compile(r"(?i)(table of )?contents?|index|目\s*录|索\s*引")
 _ENTRY = re.compile(r"(?:^|[\s.…])(\d{1,3})(?:[-–]\d{1,3})?$")
-_LEADER = re.compile(r"(?:[.·] ?){5}|…{2}")
+_LEADER = re.compile(r"(?:[.·] ?){5}|… ?…")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(page |第)\s*\d+\s*页?(\s*(/|of)\s*\d+)?|^\d{1,3}\s*(/|of)\s*\d{1,3}$")
 _PRINTERS_MARK = re.compile(r"(?i)\.(indd|indb|qxd|qxp|fm|book)\b|\d:\d\d:\d\d")
 
@@ -53,11 +54,17 @@ def running(pages: list[tuple[int, list[Text], list[Box]]], body: float) -> Iter
     """Takes heads and feet off the pages, given as number, text and tables. Gives once what each says."""
     edges = [list(_edges(texts, tables, body)) for _, texts, tables in pages]
     seen = Counter(key for page, edge in zip(pages, edges, strict=True) for one in edge for key in _keys(one, page[0]))
+    folios = Counter(
+        key for page, edge in zip(pages, edges, strict=True) for one in edge for key in _folios(one, page[0])
+    )
     said = set()
     for (number, texts, _), edge in zip(pages, edges, strict=True):
+        numbered = [one for one in edge if any(folios[key] >= FEWEST_PAGES for key in _folios(one, number))]
         for text in edge:
             key = max(_keys(text, number), key=seen.__getitem__)
-            if seen[key] >= max(2, min(FEWEST_REPEATS, len(pages))) or _PAGE_NUMBER.fullmatch(text.text):
+            is_repeated = seen[key] >= max(2, min(FEWEST_REPEATS, len(pages)))
+            is_a_chapters_name = any(map(text.is_level_with, numbered)) and text.size < MUCH_LARGER * body
+            if is_repeated or is_a_chapters_name or _PAGE_NUMBER.fullmatch(text.text):
                 texts.remove(text)
                 words = unwrapped([_PAGE_NUMBER.sub("", text.text) if _PAGE_NUMBER.search(text.text) else key[0]])
                 is_a_name = seen[key] > len(pages) / 2 and words.count(" ") > 1  # of the whole, not of a chapter
@@ -84,6 +91,11 @@ def _edges(texts: list[Text], tables: list[Box], body: float) -> Iterator[Text]:
                     if text.field is None and (text.size < small or len(text.text) < 6):
                         yield text
                 break
+
+
+def _folios(text: Text, page: int) -> set[tuple[int, int]]:
+    """The place and the offset of a number at either end, which may be the page's."""
+    return {(round(text.top / 4), int(found) - page) for found in re.findall(r"^\d{1,3}\b|\b\d{1,3}$", text.text)}
 
 
 def _keys(text: Text, page: int) -> list[tuple[str, int, int | None]]:

@@ -27,6 +27,7 @@ NUMBER = re.compile(
     r"(?i)(?:step\s*|步骤\s*|第(?=\d+步))(\d\d?)(?!\d)步?[.:：)]?\s*|[(（]?(\d\d?)\s?[.)）、．](?!\d)\s*"
 )
 BARE_NUMBER = re.compile(r"(\d\d?) ?(?=[\"“]|[A-Z][a-z]|A [a-z]|(?<= )[\u3400-\u9fff])")
+KEY = re.compile(r'[B-Z] ["“]|[B-HJ-Z] [A-Z]\w')  # of a legend
 COLUMN_NAME = re.compile(
     r"(?i)\b(problem|fault|symptom|cause|solution|remed|reason|meaning|description|explanation)|故障|原因|含义|说明"
 )
@@ -65,6 +66,11 @@ def unwrapped(lines: Iterable[str]) -> str:
 
 def is_marked(text: str) -> bool:
     return any(kind.match(text) for kind in (BULLET, NUMBER, _OTHER_MARKER))
+
+
+def closes_a_bracket(before: str, line: str) -> bool:
+    """As "5)" does after "(Fig.", where it is no item's number."""
+    return before.rfind("(") > before.rfind(")") and bool(re.match(r"\d+\)", line))
 
 
 def rows_of(texts: Iterable[Text]) -> list[list[Text]]:

@@ -11,14 +11,16 @@ from voiceagent.abilities.documents.reading.pdf.lines import (
     BARE_NUMBER,
     BULLET,
     CHINESE,
+    KEY,
     LARGER,
     MUCH_LARGER,
     NUMBER,
     SIGNAL,
+    closes_a_bracket,
     is_marked,
     unwrapped,
 )
-from voiceagent.abilities.documents.reading.pdf.page import Text
+from voiceagent.abilities.documents.reading.pdf.page import Text, around
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length, with_a_stop
 
 LONGEST_HEADING = 100
@@ -28,7 +30,9 @@ PARAGRAPH_STEP = 1.25  # times the usual step from line to line
 NARROWEST_COLUMN = 8  # in sizes of the type
 
 _NOTES = re.compile(r"(?i)note|注")
-_UNFINISHED = re.compile(r"(?i)(\b(an?|the|of|and|or|for|to|with|your)|[,&，、])$")
+_UNFINISHED = re.compile(r"(?i)(\b(an?|the|of|and|or|for|to|with|your)|[,&/，、])$")
+_FRAGMENT = re.compile(r"^\(.*\)$|/$|\d{3}( ?|-\d{3}-)\d{3}")  # an aside, half a name, or a telephone number
+_KEYSTROKE = re.compile(r"Press ")
 _WORDS = re.compile(r"[^\W\d]{3}|[\u3400-\u9fff]|^[A-Z]\d")
 _FIGURE = re.compile(r"(?i)([\d.,]{0,5}([cm]m)?|[a-z]|min\.?|max\.?)?")
 
@@ -52,8 +56,10 @@ def prose(columns: list[tuple[int, list[Text]]], body: float) -> list[Block]:
     blocks: list[Block] = []
     step: Paragraph | None = None
     signal, is_in_notes = "", False
-    for one, following in zip(found, [*found[1:], None], strict=False):
+    for at, (one, following) in enumerate(zip(found, [*found[1:], None], strict=False)):
         block = _block(one, following, body)
+        if block.number == at + 1 and all(re.match(r"\d\)", before.first.text) for before in found[: at + 1]):
+            block = replace(block, number=0)  # a footnote, as the text starts where a table ends
         if SIGNAL.fullmatch(block.text) and following:
             signal = block.text.strip(" !:！：")
             continue
@@ -107,6 +113,8 @@ def _paragraphs(columns: list[tuple[int, list[Text]]], body: float) -> list[Para
 
 def _is_a_label(line: Text, lines: list[Text]) -> bool:
     """Of a figure. A number that ends a sentence, or is a telephone's, is not."""
+    if re.fullmatch(r"[A-Z]\d{3}\w*", line.text) and line.size < 0.6 * max(one.size for one in lines):
+        return True  # a drawing's serial number
     if len(line.text) > LONGEST_LABEL or (len(lines) > 1 and re.search(r"\w\.$|\d{3}.?\d{3}", line.text)):
         return False
     is_under_text = any(len(one.text) > 4 and 0 < line.top - one.top < 2 * line.size for one in lines)
@@ -116,6 +124,8 @@ def _is_a_label(line: Text, lines: list[Text]) -> bool:
 
 def _wraps(paragraph: Paragraph, line: Text, body: float, *, is_close: bool, is_first: bool) -> bool:
     last = paragraph.lines[-1]
+    if closes_a_bracket(last.text, line.text):
+        return True
     if line.field is not None or last.field is not None or is_marked(line.text) or SIGNAL.fullmatch(last.text):
         return False
     is_open = not ends_a_sentence(last.text)
@@ -129,7 +139,8 @@ def _wraps(paragraph: Paragraph, line: Text, body: float, *, is_close: bool, is_
     if not is_close or SIGNAL.match(line.text):
         return False
     is_a_title = line.size > MUCH_LARGER * body or (line.is_bold and (last.text + line.text).isupper())
-    if is_alike and is_open and (is_a_title or _UNFINISHED.search(last.text)):
+    is_a_caption = line.is_bold and _KEYSTROKE.match(paragraph.first.text) and not _KEYSTROKE.match(line.text)
+    if is_alike and is_open and (is_a_title or is_a_caption or _UNFINISHED.search(last.text)):
         return True
     if line.text[0].isdigit() and paragraph.first.text[0].isdigit() and not is_marked(paragraph.first.text):
         return False  # a list of amounts
@@ -169,14 +180,29 @@ def _level(text: str, one: Paragraph, following: Paragraph | None, body: float) 
         return 0
     if re.search(r"[a-z]{3}\. [A-Z]", text) and not text.endswith("?"):
         return 0
+    if _FRAGMENT.search(text) or _KEYSTROKE.match(text) or (not is_large and _heads_nothing(one, following)):
+        return 0
     below = following.lines if following else []
+    if KEY.match(text) or (below and text.startswith("A ") and KEY.match(below[0].text)):
+        return 0
     if below and not is_bold and size / LARGER < below[0].size < size * 1.05 and not below[0].is_bold:
         return 0
     if not is_large and not text.endswith(("?", "？")):
         leads_to_prose = sum(length(line.text) for line in below if not line.is_bold) > LONGEST_HEADING / 2
         if re.search(r"[:：].|!$", text) or (re.search(r"\d{3}", text) and not leads_to_prose):
             return 0
-    return max(1, 900 - 4 * round(2 * size) - 2 * is_bold - text.isupper())
+    is_a_subsection = bool(re.match(r"\d+\.\d", text))
+    return max(1, 900 - 4 * round(2 * size) - 2 * is_bold - (text.isupper() and not is_a_subsection))
+
+
+def _heads_nothing(one: Paragraph, following: Paragraph | None) -> bool:
+    """Like a figure's caption: what is read next is the rest of a sentence, or is somewhere else on the page."""
+    if not following or following.page != one.page:
+        return False
+    title, text = around(one.lines), around(following.lines)
+    is_aside = title.left - text.left > 2 * one.first.size < abs(title.left + title.right - text.left - text.right) / 2
+    is_elsewhere = following.column != one.column and (is_aside or text.top < title.top)
+    return is_elsewhere or bool(re.match(r"\(\d|[a-z]{2}", following.first.text))
 
 
 def _in_order(blocks: list[Block]) -> Iterator[Block]:

@@ -3,11 +3,20 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from voiceagent.abilities.documents.reading.blocks import Block, looks_like_a_header, row_of
+from voiceagent.abilities.documents.reading.blocks import SAMPLE_ROWS, Block, looks_like_a_header, row_of
+from voiceagent.abilities.documents.reading.headers import is_header
 from voiceagent.abilities.documents.reading.pdf.grids import Cell, Grid
-from voiceagent.abilities.documents.reading.pdf.lines import BULLET, COLUMN_NAME, NUMBER, SIGNAL, unwrapped
+from voiceagent.abilities.documents.reading.pdf.lines import (
+    BULLET,
+    COLUMN_NAME,
+    NUMBER,
+    SIGNAL,
+    closes_a_bracket,
+    unwrapped,
+)
 from voiceagent.abilities.documents.reading.pdf.page import Text
 from voiceagent.abilities.documents.sentences import ends_a_sentence, length
 
@@ -19,6 +28,7 @@ SAME_PLACE = 12  # points
 MOST = 0.6
 
 _PICTURES = re.compile(r"(?i)light|lamp|indicat|symbol|icon|display|button|图|灯|符号")
+_WORD = re.compile(r"[^\W\d]{4}|[\u3400-\u9fff]|[A-Z]\d")
 _VALUE = re.compile(r"[-–<>≤≥~]?\s?\d.{0,22}(?<![/,])|[A-Z]{1,3}[-: ]?\d{1,3}|[-–—]")
 
 
@@ -41,8 +51,12 @@ class Tables:
         if goes_on and header != self._header and not (count and _is_bold(rows[0])):
             header, count = self._header, 0
         self._header, self._places, self._subject = header, places, self._subject * goes_on
-        for row in rows[count:]:
+        for number, row in enumerate(rows[count:], count):
             if _is_a_title(row):
+                if not header and all(_header(rows[number + 1 :])[0] or [""]):  # another table in the same frame
+                    yield from self.blocks(replace(grid, rows=rows[number:]), page, may_go_on=False)
+                    return
+                self._subject = ""
                 yield from _title(row, page)
                 continue
             for texts in _split(row):
@@ -51,13 +65,17 @@ class Tables:
                 # A subject that is not given again still holds, unless the cell may have a picture in it.
                 if not texts[0] and (row is rows[count] or len(row) > 2) and not _PICTURES.search("".join(header[:1])):
                     texts[0] = self._subject
-                self._subject = texts[0]
+                if self._subject and texts[0][:1].islower() and row[0] and BULLET.match(row[0][0].text):
+                    texts[0] = f"{self._subject}, {texts[0]}"  # one of its kinds
+                else:
+                    self._subject = texts[0]
                 cells = [
                     (_name(header, row, at), text)
                     for at, text in enumerate(texts)
                     if text.strip("-–— \n") and not (at and row[at] is row[at - 1])
                 ]
-                if cells:
+                # Figures with no subject, which is a picture or on the facing page, would be taken for another's.
+                if cells and (texts[0] or not header or _WORD.search(" ".join(texts))):
                     yield row_of(cells, page)
 
 
@@ -98,6 +116,7 @@ def _header(rows: list[list[Cell]]) -> tuple[list[str], int]:
     )
     is_named = (len(names) > 2 and are_used) or any(map(COLUMN_NAME.search, filled))
     is_named = is_named or all(name.endswith(("?", "？")) for name in filled)
+    is_named = is_named or (all(names) and is_header(names, [list(map(_text, row)) for row in rows[1:SAMPLE_ROWS]]))
     if not ((is_plain and (stands_out or is_named)) or (stands_out and len(names) > 2)):
         return [], 0
     count = 1
@@ -106,7 +125,7 @@ def _header(rows: list[list[Cell]]) -> tuple[list[str], int]:
         is_divided = any(a is b and c is not d for (a, b), (c, d) in zip(pairwise(above), pairwise(row), strict=True))
         if not ((is_divided and (row[0] is above[0] or not row[0])) or (stands_out and _is_bold(row) and all(row[1:]))):
             break
-        if _is_a_title(row):
+        if _is_a_title(row) or any(ends_a_sentence(text) and text.count(" ") > 2 for text in map(_text, row)):
             break
         count += 1
     columns = ({id(cell): cell for cell in column}.values() for column in zip(*rows[:count], strict=True))
@@ -166,6 +185,7 @@ def _text(cell: Cell) -> str:
             len(cell) > 1 and not NUMBER.fullmatch(line.text) and NUMBER.match(line.text)
         )
         before = cell[at - 1]
+        marker = not closes_a_bracket(before.text, line.text) and marker
         is_apart = line.top - before.bottom > 1.5 * line.size or all(_VALUE.search(one.text[-12:]) for one in cell)
         is_short = before.right + 6 * line.size < max(one.right for one in cell) and ends_a_sentence(before.text)
         if not items or marker or (_starts(line) and (is_apart or is_short)):
