@@ -12,6 +12,7 @@ from voiceagent.abilities.documents.reading.pdf.columns import Region, regions
 from voiceagent.abilities.documents.reading.pdf.furniture import running, without_contents
 from voiceagent.abilities.documents.reading.pdf.grids import Grid, grids, merged
 from voiceagent.abilities.documents.reading.pdf.lines import phrases, with_labels
+from voiceagent.abilities.documents.reading.pdf.outline import outlined
 from voiceagent.abilities.documents.reading.pdf.page import Page
 from voiceagent.abilities.documents.reading.pdf.prose import prose
 from voiceagent.abilities.documents.reading.pdf.tables import GROUP_LEVEL, Tables
@@ -57,7 +58,7 @@ def laid_out(pages: Iterable[Page]) -> Iterator[Block]:
     edges = [(number, texts, [table.box for table in tables]) for number, texts, tables, _ in sheets]
     yield from (Block(text, page=number) for number, text in running(edges, body))
     parts = [(number, one) for number, texts, tables, rules in sheets for one in regions(texts + tables, rules, body)]
-    yield from _blocks(parts, body)
+    yield from outlined(list(_blocks(parts, body)))
 
 
 def _blocks(parts: list[tuple[int, Region]], body: float) -> Iterator[Block]:
