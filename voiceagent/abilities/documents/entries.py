@@ -28,24 +28,22 @@ class Entry:
         return set(stems_of(self.label))
 
     @cached_property
-    def own_stems(self) -> set[str]:
-        return self.label_stems | set(stems_of(self.text))
+    def text_stems(self) -> set[str]:
+        return set(stems_of(self.text))
 
     @cached_property
     def stems(self) -> set[str]:
-        return self.own_stems | self.heading_stems
-
-    @cached_property
-    def heading_stems(self) -> set[str]:
-        return set(stems_of(titles_of(self.hit)))
+        return self.label_stems | self.text_stems | set(stems_of(titles_of(self.hit)))
 
 
-def entries(hits: Sequence[Hit], rows: Rows) -> Iterator[Entry]:
+def entries(hits: Sequence[Hit], rows: Rows, *, for_a_fact: bool) -> Iterator[Entry]:
     for hit in hits:
         heading, cells, steps = hit.item.data["heading"], cells_of(hit), steps_of(hit)
         if cells and rows.is_a_fault(cells, titles_of(hit)):
-            problem = cells[0][1].splitlines()[0]
-            yield Entry("fault", problem, run_together(text for _, text in cells).removeprefix(problem), hit)
+            problem, *rest = (line for _, text in cells for line in text.splitlines())
+            yield Entry("fault", problem, run_together(rest), hit)
+            if for_a_fact:  # a remedy may mention in passing what is asked for
+                yield from (Entry("text", problem, text, hit) for line in rest[1:] for text in _pieces(line))
         elif cells:
             yield Entry("row", heading, run_together(lines_of(hit)), hit)
         else:

@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from voiceagent.search.embedder import Vectors
 
 PASSAGES_SEARCHED = 40
-ENTRIES_READ = 12
+ENTRIES_READ = 10
 ENTRIES_READ_IN_A_HURRY = 3
 MANUALS_READ = 2
+SURE_FROM = 1.2  # an answer with a lower score is given with a word of doubt
 NEAR_MISS = -1.0  # above this score, the question is about the thing even if its manual has no answer
 
 
@@ -58,10 +59,14 @@ class ManualFinder:
         found = self._quoting.of(best, section, self._about_it(question, subject))
         says_whose = len(subjects) > 1 and subject not in meant
         lead = self._language.say("knowledge.from_the_manual", subject=subject) * says_whose
-        return replace(found, lead=run_together([lead, found.lead]), manual=subject)
+        # Steps, faults and rows begin by saying which they are.
+        is_in_doubt = best[0].score < SURE_FROM and not (found.are_steps or best[0].entry.kind in ("fault", "row"))
+        doubt = self._language.say("knowledge.closest") * is_in_doubt
+        return replace(found, lead=run_together([lead, doubt, found.lead]), manual=subject)
 
     async def _best(self, question: Question, manuals: Mapping[str, str]) -> list[Judged]:
-        locations, judged = await self._likeliest(question, manuals), []
+        locations = await self._likeliest(question, manuals)
+        judged: list[Judged] = []
         for location in locations:
             most = ENTRIES_READ_IN_A_HURRY if self._finder.hurried else ENTRIES_READ // len(locations)
             judged += await self.ranked(self._about_it(question, manuals[location]), location, most)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from voiceagent.abilities.documents.finding import Finding
 from voiceagent.abilities.documents.inquiry import Judged
 from voiceagent.abilities.documents.keywords import pattern
-from voiceagent.abilities.documents.question import Question
+from voiceagent.abilities.documents.question import Question, stems_of
 from voiceagent.abilities.documents.rows import cells_of
 from voiceagent.abilities.documents.sentences import sentences
-from voiceagent.abilities.documents.wording import Wording, lines_of, steps_of
+from voiceagent.abilities.documents.wording import Wording, heading_of, lines_of, steps_of
 from voiceagent.core.language import Language
 from voiceagent.search.items import Hit
 
@@ -26,13 +26,18 @@ class Quoting:
         """`section` is that of the first."""
         best, *others = ranked
         entry, hit = best.entry, best.entry.hit
-        if entry.kind in ("fault", "row"):
+        if entry.kind == "fault":  # each of its causes may have a row
+            same = [one for one in section if cells_of(one)[:1] == cells_of(hit)[:1]]
+            return self._wording.of_row(same[0], question, more=same[1:])
+        if entry.kind == "row":
             return self._wording.of_row(hit, question)
-        is_its_topic = entry.kind == "steps" or best.signs["heading"] >= ON_THE_TOPIC
+        is_its_topic = entry.kind == "steps" or best.signs["words_in_label"] >= ON_THE_TOPIC
         if question.asks_how_to and is_its_topic and (found := self._instructions(hit, section, question)):
             return found
         if entry.kind == "steps":
             return self._wording.of_steps(hit, section[: section.index(hit)])
+        if cells_of(hit):
+            return self._wording.of_lines([entry.text], [hit])
         text = "\n".join(line for one in section for line in self._lines(one, question))
         start = max(text.find(entry.text), 0)
         if entry.kind == "opening" or entry.text.endswith((":", "：")) or len(entry.text) < SHORT:
@@ -42,6 +47,7 @@ class Quoting:
 
     def _instructions(self, hit: Hit, section: Sequence[Hit], question: Question) -> Finding | None:
         """From the first, wherever in the section the question's words were."""
+        section = [one for one in section if heading_of(one) == heading_of(hit) or _belongs(one, question)]
         if procedure := next((one for one in (hit, *section) if steps_of(one)), None):
             return self._wording.of_steps(procedure, section[: section.index(procedure)])
         said = [(one, text) for one in section for line in self._lines(one, question) for text in sentences(line)]
@@ -53,3 +59,9 @@ class Quoting:
 
     def _lines(self, hit: Hit, question: Question) -> Sequence[str]:
         return self._wording.of_row(hit, question).parts if cells_of(hit) else lines_of(hit)
+
+
+def _belongs(hit: Hit, question: Question) -> bool:
+    """Whether a subsection goes on with the subject, as "To set it:" does, or is about something else."""
+    heading = hit.item.data["heading"]
+    return heading.endswith((":", "：")) or any(idea.is_in(set(stems_of(heading))) for idea in question.ideas)

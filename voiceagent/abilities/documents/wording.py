@@ -46,9 +46,12 @@ class Wording:
         warnings = (one for one in said if pattern(self._language, "warning").search(one))
         return next((self.plain(one) for one in warnings if length(one) <= LONGEST_WARNING), "")
 
-    def of_row(self, hit: Hit, question: Question) -> Finding:
+    def of_row(self, hit: Hit, question: Question, more: Sequence[Hit] = ()) -> Finding:
+        """`more` are further rows with the same first cell."""
         cells, titles = cells_of(hit), titles_of(hit)
-        parts = self.in_parts(self.rows.sentences(cells, titles, question))
+        parts = self.in_parts(
+            self.rows.sentences([*cells, *(c for row in more for c in cells_of(row)[1:])], titles, question)
+        )
         return Finding(parts, (hit,), is_a_remedy=self.rows.is_a_fault(cells, titles))
 
     def of_lines(self, lines: Iterable[str], hits: Sequence[Hit]) -> Finding:
@@ -56,13 +59,14 @@ class Wording:
 
     def in_parts(self, lines: Iterable[str]) -> tuple[str, ...]:
         """Whole sentences, as many together as can be said at once."""
-        parts = [""]
+        parts: list[str] = []
         for sentence in (self.plain(one) for line in lines for one in sentences(line)):
-            if parts[-1] and len(longer := run_together([parts[-1], sentence])) < room_for(longer):
+            longer = run_together([*parts[-1:], sentence])
+            if parts and (len(longer) < room_for(longer) or parts[-1].endswith((":", "："))):
                 parts[-1] = longer
-            else:
-                parts += map(with_a_stop, stretches(sentence)[:1]) if not parts[-1] else [sentence]
-        return tuple(filter(None, parts))[:MOST_PARTS]
+            elif sentence:
+                parts.append(sentence)
+        return tuple(parts[:MOST_PARTS])
 
     def plain(self, text: str) -> str:
         """Without what only a reader can use, such as a pointer to a figure."""
