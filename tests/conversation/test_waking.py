@@ -175,3 +175,14 @@ async def test_muted_by_hand_it_drops_the_open_turn_and_does_not_hear_the_wake_w
         await stage.call()
         await stage.say("switch off", then=3)
     assert stage.responder.writes == ["switch off"]
+
+
+@on_virtual_clock
+async def test_between_steps_it_waits_for_next_and_for_nothing_else():
+    async with room() as stage:
+        await stage.call()
+        await stage.say("how to", then=60)
+        await stage.say("switch on", then=60)
+        await stage.say("next", then=200)
+        await stage.say("next", then=3)
+    assert [said for said, _ in stage.exchanges] == ["how to", "next"] and not stage.responder.writes

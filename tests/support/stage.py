@@ -180,6 +180,7 @@ class Responder:
                 raise self.error
             if words == "unlock":
                 turn.awaiting = "confirmation"
+            turn.guides = words in ("how to", "next")
             answers = {"story": STORY, "unlock": "Are you quite sure that I should unlock it?", "hush": ""}
             for word in answers.get(words, f"Done {turn.transcript}.").split():
                 yield word + " "
@@ -200,6 +201,9 @@ class Responder:
 
     async def use_for(self, text):
         return "action" if text.startswith("switch") or text in self.actions else None
+
+    def is_about_the_steps(self, text, plainly=False):
+        return text == "next"
 
     def redact(self, text, growing=False):
         return text.replace("1234", "****")

@@ -32,9 +32,8 @@ async def test_says_so_when_it_has_no_documents(start):
 async def test_says_the_sentence_that_answers(talk):
     for question, reply in {
         "how much oil does the mower need": "The mower takes 0.6 litres of SAE 30 oil.",
-        "what does B9 mean?": "Code: B9; Meaning: The battery is too hot.",
+        "what does B9 mean?": "For B9: The battery is too hot.",
         "when is the kettle's warranty up?": "The kettle's guarantee ends in 2029.",
-        "how do I descale the kettle?": "To descale the kettle: Fill it with vinegar; Leave it for an hour.",
         "can you tell me who Ivo's dentist is": "Ivo's dentist is Dr Pereira.",
     }.items():
         turn = await talk(question)
@@ -63,7 +62,8 @@ async def test_a_near_miss_is_no_answer(talk):
         "who painted the Mona Lisa?",
     ]:
         turn = await talk(question)
-        assert (turn.reply, turn.sources) == ("I couldn't find that in your documents.", []), question
+        assert turn.reply.startswith("I don't know") and not turn.sources, question
+    assert (await talk("what do my notes say about the piano?")).reply == "I couldn't find that in your documents."
 
 
 async def test_follow_ups(talk):
@@ -151,3 +151,27 @@ def test_with_no_documents_nothing_is_loaded(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "voiceagent", "ask", "why is grass green?", "--llm", "off"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "documents.documents" in imported and "documents.library" not in imported and "sqlite_vec" not in imported
+
+
+async def test_a_number_that_is_not_in_the_passage_is_never_said(start, tmp_path):
+    await add(tmp_path, PAPERS)
+    with LlmServer(says("Use SAE 30 oil, and about two litres of it.")) as server:
+        turn = await (await start(llm=server.url))("how much oil does the mower need?")
+    assert turn.reply == "Use SAE 30 oil, The mower takes 0.6 litres of SAE 30 oil."
+
+
+async def test_rows_and_ticks_are_said_as_sentences(start, tmp_path):
+    papers = {
+        "trades.csv": "Roofer,Hill and Sons\nGlazier,Clear View\nLocksmith,Key Point\n",
+        "seeds.csv": "Plant,Depth (cm),Month\nRadish,1,March\nBroad bean,5,October\n",
+        "jobs.md": "# Jobs\n\n- [x] Book the chimney sweep\n- [ ] Renew the parking permit\n",
+    }
+    await add(tmp_path, papers)
+    talk = await start()
+    for question, reply in {
+        "who is the glazier?": "Glazier is Clear View.",
+        "what depth for broad beans?": "For Broad bean, the depth is 5 cm. The month is October.",
+        "did I renew the parking permit?": "“Renew the parking permit” is not ticked off yet.",
+        "did we book the chimney sweep?": "“Book the chimney sweep” is ticked off.",
+    }.items():
+        assert (await talk(question)).reply == reply

@@ -41,9 +41,10 @@ def entries(hits: Sequence[Hit], rows: Rows, *, for_a_fact: bool) -> Iterator[En
         heading, cells, steps = hit.item.data["heading"], cells_of(hit), steps_of(hit)
         if cells and rows.is_a_fault(cells, titles_of(hit)):
             problem, *rest = (line for _, text in cells for line in text.splitlines())
-            yield Entry("fault", problem, run_together(rest), hit)
-            if for_a_fact:  # a remedy may mention in passing what is asked for
-                yield from (Entry("text", problem, text, hit) for line in rest[1:] for text in _pieces(line))
+            if for_a_fact and len(rest) > 2:  # a long remedy may mention in passing what is asked for
+                yield from (Entry("text", problem, text, hit) for line in rest for text in _pieces(line))
+            else:
+                yield Entry("fault", problem, run_together(rest), hit)
         elif cells:
             yield Entry("row", heading, run_together(lines_of(hit)), hit)
         else:

@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from voiceagent.abilities.documents.entries import LONGEST, Entry, entries
 from voiceagent.abilities.documents.keywords import Keywords, pattern
 from voiceagent.abilities.documents.question import Question, codes_in, stems_of
+from voiceagent.abilities.documents.reading.procedures import is_an_order
 from voiceagent.abilities.documents.rows import Rows
+from voiceagent.abilities.documents.sentences import sentences
 from voiceagent.core.language import Language
 from voiceagent.search.items import Hit
 from voiceagent.search.terms import terms
@@ -50,6 +52,14 @@ class Inquiry:
             idea: math.log(1 + (len(hits) + 10) / (count + 2)) * (LOOSE_WEIGHT if idea.is_loose else 1)
             for idea, count in found.items()
         }
+        absent = [idea for idea, count in found.items() if not (count or idea.is_loose)]
+        self._of_the_question = {
+            "any": 1,
+            "absent_words": len(absent) / (len(found) or 1),
+            "absent_thing": any(idea.others for idea in absent),
+            "unnamed": not question.names_the_thing,
+            "why": self._has("why", question.text),
+        }
 
     def ranked(self, models: Models, most: int) -> list[Judged]:
         """The best first. Only the `most` promising are read by the models."""
@@ -81,8 +91,7 @@ class Inquiry:
         question, is_a_fault = self._question, entry.kind == "fault"
         in_label = self._share_in(entry.label_stems)
         lacks_the_figure = question.figure is not None and not question.figure.search(entry.text)
-        return {
-            "any": 1,
+        return self._of_the_question | {
             "search": entry.hit.score,
             "passage_likeness": entry.hit.likeness,
             "words": min(self._weight_in(entry.stems) / ENOUGH_WEIGHT, 1),
@@ -99,11 +108,10 @@ class Inquiry:
             "fault_asked": is_a_fault * self._share_asked(entry.label),
             "fault_unasked": is_a_fault and not (question.is_trouble or question.codes),
             "how_to_label": (question.asks_how_to and entry.kind in ("steps", "opening")) * in_label,
-            "how_to_order": question.asks_how_to and self._has("order", entry.text),
+            "how_to_order": question.asks_how_to and any(map(is_an_order, sentences(entry.text))),
             "steps_unasked": entry.kind == "steps" and not question.asks_how_to,
             "not_undone": self._has("undoes", question.text) and not self._has("undoes", f"{entry.label} {entry.text}"),
             "yes_or_no_rule": question.is_yes_or_no and self._has("rule", entry.text),
-            "why": self._has("why", question.text),
             "figure_in_a_row": entry.kind == "row" and question.figure is not None and not lacks_the_figure,
             "figure_missing": lacks_the_figure,
         }

@@ -29,7 +29,7 @@ ENTRIES_READ = 10
 ENTRIES_READ_IN_A_HURRY = 3
 MANUALS_READ = 2
 SURE_FROM = 1.2  # an answer with a lower score is given with a word of doubt
-NEAR_MISS = -1.0  # above this score, the question is about the thing even if its manual has no answer
+NEAR_MISS = -1.0  # above this score, the question is still about the thing that was last spoken of
 
 
 class ManualFinder:
@@ -49,12 +49,13 @@ class ManualFinder:
         best = await self._best(question, {at: one for at, one in manuals.items() if one in meant})
         if not named and (not best or best[0].score <= NEAR_MISS):
             best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant})
-        if not best or best[0].score <= NEAR_MISS:
-            return next((Finding((), (), manual=one) for one in named if one in subjects), None)
+            # Nothing says that it is about any of these, so it takes more.
+            if not best or best[0].score <= (SURE_FROM if best[0].signs["absent_words"] else 0):
+                return None
+        if not best or best[0].score <= 0:
+            return next((Finding((), (), manual=one) for one in meant if one in subjects), None)
         hit = best[0].entry.hit
         subject = manuals[hit.item.group]
-        if best[0].score <= 0:
-            return Finding((), (), manual=subject)
         section = await self._library.section_of(hit)
         found = self._quoting.of(best, section, self._about_it(question, subject))
         says_whose = len(subjects) > 1 and subject not in meant
@@ -110,4 +111,9 @@ class ManualFinder:
         rest = re.sub(self._language.say("knowledge.patterns.on_the_thing", names=names), "", question.text, flags=re.I)
         ideas = self._finder.questions.read(re.sub(names, "", rest, flags=re.I)).ideas
         it = self._language.say("knowledge.words.the_thing")
-        return replace(question, text=re.sub(names, it, rest, flags=re.I), ideas=ideas)
+        return replace(
+            question,
+            text=re.sub(names, it, rest, flags=re.I),
+            ideas=ideas,
+            names_the_thing=bool(re.search(names, question.text, re.I)),
+        )

@@ -39,6 +39,7 @@ class Question:
     is_trouble: bool  # a complaint, or a question about one
     is_yes_or_no: bool
     figure: re.Pattern[str] | None  # what an answer must hold, where a time or a size is asked for
+    names_the_thing: bool = False  # whose manual it is put to
 
 
 def stems_of(text: str) -> list[str]:

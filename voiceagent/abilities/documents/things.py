@@ -46,7 +46,7 @@ class Things:
         called_one = pattern(self._language, "manual")
         if len(passages) < FEWEST_PASSAGES or not (called_one.search(file_name) or len(chapters) >= FEWEST_CHAPTERS):
             return ""
-        if named := self._any.search(file_name):
+        if named := self._any.search(f"{file_name} | {''.join(passages[0].headings[:1])}"):
             return self._usual[named[0].lower()]
         text = " ".join([headings, *(passage.text for passage in passages[:PASSAGES_READ])])
         counts = Counter(self._usual[name.lower()] for name in self._any.findall(text)).most_common(1)

@@ -9,7 +9,7 @@ from voiceagent.abilities.documents.keywords import pattern
 from voiceagent.abilities.documents.question import Question
 from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED
 from voiceagent.abilities.documents.rows import Rows, cells_of
-from voiceagent.abilities.documents.sentences import length, room_for, run_together, sentences, stretches, with_a_stop
+from voiceagent.abilities.documents.sentences import length, room_for, run_together, sentences, with_a_stop
 from voiceagent.core.language import Language
 from voiceagent.search.items import Hit
 
@@ -71,6 +71,8 @@ class Wording:
     def plain(self, text: str) -> str:
         """Without what only a reader can use, such as a pointer to a figure."""
         text = re.sub(r"\s+(?=[.,;:]( |$))", "", pattern(self._language, "pointer").sub("", text)).strip()
+        if re.fullmatch(r"\d\d?\.", text):
+            return ""  # an item's number
         if text.startswith((TICKED, UNTICKED)):
             key = "ticked" if text.startswith(TICKED) else "unticked"
             return self._language.say(f"knowledge.{key}", item=text[1:].strip(" .。"))

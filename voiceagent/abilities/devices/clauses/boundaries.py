@@ -31,7 +31,7 @@ def is_a_motive(clause: Clause) -> bool:
 
 def is_a_place(tags: list[Tag]) -> bool:
     """Whether they begin as the last words of "a light is flashing on the kettle" do, where "on" is no verb."""
-    return [tag.role for tag in tags[:2]] == ["verb", "the"] and tags[0].words[0].text in ("on", "off")
+    return [tag.role for tag in tags[1:2]] == ["the"] and tags[0].words[0].text in ("on", "off")
 
 
 def _up_to_a_break(sentence: Clause, start: int) -> Clause:

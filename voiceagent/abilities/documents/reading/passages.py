@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED, Block, joined
-from voiceagent.abilities.documents.reading.procedures import MAX_ITEMS, Steps, with_steps
+from voiceagent.abilities.documents.reading.procedures import MAX_ITEMS, Steps, has_cue, with_steps
 from voiceagent.abilities.documents.sentences import clauses, length, run_together, sentences
 
 LONGEST = 700  # the embedding models read little more
@@ -27,7 +27,7 @@ class Passage:
 
 def passages(blocks: Iterable[Block]) -> Iterator[Passage]:
     last = Passage("")
-    for headings, block in _under_headings(_with_names_joined(with_steps(_cleaned(blocks)))):
+    for headings, block in _under_headings(_with_names_joined(with_steps(_with_bans_repeated(_cleaned(blocks))))):
         steps = block.steps if isinstance(block, Steps) else ()
         fresh = Passage("", headings, block.page, block.cells, steps)
         # What a colon or a question leads up to belongs with it.
@@ -59,6 +59,20 @@ def _cleaned(blocks: Iterable[Block]) -> Iterator[Block]:
         if any(map(str.isalnum, text := clean(block.text))):
             cells = tuple((clean(name), "\n".join(map(clean, cell.splitlines()))) for name, cell in block.cells)
             yield replace(block, text=text, cells=cells, level=block.level * (length(text) <= LONGEST_HEADING))
+
+
+def _with_bans_repeated(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Said alone, an item under "Never do this" would be advice to do it."""
+    heading = lead = ""
+    for block in blocks:
+        ban = block.text.rstrip(":：.…") if has_cue("ban", block.text) else ""
+        if block.level:
+            heading, lead = ban, ""
+        elif (above := lead * block.is_an_item or heading) and not (block.cells or ban):
+            block = replace(block, text=f"{above}: {block.text}")
+        elif not block.is_an_item:
+            lead = [*sentences(ban)][-1] if ban and block.text.endswith((":", "：")) else ""
+        yield block
 
 
 def _with_names_joined(blocks: Iterable[Block]) -> Iterator[Block]:

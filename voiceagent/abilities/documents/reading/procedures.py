@@ -50,6 +50,7 @@ class _List:
         if item.number and block.number:
             is_next = block.number == item.number + 1
             is_apart = any(0 < one.level <= (self.heading.level or one.level) for one in after)
+            is_apart &= not (is_next and is_an_order(block.text))  # it was only the title of a box of tips
             if is_apart or not is_next or len(self.parts) == MAX_ITEMS:
                 self.is_whole = block.number == 1 or (is_apart and not is_next)
                 return False

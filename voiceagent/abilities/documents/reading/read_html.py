@@ -80,7 +80,9 @@ def _blocks(element: Any, *, in_a_list: bool = False) -> Iterator[Block]:
     elif tag == "table" and not element.xpath(".//table | .//h1 | .//h2 | .//h3"):  # those only lay out a page
         yield from (Block(_text(caption), 7) for caption in element.xpath("caption"))
         first = element.xpath("(.//tr[count(th | td) > 1])[1]")
-        is_marked = first and first[0].xpath("parent::thead or (th and not(td[normalize-space()]))")
+        is_marked = first and first[0].xpath(
+            "normalize-space() and (parent::thead or th and not(td[normalize-space()]))"
+        )
         yield from table(unstacked(_rows(element)), has_header=True if is_marked else None)
     elif tag == "ol" and element.xpath("li") and element.get("reversed") is None and not element.xpath("li//h2"):
         yield from _steps(element)
