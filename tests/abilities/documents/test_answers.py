@@ -155,15 +155,16 @@ def test_with_no_documents_nothing_is_loaded(tmp_path):
 
 async def test_a_number_that_is_not_in_the_passage_is_never_said(start, tmp_path):
     await add(tmp_path, PAPERS)
-    with LlmServer(says("Use SAE 30 oil, and about two litres of it.")) as server:
+    with LlmServer(says("Use SAE 30 oil. It takes, at most, two litres.")) as server:
         turn = await (await start(llm=server.url))("how much oil does the mower need?")
-    assert turn.reply == "Use SAE 30 oil, The mower takes 0.6 litres of SAE 30 oil."
+    assert turn.reply == "Use SAE 30 oil. The mower takes 0.6 litres of SAE 30 oil."
 
 
 async def test_rows_and_ticks_are_said_as_sentences(start, tmp_path):
     papers = {
         "trades.csv": "Roofer,Hill and Sons\nGlazier,Clear View\nLocksmith,Key Point\n",
         "seeds.csv": "Plant,Depth (cm),Month\nRadish,1,March\nBroad bean,5,October\n",
+        "pets.csv": "Pet,Medicine\nThe cat,Worming paste\nThe cat,Eye drops\nThe dog,Flea spray\n",
         "jobs.md": "# Jobs\n\n- [x] Book the chimney sweep\n- [ ] Renew the parking permit\n",
     }
     await add(tmp_path, papers)
@@ -175,3 +176,6 @@ async def test_rows_and_ticks_are_said_as_sentences(start, tmp_path):
         "did we book the chimney sweep?": "“Book the chimney sweep” is ticked off.",
     }.items():
         assert (await talk(question)).reply == reply
+    both = (await talk("what medicine does the cat take?")).reply
+    assert "Worming paste" in both and "Eye drops" in both and "Flea" not in both
+    assert (await talk("what jobs are left?")).reply == "“Renew the parking permit” is not ticked off yet."

@@ -24,6 +24,8 @@ Warning: Unplug the appliance before cleaning.
 2. Pull out the condenser (Fig. 4).
 3. Rinse it under the shower.
 
+Caution: The fins are sharp. Wear gloves.
+
 ## Replacing the lamp
 Unscrew the cover inside the drum, and fit a 7 W lamp.
 
@@ -41,6 +43,8 @@ Unscrew the cover inside the drum, and fit a 7 W lamp.
 | The laundry is damp at the end | Clean the lint filter. |
 | The laundry is damp at the end | Dry a smaller load. |
 | F08 | The water tank is full. Empty it. |
+| UE | The load is uneven. |
+| 4C | The outlet is blocked. |
 | F12 | The heater has failed. Call the service centre. |
 
 ## Dimensions
@@ -75,8 +79,8 @@ HOME = """devices:
 - {id: media_player.tv, name: TV, area: Hall, state: playing, attributes: {volume: 30, muted: true}}
 """
 FIRST_STEP = (
-    "Warning: Unplug the appliance before cleaning. “Cleaning the condenser” has 3 steps. "
-    "Step 1: Open the flap at the base. Say “next” when you're ready."
+    "Warning: Unplug the appliance before cleaning. Caution: The fins are sharp. Wear gloves. "
+    "“Cleaning the condenser” has 3 steps. Step 1: Open the flap at the base. Say “next” when you're ready."
 )
 
 
@@ -92,6 +96,8 @@ async def test_complaints_codes_rows_and_everyday_words(talk):
         "my clothes are still wet": "For “The laundry is damp at the end”: Clean the lint filter. Dry a smaller load.",
         "the dryer is showing F8": "For F8: The water tank is full. Empty it.",
         "what does f twelve mean on the dryer?": "For F12: The heater has failed. Call the service centre.",
+        "the dryer says U E": "For “UE”: The load is uneven.",
+        "what does four C mean on the dryer?": "For 4C: The outlet is blocked.",
         "how long do shirts take in the dryer?": "For Shirts, the duration is 35 minutes. The load is 1.5 kg.",
         "how big is the dryer?": "Width is 60 cm. Height is 85 cm.",
         "how do I change the bulb in the dryer?": "Unscrew the cover inside the drum, and fit a 7 W lamp.",
@@ -106,6 +112,8 @@ async def test_says_when_the_manual_does_not(talk):
         turn = await talk(question)
         assert (turn.reply, turn.sources) == ("I couldn't find that in the tumble dryer manual.", []), question
     assert not (await talk("how long is the warranty on the toaster?")).sources
+    for words in ("the garage door won't close", "I got a shock from the dryer"):
+        assert (await talk(words)).ability != "documents", words
 
 
 async def test_the_thing_named_or_last_spoken_of_decides(talk):
@@ -133,9 +141,11 @@ async def test_a_step_at_a_time(talk):
 
 
 async def test_next_outlasts_a_timer_but_not_music(talk):
-    turn = await talk("how do I clean the dryer's condenser?", "set a timer for 5 minutes", "next")
+    turn = await talk("how do I clean the dryer's condenser?", "set a timer for 5 minutes", "TV volume 40", "next")
     assert turn.reply == "Step 2: Pull out the condenser."
-    assert (await talk("set the TV's volume to 40", "next")).ability == "media"
+    assert (await talk("turn on the hall light", "go back")).reply == "Step 1: Open the flap at the base."
+    assert (await talk("next track", "next")).ability == "media"
+    assert (await talk("next step")).reply == "Step 2: Pull out the condenser."
 
 
 async def test_no_step_comes_from_a_document_that_has_changed(talk, tmp_path):
@@ -175,7 +185,8 @@ async def test_what_older_readers_read_is_read_again(start, tmp_path):
 
 
 async def test_steps_and_codes_in_chinese(start, tmp_path):
-    manual = "# 洗衣机\n\n## 清洗过滤器\n\n1. 打开下方的盖板。\n2. 旋出过滤器。\n\n## 故障\n\n|代码|原因|\n|-|-|\n|E3|门没有关好|\n|E7|排水管堵塞|\n"
+    manual = "# 洗衣机\n\n## 清洗过滤器\n\n1. 打开下方的盖板。\n2. 旋出过滤器。\n\n"
+    manual += "## 故障\n\n|代码|原因|\n|-|-|\n|E3|门没有关好|\n|E7|排水管堵塞|\n"
     await add(tmp_path, {"洗衣机说明书.md": manual}, language="zh-CN")
     talk = await start(language="zh-CN")
     assert "第1步：打开下方的盖板" in (await talk("怎么清洗过滤器")).reply

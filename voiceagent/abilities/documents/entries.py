@@ -7,7 +7,7 @@ from typing import Literal
 
 from voiceagent.abilities.documents.candidates import titles_of
 from voiceagent.abilities.documents.question import stems_of
-from voiceagent.abilities.documents.rows import Rows, cells_of
+from voiceagent.abilities.documents.rows import Rows, cells_of, is_a_riddle
 from voiceagent.abilities.documents.sentences import length, run_together, sentences, stretches
 from voiceagent.abilities.documents.wording import lead_of, lines_of, steps_of
 from voiceagent.search.items import Hit
@@ -39,6 +39,8 @@ class Entry:
 def entries(hits: Sequence[Hit], rows: Rows, *, for_a_fact: bool) -> Iterator[Entry]:
     for hit in hits:
         heading, cells, steps = hit.item.data["heading"], cells_of(hit), steps_of(hit)
+        if is_a_riddle(cells):
+            continue
         if cells and rows.is_a_fault(cells, titles_of(hit)):
             problem, *rest = (line for _, text in cells for line in text.splitlines())
             if for_a_fact and len(rest) > 2:  # a long remedy may mention in passing what is asked for

@@ -12,6 +12,7 @@ from voiceagent.abilities.documents.finding import Finding
 from voiceagent.abilities.documents.keywords import Keywords, pattern
 from voiceagent.abilities.documents.library import Library
 from voiceagent.abilities.documents.question import Question, Questions
+from voiceagent.abilities.documents.reading.blocks import TICKED, UNTICKED
 from voiceagent.abilities.documents.rows import cells_of
 from voiceagent.abilities.documents.sentences import (
     LONGEST_SAID,
@@ -92,7 +93,10 @@ class Finder:
             return None
         found = await self._search(question.text, PASSAGES_SEARCHED + CROWD * bool(but_for))
         hits = [hit for hit in found if hit.item.group not in but_for][:PASSAGES_SEARCHED]
-        return await self._worker.run(lambda checkpoint: self._choose(question, hits, checkpoint)) if hits else None
+        if hits and self._asks_what_is_left(question.text, hits[0]):
+            return self._wording.of_what_is_left(await self._library.section_of(hits[0]))
+        ranked = await self._worker.run(lambda checkpoint: self._good(question.text, hits, checkpoint)) if hits else []
+        return await self._worded(question, ranked) if ranked else None
 
     async def passages(self, query: str, count: int) -> list[Hit]:
         """The best, relevant or not."""
@@ -124,17 +128,28 @@ class Finder:
             ranked.append(_Scored(one, self._loaded().score(question, text) + 2 * evidence))
         return sorted(ranked, key=lambda one: -one.score)
 
-    def _choose(self, question: Question, hits: Sequence[Hit], checkpoint: Checkpoint) -> Finding | None:
-        text = question.text
-        ranked = [one for one in self._rank(text, hits, checkpoint) if self._is_good(text, one, hits)]
-        if not ranked:
-            return None
-        best = ranked[0].candidate.hit
-        if steps_of(best) and question.asks_how_to:
-            return self._wording.of_steps(best)
+    def _asks_what_is_left(self, question: str, checklist: Hit) -> bool:
+        rest, asks = pattern(self._language, "left_to_do").subn("", question)
+        is_a_checklist = any(box in checklist.item.text for box in (TICKED, UNTICKED))
+        is_named = self.keywords.of(rest) and not self.keywords.missing(rest, titles_of(checklist))
+        return bool(asks and is_a_checklist and is_named)
+
+    def _good(self, question: str, hits: Sequence[Hit], checkpoint: Checkpoint) -> list[_Scored]:
+        return [one for one in self._rank(question, hits, checkpoint) if self._is_good(question, one, hits)]
+
+    async def _worded(self, question: Question, ranked: Sequence[_Scored]) -> Finding:
+        best, wording = ranked[0].candidate, self._wording
+        if steps_of(best.hit) and question.asks_how_to:
+            return wording.of_steps(best.hit, await self._library.section_of(best.hit))
         others = _distinct([one.candidate.hit for one in ranked if one.score > ranked[0].score - LLM_MARGIN])
-        found = self._wording.of_row(best, question) if cells_of(best) else Finding((self._spoken(ranked),), ())
-        return replace(found, hits=tuple(others[:FOR_THE_LLM]))
+        if not cells_of(best.hit):
+            return Finding((self._spoken(ranked),), tuple(others[:FOR_THE_LLM]))
+        # Someone may take two medicines, and each has a row.
+        equals = [one.candidate for one in ranked if one.score > ranked[0].score - CLOSE]
+        rows = _distinct([one.hit for one in equals if one.share >= best.share and cells_of(one.hit)])
+        found = [wording.of_row(row, question) for row in rows if row.item.group == best.hit.item.group]
+        parts = wording.in_parts(part for one in found for part in one.parts)
+        return replace(found[0], parts=parts, hits=tuple(others[:FOR_THE_LLM]))
 
     def _is_good(self, question: str, scored: _Scored, hits: Sequence[Hit]) -> bool:
         """A high score is not enough for a short question: its near misses score high too."""

@@ -19,6 +19,7 @@ class _Place:
     at: int
     turn: str = ""
     since: float = 0
+    is_set_aside: bool = False
 
 
 class Guide:
@@ -45,9 +46,11 @@ class Guide:
         self._place = None
 
     def follow(self, turn: Turn) -> None:
-        """Once the talk is of music, "next" is too."""
-        if turn.ability in ("media", "news"):
-            self.end()
+        """Once music has been put on or skipped, a bare "next" is about that."""
+        calls = [record.call for record in turn.calls]
+        plays = any(call.tool == "play_media" or call.args.get("action") in ("next", "previous") for call in calls)
+        if self._place and (plays or turn.ability == "news"):
+            self._place = replace(self._place, is_set_aside=True)
 
     def takes(self, text: str, *, plainly: bool = False) -> bool:
         """`plainly` leaves out what people also say to each other, such as "okay"."""
@@ -78,7 +81,7 @@ class Guide:
 
     def _keep(self, place: _Place, turn: Turn) -> None:
         def keep() -> None:
-            self._place = replace(place, turn=turn.id, since=asyncio.get_running_loop().time())
+            self._place = replace(place, turn=turn.id, is_set_aside=False, since=asyncio.get_running_loop().time())
 
         turn.when_kept(keep)
         turn.guides = place.finding.are_steps
@@ -86,7 +89,7 @@ class Guide:
             turn.awaiting = "clarification"  # which keeps a satellite listening
 
     def _move(self, text: str, plainly: bool = False) -> tuple[str, int] | None:
-        """Words such as "go back" and "okay" are its own only straight after a step."""
+        """guide_words.toml says when each sentence counts."""
         if not (self._place and self.finding):
             return None
         table = self._language.table("guide_words")
@@ -95,11 +98,12 @@ class Guide:
         )
         exchanges = [*self._history]
         is_straight_after = bool(exchanges) and exchanges[-1].id == self._place.turn
+        is_addressed = is_straight_after and not plainly
+        counts = {"bare": not self._place.is_set_aside, "now": is_straight_after, "addressed": is_addressed}
         for name, slots in self._sentences.matches(self._splitter.split(text)):
             move, _, when = name.partition("_")
             numbers = [word.number for word in slots.get("number", ())]
-            is_in_place = not when or (is_straight_after and (when == "now" or not plainly))
-            if is_in_place and len(numbers) <= 1 and None not in numbers:
+            if counts.get(when, True) and len(numbers) <= 1 and None not in numbers:
                 return move, int(numbers[0] or 0) if numbers else 1
         return None
 

@@ -53,6 +53,9 @@ class Inquiry:
             for idea, count in found.items()
         }
         absent = [idea for idea, count in found.items() if not (count or idea.is_loose)]
+        lacked = {stem for idea in absent for stem in self._keywords.of(idea.said)}
+        if not question.names_the_thing and keywords.names_a_thing(question.text, lacked):
+            self._entries = []  # "the toilet is leaking" is for no washing machine's manual
         self._of_the_question = {
             "any": 1,
             "absent_words": len(absent) / (len(found) or 1),

@@ -71,6 +71,11 @@ class Keywords:
         named = stems(" ".join(one[one.lastindex or 0] for one in found))
         return any(word in named or _PAIR.fullmatch(word) or re.search(r"\d", word) for word in missing)
 
+    def names_a_thing(self, question: str, wanted: set[str]) -> bool:
+        """Whether the first thing that it names has one of these stems."""
+        found = pattern(self._language, "named").search(question)
+        return bool(found and stems(found[found.lastindex or 0]) & wanted)
+
     def has_another_owner(self, question: str, sentence: str) -> bool:
         """As "Ann's doctor" has, when it was Ben's that was asked for."""
         asked, found = (pattern(self._language, "owned").findall(text.casefold()) for text in (question, sentence))

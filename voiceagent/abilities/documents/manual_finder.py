@@ -40,7 +40,7 @@ class ManualFinder:
         self._quoting = Quoting(language)
 
     async def answer(self, question: Question, manuals: Mapping[str, str], asking: Asking) -> Finding | None:
-        """`manuals` gives the subject of each by its location. The one that is named, or was last spoken of, decides."""
+        """`manuals` gives the subject of each by its location. The one named, or last spoken of, decides."""
         subjects, things = set(manuals.values()), self._library.things
         named = things.named_in(question.text, subjects)
         if asking.manuals == "none" or (asking.manuals == "named" and not named):
@@ -50,9 +50,9 @@ class ManualFinder:
         if not named and (not best or best[0].score <= NEAR_MISS):
             best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant})
             # Nothing says that it is about any of these, so it takes more.
-            if not best or best[0].score <= (SURE_FROM if best[0].signs["absent_words"] else 0):
+            if not best or best[0].score <= (SURE_FROM if best[0].signs["absent_words"] else _least(best[0], asking)):
                 return None
-        if not best or best[0].score <= 0:
+        if not best or best[0].score <= _least(best[0], asking):
             return next((Finding((), (), manual=one) for one in meant if one in subjects), None)
         hit = best[0].entry.hit
         subject = manuals[hit.item.group]
@@ -79,13 +79,13 @@ class ManualFinder:
 
             @cache
             def vector(text: str) -> Vectors:
-                return shared_embedder(chosen_model(self._language, "embedding")).embed([text])[0]
+                return shared_embedder(chosen_model(self._language, "embedding")).embed([text])
 
             def relevance(asked: str, text: str) -> float:
                 checkpoint()
                 return reranker.score(asked, text)
 
-            models = Models(relevance, lambda one, other: float(vector(one) @ vector(other)))
+            models = Models(relevance, lambda one, other: float(vector(one)[0] @ vector(other)[0]))
             return Inquiry(question, hits, self._language, self._finder.keywords).ranked(models, most)
 
         hits = await self._search(question, location)
@@ -117,3 +117,9 @@ class ManualFinder:
             ideas=ideas,
             names_the_thing=bool(re.search(names, question.text, re.I)),
         )
+
+
+def _least(best: Judged, asking: Asking) -> float:
+    """The score that it must beat. What is not filed as a remedy would be taken for one all the same."""
+    is_a_remedy = best.entry.kind in ("fault", "opening") or best.signs["trouble_chapter"]
+    return SURE_FROM if asking.is_a_complaint and not is_a_remedy else 0

@@ -73,13 +73,15 @@ class Questions:
         return Question(text, ideas, frozenset(codes), how_to, trouble and not how_to, yes_or_no, figure)
 
     def with_codes_joined(self, text: str) -> str:
-        """A recogniser may write E24 as "E 24", "e twenty four" or "E-24"."""
+        """A recogniser may write E24 as "E 24" or "e twenty four", UE as "U E", and 4C as "four C"."""
         for word in reversed(self._splitter.split(text)):
+            if word.spelled and word.number and re.match(r"(?i) [b-f]\b", text[word.end :]):
+                text = f"{text[: word.start]}{word.number:g}{text[word.end :]}"
             letters = pattern(self._language, "code_letters").search(text[: word.start])
             if letters and word.number is not None and word.number.is_integer() and 0 <= word.number < 1000:
                 code = "".join(filter(str.isalpha, letters[0])).upper() + f"{word.number:g}"
                 return text[: letters.start()] + code + text[word.end :]
-        return text
+        return pattern(self._language, "spelt_code").sub(lambda found: (found[1] + found[2]).upper(), text)
 
     def _find(self, kind: str, text: str) -> list[re.Match[str]]:
         return list(pattern(self._language, kind).finditer(text))

@@ -36,7 +36,7 @@ class Quoting:
         if question.asks_how_to and is_its_topic and (found := self._instructions(hit, section, question)):
             return found
         if entry.kind == "steps":
-            return self._wording.of_steps(hit, section[: section.index(hit)])
+            return self._wording.of_steps(hit, section)
         text = "\n".join(line for one in section for line in self._lines(one, question))
         start = max(text.find(entry.text), 0)
         if (
@@ -51,7 +51,7 @@ class Quoting:
         return self._wording.of_lines([entry.text, *[one for one in close if one != entry.text][:1]], [hit])
 
     def _with_its_like(self, row: Hit, section: Sequence[Hit], question: Question) -> Finding:
-        """The width alone does not say how big it is. If a measure is not asked for by name, those beside it go with it."""
+        """The width alone does not say how big it is. Unless a measure is asked for by name, its neighbours go too."""
         *group, (_, name), _ = cells if len(cells := cells_of(row)) > 1 else cells * 2
         if any(column for column, _ in cells) or any(idea.is_in(set(stems_of(name))) for idea in question.ideas):
             return self._wording.of_row(row, question)
@@ -63,12 +63,12 @@ class Quoting:
         """From the first, wherever in the section the question's words were."""
         section = [one for one in section if heading_of(one) == heading_of(hit) or _belongs(one, question)]
         if procedure := next((one for one in (hit, *section) if steps_of(one)), None):
-            return self._wording.of_steps(procedure, section[: section.index(procedure)])
+            return self._wording.of_steps(procedure, section)
         said = [(one, text) for one in section for line in self._lines(one, question) for text in sentences(line)]
         first = next((at for at, (_, text) in enumerate(said) if is_an_order(text)), None)
         if first is None:
             return None
-        warning = self._wording.warning_in(text for _, text in said[:first])
+        warning = self._wording.warnings_in(text for _, text in said[:first])
         return self._wording.of_lines([warning, *(text for _, text in said[first:])], [said[first][0]])
 
     def _lines(self, hit: Hit, question: Question) -> Sequence[str]:

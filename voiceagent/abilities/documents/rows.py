@@ -19,6 +19,11 @@ def cells_of(hit: Hit) -> list[Cell]:
     return [(name, text) for name, text in hit.item.data.get("cells", ()) if text.strip("-–—/ ")]
 
 
+def is_a_riddle(cells: Sequence[Cell]) -> bool:
+    """Whether it has several bare numbers, and nothing to say what they are."""
+    return sum(not name and not any(map(str.isalpha, text)) for name, text in cells) > 2
+
+
 class Rows:
     def __init__(self, language: Language) -> None:
         self._language = language
@@ -35,22 +40,19 @@ class Rows:
         is_a_fault = self.is_a_fault(cells, titles)
         key = 0 if is_a_fault else max(range(len(cells)), key=lambda at: _as_a_key(cells[at], question))
         subject, rest = _bare(cells[key][1].splitlines()[0]), [*cells[:key], *cells[key + 1 :]]
-        if not any(name for name, _ in cells) and not is_a_fault and all(_is_a_value(text) for _, text in cells):
-            name = self._language.say("general.comma").join(_small(_bare(text)) for _, text in cells[:-1])
-            if len(cells) <= 3:
-                return [
-                    _capital(
-                        self._say(
-                            "pair", name=_bare(cells[0][1]) if len(cells) == 2 else name, value=_bare(cells[-1][1])
-                        )
-                    )
-                ]
+        if not is_a_fault and all(_is_a_value(text) and not self._tells(name) for name, text in cells[1:]):
+            name, *values = (_bare(text) for _, text in cells)
+            value = self._language.say("general.comma").join(values)
+            return [_capital(self._say("listed" if values[1:] else "pair", name=name, value=value))]
         lines = [with_a_stop(line) for _, text in rest for line in text.splitlines()]
         if code := next((code.upper() for code in question.codes & codes_in(cells[0][1])), ""):
             return [self._say("code", code=code, text=lines[0]), *lines[1:]]
         if is_a_fault:
             return [self._say("fault", problem=subject, text=lines[0]), *lines[1:]]
         return self._about(subject, rest, question)
+
+    def _tells(self, column: str) -> bool:
+        return bool(column) and not pattern(self._language, "any_value").match(column)
 
     def _about(self, subject: str, cells: Sequence[Cell], question: Question) -> list[str]:
         asked = [cell for cell in cells if _is_asked_for(cell, question)]

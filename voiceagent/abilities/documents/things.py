@@ -9,8 +9,9 @@ from voiceagent.abilities.documents.reading.passages import Passage
 from voiceagent.core.language import Language
 
 PASSAGES_READ = 300
-FEWEST_PASSAGES = 12  # a shorter document is a note, whose every word counts
-FEWEST_CHAPTERS = 3  # of those that manuals have, unless it calls itself one
+# Unless it calls itself a manual:
+FEWEST_PASSAGES = 12
+FEWEST_CHAPTERS = 3  # of those that manuals have
 FEWEST_MENTIONS = 3
 
 
@@ -18,7 +19,7 @@ class Things:
     def __init__(self, language: Language) -> None:
         self._language = language
         kinds = [kind.split(", ") for kind in language.table("manual_words").get("things", ())]
-        self._usual = {name: names[0] for names in kinds for name in names}
+        self._usual: dict[str, str] = {name: names[0] for names in kinds for name in names}
         self._any = any_of(self._usual)
 
     def named_in(self, text: str, subjects: Collection[str]) -> list[str]:
@@ -44,7 +45,9 @@ class Things:
         headings = " \n".join(dict.fromkeys(heading for one in passages[:PASSAGES_READ] for heading in one.headings))
         chapters = {found.lower() for found in pattern(self._language, "chapters").findall(headings)}
         called_one = pattern(self._language, "manual")
-        if len(passages) < FEWEST_PASSAGES or not (called_one.search(file_name) or len(chapters) >= FEWEST_CHAPTERS):
+        if not (
+            called_one.search(file_name) or (len(passages) >= FEWEST_PASSAGES and len(chapters) >= FEWEST_CHAPTERS)
+        ):
             return ""
         if named := self._any.search(f"{file_name} | {''.join(passages[0].headings[:1])}"):
             return self._usual[named[0].lower()]

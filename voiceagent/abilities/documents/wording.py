@@ -15,7 +15,7 @@ from voiceagent.search.items import Hit
 
 MOST_PARTS = 8
 LONGEST_TITLE = 70
-LONGEST_WARNING = 200
+MOST_WARNINGS = 6  # sentences
 
 
 def steps_of(hit: Hit) -> list[str]:
@@ -31,20 +31,25 @@ class Wording:
         self._language = language
         self.rows = Rows(language)
 
-    def of_steps(self, hit: Hit, before: Sequence[Hit] = ()) -> Finding:
-        """`before` are the earlier passages under its heading, whose warning must not be skipped."""
-        steps = steps_of(hit)
-        lines = (line for earlier in before if not steps_of(earlier) for line in lines_of(earlier))
-        warning = self.warning_in(one for line in lines for one in sentences(line))
+    def of_steps(self, hit: Hit, section: Sequence[Hit]) -> Finding:
+        """Lists that follow each other under one heading are one task, unless each says what it is for."""
+        own = [one for one in section if titles_of(one) == titles_of(hit)]
+        lists = [hit] if lead_of(hit) else [one for one in own if steps_of(one) and not lead_of(one)]
+        steps = [step for listed in dict.fromkeys(tuple(steps_of(one)) for one in lists) for step in listed]
+        warnings = self.warnings_in(line for one in own if not steps_of(one) for line in lines_of(one))
         title = lead_of(hit).rstrip(":：")
         title = title if title and not pattern(self._language, "refers_on").search(title) else heading_of(hit)
         count = self._say("titled" if 0 < length(title) <= LONGEST_TITLE else "count", title=title, count=len(steps))
-        lead = run_together([warning, count])
-        return Finding(tuple(map(self.plain, steps)), (hit,), are_steps=True, lead=lead)
+        return Finding(tuple(map(self.plain, steps)), (hit,), are_steps=True, lead=run_together([warnings, count]))
 
-    def warning_in(self, said: Iterable[str]) -> str:
-        warnings = (one for one in said if pattern(self._language, "warning").search(one))
-        return next((self.plain(one) for one in warnings if length(one) <= LONGEST_WARNING), "")
+    def warnings_in(self, paragraphs: Iterable[str]) -> str:
+        """A paragraph that is marked as one, and any sentence that says what must come first."""
+        found = []
+        for paragraph in paragraphs:
+            said = list(sentences(paragraph))
+            is_marked = pattern(self._language, "warning").match(paragraph)
+            found += said if is_marked else filter(pattern(self._language, "precaution").search, said)
+        return run_together(map(self.plain, found[:MOST_WARNINGS]))
 
     def of_row(self, hit: Hit, question: Question, more: Sequence[Hit] = ()) -> Finding:
         """`more` are further rows with the same first cell."""
@@ -56,6 +61,10 @@ class Wording:
 
     def of_lines(self, lines: Iterable[str], hits: Sequence[Hit]) -> Finding:
         return Finding(self.in_parts(lines), tuple(hits))
+
+    def of_what_is_left(self, checklist: Sequence[Hit]) -> Finding:
+        left = [line for one in checklist for line in lines_of(one) if line.startswith(UNTICKED)]
+        return self.of_lines(left or [self._language.say("knowledge.all_ticked")], checklist[:1])
 
     def in_parts(self, lines: Iterable[str]) -> tuple[str, ...]:
         """Whole sentences, as many together as can be said at once."""

@@ -20,7 +20,7 @@ from voiceagent.dialogue.chat.subjects import Gist
 from voiceagent.dialogue.router import Router
 from voiceagent.text.sentence_kind import SentenceKind
 
-_SENTENCE = re.compile(r".*?(?:[.!?…]+[\"”')]*\s|[。！？\n])", re.DOTALL)
+SENTENCE = re.compile(r".*?(?:[.!?…]+[\"”')]*\s|[。！？\n])", re.DOTALL)
 _THOUGHT = re.compile(r"<think>.*?(?:</think>|$)", re.DOTALL)
 LOOK_BACK = 80  # characters: enough for a name, and a long sentence is not read again for each word
 
@@ -69,7 +69,7 @@ class ClaimFilter:
                 return ""
             self._text = _THOUGHT.sub("", self._text)
         passed = ""
-        while not self.caught and (sentence := _SENTENCE.match(self._text)):
+        while not self.caught and (sentence := SENTENCE.match(self._text)):
             passed += self._rest_of(sentence[0])
             self._text = self._text[sentence.end() :]
         return passed if self.caught else passed + self._safe_start()
@@ -116,7 +116,7 @@ class ClaimFilter:
         return self._language.say("general.space").join(filter(None, [*said, self._kept]))
 
     def _judged(self, text: str) -> list[tuple[str, Judgement]]:
-        return [(one, self._statements.judge(_plain(one))) for one in _SENTENCE.findall(text + "\n") if one.strip()]
+        return [(one, self._statements.judge(_plain(one))) for one in SENTENCE.findall(text + "\n") if one.strip()]
 
     def _note_warnings(self, judged: Iterable[tuple[str, Judgement]], heard: str = "") -> None:
         comma, stop = (", ", ".") if self._language.say("general.space") else ("，", "。")
