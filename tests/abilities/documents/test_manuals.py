@@ -192,3 +192,11 @@ async def test_steps_and_codes_in_chinese(start, tmp_path):
     assert "第1步：打开下方的盖板" in (await talk("怎么清洗过滤器")).reply
     assert (await talk("下一步")).reply == "最后一步：旋出过滤器。"
     assert (await talk("洗衣机显示E7")).reply == "E7：排水管堵塞。"
+
+
+async def test_a_short_name_will_do_for_the_only_thing_of_its_kind(start, tmp_path):
+    manual = "## Faults\n|Code|Cause|Remedy|\n|-|-|-|\n"
+    manual += "|Error 7|A wheel is stuck.|Lift it.|\n|Error 7|A wheel is stuck.|Wipe it.|"
+    await add(tmp_path, {"robot vacuum manual.md": manual})
+    turn = await (await start(HOME, "Hall"))("the vacuum says error 7")
+    assert turn.reply == "For “Error 7”: A wheel is stuck. Lift it. Wipe it."

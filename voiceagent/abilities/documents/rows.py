@@ -44,7 +44,7 @@ class Rows:
             name, *values = (_bare(text) for _, text in cells)
             value = self._language.say("general.comma").join(values)
             return [_capital(self._say("listed" if values[1:] else "pair", name=name, value=value))]
-        lines = [with_a_stop(line) for _, text in rest for line in text.splitlines()]
+        lines = list(dict.fromkeys(with_a_stop(line) for _, text in rest for line in text.splitlines()))
         if code := next((code.upper() for code in question.codes & codes_in(cells[0][1])), ""):
             return [self._say("code", code=code, text=lines[0]), *lines[1:]]
         if is_a_fault:

@@ -24,16 +24,21 @@ class Things:
 
     def named_in(self, text: str, subjects: Collection[str]) -> list[str]:
         """By their usual names. Manuals may have `subjects` that are not listed, for which any one word will do."""
-        mentions = [(self._usual[found[0].lower()], text[: found.start()]) for found in self._any.finditer(text)]
-        # "Vacuum the filter" names no vacuum cleaner.
-        listed = [
-            name for name, before in mentions if name in subjects or pattern(self._language, "the").search(before)
-        ]
+        listed = []
+        for found in self._any.finditer(text):
+            name = found[0].lower()
+            # With only a robot vacuum, that is "the vacuum". But "vacuum the filter" names none.
+            kin = [self._usual[name], *(one for one in subjects if name in one.split())]
+            if pattern(self._language, "the").search(text[: found.start()]):
+                listed.append(next((one for one in kin if one in subjects), kin[0]))
+            elif kin[0] in subjects:
+                listed.append(kin[0])
         others = (subject for subject in subjects if subject not in self._usual)
         return [*dict.fromkeys(listed), *(one for one in others if any_of(_telling_words(one)).search(text))]
 
     def names_of(self, subject: str) -> re.Pattern[str]:
-        return any_of([name for name, usual in self._usual.items() if usual == subject] or _telling_words(subject))
+        names = [name for name, usual in self._usual.items() if usual == subject or name in subject.split()]
+        return any_of(names or _telling_words(subject))
 
     def naming(self, subject: str, question: str) -> str:
         """The question, with the subject in it by its usual name."""
