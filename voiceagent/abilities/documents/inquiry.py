@@ -19,6 +19,7 @@ from voiceagent.search.items import Hit
 from voiceagent.search.terms import terms
 
 LOOSE_WEIGHT = 0.4
+WORTH_READING = 1.1  # how far an entry's promise may fall short of the best one's
 ENOUGH_WEIGHT = 8  # about three rare words
 Signs = dict[str, float]
 
@@ -72,6 +73,8 @@ class Inquiry:
         cheap.sort(key=lambda one: -_weighed(one[1], promise))
         asked, judged = self._in_its_words(), []
         for entry, signs in cheap[:most]:
+            if _weighed(signs, promise) < _weighed(cheap[0][1], promise) - WORTH_READING:
+                break
             signs = signs | self._by_meaning(asked, entry, models)
             judged.append(Judged(entry, signs, _weighed(signs, self._weights)))
         return sorted(judged, key=lambda one: -one.score)

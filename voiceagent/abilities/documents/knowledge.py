@@ -10,6 +10,7 @@ from voiceagent.abilities.documents.finder import Finder
 from voiceagent.abilities.documents.finding import Asking, Finding
 from voiceagent.abilities.documents.library import Changes, Library
 from voiceagent.abilities.documents.manual_finder import ManualFinder
+from voiceagent.core.background import in_background
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.language import Language
@@ -61,6 +62,7 @@ class Knowledge:
         if not self._is_warm:
             await self.finder.load()
             await self._library.search("warm", 1)
+            await in_background(lambda: self.finder.questions.read("warm"))
             self._is_warm = True
 
     async def catch_up(self) -> None:

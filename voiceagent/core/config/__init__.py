@@ -143,7 +143,15 @@ Address = Annotated[str, AfterValidator(checked_address)]
 
 class RoomConfig(Section):
     area: Name = Field(min_length=1)
-    satellite: Address
+    satellite: Address | None = None  # Wyoming
+    esphome: Address | None = None
+    key: SecretStr | None = None  # the ESPHome device's
+
+    @model_validator(mode="after")
+    def _has_one_device(self) -> "RoomConfig":
+        if bool(self.satellite) == bool(self.esphome):
+            raise ValueError('give either esphome = "HOST:6053" or satellite = "HOST:10700"')
+        return self
 
 
 class ListenerConfig(Section):
