@@ -3,6 +3,7 @@
 import pytest
 
 from tests.abilities.documents.papers import add, write
+from tests.support.llm_server import LlmServer, says
 from voiceagent.store.store import open_store
 
 DRYER = """# Tumble dryer
@@ -114,6 +115,14 @@ async def test_says_when_the_manual_does_not(talk):
     assert not (await talk("how long is the warranty on the toaster?")).sources
     for words in ("the garage door won't close", "I got a shock from the dryer"):
         assert (await talk(words)).ability != "documents", words
+
+
+async def test_an_llm_is_not_asked_what_only_the_manual_could_tell(start, tmp_path):
+    await add(tmp_path, {"TD-800.md": DRYER})
+    with LlmServer(says("Blue.")) as server:
+        talk = await start(HOME, "Hall", llm=server.url)
+        assert (await talk("what is the condenser made of?")).route == "knowledge"
+        assert (await talk("what colour is a clear sky?")).reply == "Blue."
 
 
 async def test_the_thing_named_or_last_spoken_of_decides(talk):

@@ -16,9 +16,7 @@ class Asking:
 
 @dataclass(frozen=True)
 class Finding:
-    parts: tuple[
-        str, ...
-    ]  # the first is said at once, and each of the others at "next". None if the `manual` is silent.
+    parts: tuple[str, ...]  # the first is said at once, and each of the others at "next". None if a manual is silent.
     hits: tuple[Hit, ...]  # its passage, then others that may help an LLM
     are_steps: bool = False
     is_a_remedy: bool = False  # from a table of faults

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from voiceagent.abilities.documents.finder import Finder
 from voiceagent.abilities.documents.finding import Asking, Finding
 from voiceagent.abilities.documents.inquiry import Inquiry, Judged, Models
+from voiceagent.abilities.documents.keywords import pattern
 from voiceagent.abilities.documents.library import Library
 from voiceagent.abilities.documents.question import Question
 from voiceagent.abilities.documents.quoting import Quoting
@@ -29,6 +30,7 @@ ENTRIES_READ = 10
 ENTRIES_READ_IN_A_HURRY = 3
 MANUALS_READ = 2
 SURE_FROM = 1.2  # an answer with a lower score is given with a word of doubt
+ON_ITS_TOPIC = -2.5  # of requests for anything else, 4 in 100 score higher
 NEAR_MISS = -1.0  # above this score, the question is still about the thing that was last spoken of
 
 
@@ -51,7 +53,7 @@ class ManualFinder:
             best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant})
             # Nothing says that it is about any of these, so it takes more.
             if not best or best[0].score <= (SURE_FROM if best[0].signs["absent_words"] else _least(best[0], asking)):
-                return None
+                return Finding((), ()) if best and self._may_be_about_it(question, best[0], asking) else None
         if not best or best[0].score <= _least(best[0], asking):
             return next((Finding((), (), manual=one) for one in meant if one in subjects), None)
         hit = best[0].entry.hit
@@ -64,6 +66,11 @@ class ManualFinder:
         is_in_doubt = best[0].score < SURE_FROM and not (found.are_steps or best[0].entry.kind in ("fault", "row"))
         doubt = self._language.say("knowledge.closest") * is_in_doubt
         return replace(found, lead=run_together([lead, doubt, found.lead]), manual=subject)
+
+    def _may_be_about_it(self, question: Question, best: Judged, asking: Asking) -> bool:
+        """Asked how much room "the dock" needs, an LLM would make up a figure."""
+        is_definite = pattern(self._language, "definite").search(question.text)
+        return bool(is_definite) and best.score > ON_ITS_TOPIC and not asking.is_a_complaint
 
     async def _best(self, question: Question, manuals: Mapping[str, str]) -> list[Judged]:
         locations = await self._likeliest(question, manuals)

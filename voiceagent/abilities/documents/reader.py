@@ -88,7 +88,8 @@ class DocumentsReader:
         if knowledge.is_reading and is_asked:
             return Found(self._language.say("knowledge.still_reading"), is_last_resort=True)
         if answer and not of_a_device and asking.manuals == "any":  # an LLM would make up an answer about the thing
-            return Found(self._language.say("knowledge.not_in_the_manual", subject=answer.manual))
+            key = "knowledge.not_in_the_manual" if answer.manual else "dialogue.no_answer"
+            return Found(self._language.say(key, subject=answer.manual))
         names_them = understood.fit == Fit.NONE and self._matches("names_the_documents", text)
         return Found(self._language.say("knowledge.not_found")) if names_them else None
 
