@@ -3,9 +3,10 @@
 import asyncio
 import json
 import os
+import re
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from getpass import getpass
 from pathlib import Path
@@ -15,12 +16,19 @@ from voiceagent.cli.doctor import Check, examine
 from voiceagent.core.addresses import SATELLITE_PORT, host_and_port
 from voiceagent.core.config import Config, default_config_path, settings_to_config
 from voiceagent.core.errors import UserError
-from voiceagent.doctor.satellites import check_own_address
+from voiceagent.doctor.satellites import check_own_address, check_rooms
 from voiceagent.doctor.services import check_home, check_llm
+from voiceagent.home.nearby import Found, address_by_name, find_nearby
 
 Answers = dict[str, Any]  # by dotted key
 Step = tuple[Callable[[Answers], Answers], Check | None]  # a question, given the options; and the test of its answer
 MAX_TRIES = 10
+_KINDS = {"home_assistant": "Home Assistant", "mqtt": "MQTT broker", "esphome": "ESPHome", "satellite": "Wyoming"}
+_ESPHOME_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")  # 32 bytes
+
+
+class _BadAnswerError(UserError):
+    """The question is asked again."""
 
 
 def init(config_file: Path | None, options: Answers) -> None:
@@ -35,9 +43,12 @@ def init(config_file: Path | None, options: Answers) -> None:
     print("Press Enter to take what is in brackets.")
     asked = ("language", "mqtt.url", "home_assistant.url", "area", "llm.server", "llm.model")
     answers = {key: value for key, value in options.items() if key not in asked and value is not None}
-    for ask, check in _SATELLITE_STEPS if is_satellite else _STEPS:
+    nearby = [] if is_satellite else _offer_to_search()
+    servers = [one for one in nearby if one.kind in ("home_assistant", "mqtt")]
+    for ask, check in _SATELLITE_STEPS if is_satellite else _steps(servers):
         answers |= _tested(partial(ask, options), check, answers)
-    _write(path, answers)
+    rooms = _ask_for_devices([one for one in nearby if one not in servers], answers)
+    _write(path, answers, rooms)
     option = f" --config {path}" if config_file else ""
     print(f"Wrote {path}.")
     if is_satellite:
@@ -51,15 +62,59 @@ def init(config_file: Path | None, options: Answers) -> None:
     print(f"`voiceagent doctor{option}` then checks the sound, and `voiceagent{option}` starts listening.")
 
 
+def _offer_to_search() -> list[Found]:
+    """Only to a person: a script's answers come in a fixed order, and it cannot judge what is found."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return []
+    if not _agrees("Search this network for Home Assistant, MQTT brokers and voice devices?"):
+        return []
+    try:
+        nearby = asyncio.run(find_nearby())
+    except UserError as error:
+        print(error)
+        return []
+    if nearby:
+        print(f"Found {len(nearby)}. Anything on a network can take any name, so choose only what you know is yours.")
+    else:
+        print("Nothing answered. A search does not cross routers or leave a container, but you can type addresses.")
+    return nearby
+
+
+def _show(found: Sequence[Found]) -> dict[str, Found]:
+    """By number. The address comes before the name, which could imitate one."""
+    choices = {str(number): one for number, one in enumerate(found, 1)}
+    for number, one in choices.items():
+        where = one.address if re.search(rf"(^|/){re.escape(one.ip)}:", one.address) else f"{one.address} ({one.ip})"
+        doubt = "" if one.is_voice or one.kind in ("home_assistant", "mqtt") else ", perhaps not a voice device"
+        print(f"{number:>3}. {where}  {_KINDS[one.kind]}{doubt}: {one.name}")
+    return choices
+
+
+def _address_of(chosen: Found) -> str:
+    by_name = asyncio.run(address_by_name(chosen))
+    if by_name and _agrees(f"Use {by_name}, which still works if its IP address changes?", "y"):
+        return by_name
+    if chosen.ip in chosen.address:
+        print(f"Reserve {chosen.ip} for it in your router, so that it keeps that address.")
+    return chosen.address
+
+
 def _ask_for_the_language(options: Answers) -> Answers:
     return {"language": _ask("Language, such as en or zh-CN", options.get("language", "en"))}
 
 
-def _ask_for_the_home(options: Answers) -> Answers:
+def _ask_for_the_home(servers: Sequence[Found], options: Answers) -> Answers:
     if options.get("home.file"):
         return {"home.file": options["home.file"]}
     offered = options.get("home_assistant.url") or options.get("mqtt.url") or "demo"
-    url = _ask("Your MQTT broker (mqtt://host) or Home Assistant (http://host:8123)", offered)
+    question = "Your MQTT broker (mqtt://host) or Home Assistant (http://host:8123)"
+    choices = _show(servers)
+    url = _ask(f"{question}, or a number from the list" if choices else question, offered)
+    if url in choices:
+        url = _address_of(choices[url])
+        print(f"The login that you give next is sent to {url}.")
+    elif choices and url.rstrip(".").isdigit():
+        raise _BadAnswerError(f"Choose a number from 1 to {len(choices)}, or type an address.")
     if url.lower() == "demo":
         return {}
     if url.lower().startswith(("http:", "https:", "ws:", "wss:")) or url.rstrip("/").endswith(":8123"):
@@ -86,36 +141,85 @@ def _ask_who_may_connect(options: Answers) -> Answers:
     return {"satellite.allow": answer.replace(",", " ").split()}
 
 
+def _ask_for_devices(devices: Sequence[Found], earlier: Answers) -> list[Answers]:
+    """The entries for [[rooms]]."""
+    rooms, choices = [], _show(devices)
+    while choices and (number := _ask("The number of a voice device to add", "")):
+        if number not in choices:
+            print(f"Choose one of {', '.join(choices)}, or press Enter to finish.")
+        elif room := _ask_about_a_device(choices[number], earlier):
+            rooms.append(room)
+            del choices[number]
+            print(f"Added it to {room['area']}.")
+        else:
+            print("It was not added.")
+    return rooms
+
+
+def _ask_about_a_device(device: Found, earlier: Answers) -> Answers | None:
+    room = _tested(lambda: {"area": _ask("The room that it is in", "")}, check_home, earlier)
+    if not room:
+        return None
+    room[device.kind] = _address_of(device)
+    if device.needs_key:
+        if not (key := _ask_for_a_key()):
+            return None
+        room["key"] = key
+    return room if _passes(check_rooms, _config(earlier | {"rooms": [room]})) else None
+
+
+def _ask_for_a_key() -> str:
+    for _ in range(MAX_TRIES):
+        key = _ask("Its encryption key", "", secret=True)
+        if not key or _ESPHOME_KEY.fullmatch(key):
+            return key
+        print("A key has 44 characters and ends in =. Press Enter to leave this device for later.")
+    return ""
+
+
 async def _check_a_server(config: Config) -> str:
     """The built-in model is downloaded later."""
     return await check_llm(config) if "://" in config.llm.server else ""
 
 
-_STEPS: list[Step] = [
-    (_ask_for_the_language, None),
-    (_ask_for_the_home, check_home),
-    (_ask_for_the_room, check_home),
-    (_ask_for_the_llm, _check_a_server),
-]
+def _steps(servers: Sequence[Found]) -> list[Step]:
+    return [
+        (_ask_for_the_language, None),
+        (partial(_ask_for_the_home, servers), check_home),
+        (_ask_for_the_room, check_home),
+        (_ask_for_the_llm, _check_a_server),
+    ]
+
+
 _SATELLITE_STEPS: list[Step] = [(_ask_who_may_connect, check_own_address), (_ask_for_the_room, None)]
 
 
 def _tested(ask: Callable[[], Answers], check: Check | None, earlier: Answers) -> Answers:
     for _ in range(MAX_TRIES):
-        answers = {key: value for key, value in ask().items() if value}
+        try:
+            answers = {key: value for key, value in ask().items() if value}
+        except _BadAnswerError as error:
+            print(error)
+            continue
         try:
             config = _config(earlier | answers)
         except UserError as error:
             print(error)
             continue
-        if check is None or (not answers and check is check_home):
-            return answers
-        is_well, found = asyncio.run(examine(check, config))
-        if found:
-            print(found)
-        if is_well or _ask("Keep that answer anyway? y or n", "n").lower().startswith("y"):
+        if check is None or (not answers and check is check_home) or _passes(check, config):
             return answers
     raise UserError("Nothing was written. configs/voiceagent.toml shows how to write the file by hand.")
+
+
+def _passes(check: Check, config: Config) -> bool:
+    is_well, found = asyncio.run(examine(check, config))
+    if found:
+        print(found)
+    return is_well or _agrees("Keep that answer anyway?")
+
+
+def _agrees(question: str, default: str = "n") -> bool:
+    return _ask(f"{question} y or n", default).lower().startswith("y")
 
 
 def _ask(question: str, default: str, *, secret: bool = False) -> str:
@@ -145,14 +249,16 @@ def _lines(table: dict[str, Any]) -> list[str]:
     return [f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in table.items() if not isinstance(v, dict)]
 
 
-def _write(path: Path, answers: Answers) -> None:
+def _write(path: Path, answers: Answers, rooms: Sequence[Answers]) -> None:
     settings = _tables(answers)
     text = _lines(settings)
     for section, table in settings.items():
         text += ["", f"[{section}]", *_lines(table)] if isinstance(table, dict) else []
+    for room in rooms:
+        text += ["", "[[rooms]]", *_lines(room)]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # It may hold a token, so only its owner can read it.
+        # It may hold a token or keys, so only its owner can read it.
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
             file.write("\n".join(text) + "\n")
     except OSError as error:
