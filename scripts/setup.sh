@@ -4,11 +4,27 @@
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=$root/.venv
+log=$root/setup.log
 
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }
 have() { command -v "$1" >/dev/null 2>&1; }
 is_debian() { have dpkg-query && have apt-get; }
+
+# One log serves a whole set-up, and replaces the last one's.
+start_log() {
+    [[ -z ${log_started:-} ]] || return 0
+    { : >"$log"; } 2>/dev/null || log=$(mktemp) || fail "Cannot write a log in $root. Check who owns it."
+    log_started=1
+}
+
+# Runs an installer with its output in the log, whose end is shown if it fails.
+logged() {
+    "$@" </dev/null >>"$log" 2>&1 && return
+    tail -n 20 "$log" | cut -c 1-300 | sed 's/^/  | /' >&2
+    say "The whole log is in $log"
+    return 1
+}
 
 # Prints those of the named Debian packages that are not installed.
 missing_packages() {
@@ -32,9 +48,10 @@ install_packages() {
         fi
         apt=(sudo "${apt[@]}")
     fi
+    start_log
     say "Installing them..."
-    "${apt[@]}" update </dev/null >&2 || true # one unreachable source need not stop the rest
-    "${apt[@]}" install -y --no-install-recommends "$@" </dev/null >&2
+    "${apt[@]}" update </dev/null >>"$log" 2>&1 || true # one unreachable source need not stop the rest
+    logged "${apt[@]}" install -y --no-install-recommends "$@"
 }
 
 # Other systems are told what to install.
@@ -128,19 +145,24 @@ is_ready() { [[ -x $venv/bin/python && -x $venv/bin/voiceagent && $(cat "$venv/r
 install_environment() {
     local purpose=$1 pins=$root/requirements.txt
     local pip=("$venv/bin/python" -m pip install --disable-pip-version-check --no-input --no-deps)
+    local failed="The installation failed; pip's reason is above. Check the network and disk space, then run this again."
     [[ $purpose == run ]] || pins=$root/requirements-dev.txt
+    start_log
     can_build_on_venv || create_venv
     touch "$venv/unfinished" || fail "Cannot write to $venv. Check who owns it."
     rm -f "$venv"/ready-*
     say "Installing Python packages into $venv. This happens once, and takes a few minutes."
-    { "${pip[@]}" --prefer-binary -r "$pins" && "${pip[@]}" --quiet --editable "$root"; } </dev/null >&2 ||
-        fail "The installation failed; pip's reason is above. Check the network and disk space, then run this again."
+    say "  1/2 The dependencies (details: $log)"
+    logged "${pip[@]}" --prefer-binary -r "$pins" || fail "$failed"
+    say "  2/2 voiceagent"
+    logged "${pip[@]}" --editable "$root" || fail "$failed"
     # Or, where Python may not write its own caches, every start would compile the source anew.
     "$venv/bin/python" -m compileall -q "$root/voiceagent" >/dev/null 2>&1 || true
     printf '%s' "$root" >"$venv/made-in"
     rm "$venv/unfinished"
     recipe >"$venv/ready-run"
     recipe >"$venv/ready-$purpose"
+    say "Installed."
 }
 
 # set_up run|test

@@ -12,14 +12,14 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the scripts are bash
 STAND_INS = {
     "id": 'echo "$USER_ID"',
     "dpkg-query": '[[ $4 == "$MISSING" ]] || echo "install ok installed"',
-    "apt-get": 'echo "apt-get $*" >>"$CALLS"; echo chatter',
+    "apt-get": 'echo "apt-get $*" >>"$CALLS"; seq -f "chatter %g" 300; [[ -z $APT_FAILS ]]',
     "sudo": 'echo "sudo $*" >>"$CALLS"',
     "python3": """
 case "$1 $2" in
 "-m venv") echo venv >>"$CALLS"; mkdir "$3/bin"; cp "$0" "$3/bin/python" ;;
 "-m pip")
-    echo pip >>"$CALLS"; echo chatter
-    [[ -z $PIP_FAILS ]] || exit 1
+    echo pip >>"$CALLS"; seq -f "chatter %g" 300
+    [[ -z $PIP_FAILS ]] || { echo "No space left" >&2; exit 1; }
     printf '#!/bin/sh\\nprintf "<%%s>" "$@"; cat' >"${0%/*}/voiceagent"; chmod +x "${0%/*}/voiceagent" ;;
 esac""",
 }
@@ -68,3 +68,22 @@ def test_system_packages_need_consent_or_root(run):
     result, calls = run(MISSING="libportaudio2", USER_ID="0")
     assert "missing: libportaudio2" in result.stderr and calls[-1].endswith(" libportaudio2")
     assert result.stdout == "<run>typed"
+
+
+def test_installers_write_to_a_log_and_not_the_terminal(run):
+    result, _ = run(MISSING="libportaudio2", USER_ID="0")
+    assert "chatter" not in result.stderr and len(result.stderr.splitlines()) < 10
+    assert (run.checkout / "setup.log").read_text().count("chatter 300") == 4  # apt twice, and pip twice
+
+
+@pytest.mark.parametrize(("fault", "last_words"), [("PIP_FAILS", "No space left"), ("APT_FAILS", "chatter 300")])
+def test_a_failure_shows_the_end_of_the_log_and_its_path(run, fault, last_words):
+    result, _ = run(MISSING="libportaudio2", USER_ID="0", **{fault: "1"})
+    assert last_words in result.stderr and str(run.checkout / "setup.log") in result.stderr
+    assert len(result.stderr.splitlines()) < 30
+
+
+def test_a_log_that_cannot_be_written_goes_elsewhere(run, tmp_path):
+    (run.checkout / "setup.log").mkdir()
+    result, _ = run(TMPDIR=str(tmp_path))
+    assert result.stdout == "<run>typed" and "chatter" in next(tmp_path.glob("tmp.*")).read_text()
