@@ -30,7 +30,7 @@ def restore(config: Config, source: Path) -> None:
 
 
 def _passphrase(prompt: str) -> str:
-    if VARIABLE not in os.environ and not (sys.stdin and sys.stdin.isatty()):
+    if not os.environ.get(VARIABLE) and not (sys.stdin and sys.stdin.isatty()):
         raise UserError(f"There is no terminal to ask for a passphrase at. Put it in {VARIABLE}.")
     try:
         typed = os.environ.get(VARIABLE) or getpass(prompt)

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from voiceagent.app import App
+from voiceagent.cli.health import answering_health_checks
 from voiceagent.cli.output import show, show_ready
 from voiceagent.cli.start import start_app, voice_or_mute
 from voiceagent.core.background import in_background
@@ -23,7 +24,8 @@ async def network_front_ends(app: App, as_json: bool) -> AsyncIterator[None]:
             from voiceagent.cli.rooms import wyoming_front_ends
 
             await stack.enter_async_context(wyoming_front_ends(app))
-        yield
+        async with answering_health_checks():
+            yield
 
 
 async def _start_console(app: App, stack: AsyncExitStack, as_json: bool) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from voiceagent.app import App, open_app
 from voiceagent.cli.output import tell
+from voiceagent.cli.time_zone import check_time_zone
 from voiceagent.core.config import Config
 from voiceagent.models import ModelUnavailable
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def start_app(config: Config) -> AsyncIterator[App]:
+    check_time_zone()
     async with open_app(config) as app:
         if app.home.demo:
             tell("This is the demo home: its devices are simulated. `voiceagent devices` lists them.")

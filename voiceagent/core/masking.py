@@ -16,7 +16,7 @@ MIN_LENGTH = 6  # anything shorter would hide ordinary words; a PIN is the excep
 MIN_UNIQUE_LENGTH = 16  # from here on it cannot be part of an innocent word or ID
 
 # Not the spoken PIN: what is hidden would tell a guesser which number it is. actions/pin.py hides it.
-_SECRET_NAME = re.compile(r"(?:(?:^|_)(?:key|token|secret|password)|(?<!voiceagent)_pin)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(?:(?:^|_)(?:key|token|secret|password)|(?<!voiceagent)(?<!safety_)_pin)$", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^\s/:@\"]{0,200}:)([^\s/\"]{1,500})(?=@)")
 _LABELLED = re.compile(
     r"""(?ix) ( \bbearer\ (?=[\w.~+/-]{16})

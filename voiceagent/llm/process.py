@@ -21,8 +21,9 @@ log = logging.getLogger(__name__)
 class Child:
     def __init__(self, *, shows_progress: bool = False) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
-        private = ("LLAMA_", "LLM_", "OPENAI_", "HASS_", "MQTT_")
+        private = ("LLAMA_", "LLM_", "OPENAI_", "HASS_", "MQTT_", "VOICEAGENT_")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(private)}
+        environment["VOICEAGENT_MODELS"] = os.environ.get("VOICEAGENT_MODELS", "")
         # OpenMP's threads spin for milliseconds by default, on cores that Whisper and Piper need.
         environment.setdefault("GOMP_SPINCOUNT", "3000")
         environment.setdefault("KMP_BLOCKTIME", "0")

@@ -23,6 +23,7 @@ from voiceagent.core.config.base import Argument, ModelName, Name, Section, User
 from voiceagent.core.config.calendars import CalendarConfig
 from voiceagent.core.config.clock import ClockConfig
 from voiceagent.core.config.console import ConsoleConfig, PersonaConfig
+from voiceagent.core.config.environment import apply_environment, with_its_variables
 from voiceagent.core.config.faults import explain
 from voiceagent.core.config.mqtt import MqttConfig
 from voiceagent.core.config.music import MusicConfig
@@ -338,19 +339,23 @@ def default_config_path() -> Path:
 
 
 def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = None) -> Config:
-    """Read `path`, or the default file if there is one. `overrides` maps dotted keys to values that win over it."""
+    """Read `path`, or any default file. The environment wins over it, and dotted `overrides` over both."""
     if path is None and default_config_path().exists():
         path = default_config_path()
     settings = read_toml(path) if path else {}
+    origins = apply_environment(settings, Config)
     for key, value in (overrides or {}).items():
+        origins.pop(key, None)
         section, _, name = key.rpartition(".")
         table = settings.setdefault(section, {}) if section else settings
         if isinstance(table, dict):  # otherwise validation names the fault
             table[name] = value
-    return settings_to_config(settings, path)
+    return settings_to_config(settings, path, origins)
 
 
-def settings_to_config(settings: dict[str, Any], path: Path | None = None) -> Config:
+def settings_to_config(
+    settings: dict[str, Any], path: Path | None = None, origins: dict[str, str] | None = None
+) -> Config:
     apply_profile(settings)
     match settings.get("persona"), settings.get("voice", {}):
         case {"voice": name}, dict(voice):
@@ -360,5 +365,5 @@ def settings_to_config(settings: dict[str, Any], path: Path | None = None) -> Co
     try:
         return Config.model_validate(settings, context={"folder": path.parent if path else Path()})
     except ValidationError as error:
-        problems = explain(error, Config)
+        problems = [with_its_variables(fault, origins or {}) for fault in explain(error, Config)]
         raise UserError(f"Bad settings{f' (from {path})' if path else ''}:\n  " + "\n  ".join(problems)) from None
