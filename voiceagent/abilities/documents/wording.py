@@ -44,7 +44,7 @@ class Wording:
 
     def warnings_in(self, paragraphs: Iterable[str]) -> str:
         """A paragraph that is marked as one, and any sentence that says what must come first."""
-        found = []
+        found: list[str] = []
         for paragraph in paragraphs:
             said = list(sentences(paragraph))
             is_marked = pattern(self._language, "warning").match(paragraph)

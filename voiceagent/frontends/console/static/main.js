@@ -5,10 +5,19 @@ import * as documents from "./documents.js";
 import { $, toast } from "./dom.js";
 import { connect, emit, link, on } from "./link.js";
 import * as memory from "./memory.js";
+import * as lists from "./lists.js";
+import * as calendar from "./calendar.js";
+import * as routines from "./routines.js";
+import * as misses from "./misses.js";
+import * as settings from "./settings.js";
+import * as setup from "./setup.js";
 import * as timers from "./timers.js";
 
 // Each page, and how many seconds pass between loadings. Device states do not wait for one: they come by the socket.
-const PAGES = { talk: [], devices: [devices, 15], timers: [timers, 1], documents: [documents, 2], memory: [memory] };
+const PAGES = {
+  talk: [], devices: [devices, 15], timers: [timers, 1], documents: [documents, 2], memory: [memory],
+  lists: [lists, 3], calendar: [calendar, 30], routines: [routines, 10], misses: [misses, 5], settings: [settings], setup: [setup],
+};
 let page;
 let seconds = 0;
 
@@ -20,7 +29,7 @@ function showPage() {
   page = Object.keys(PAGES).find((name) => location.hash === `#${name}`) ?? "talk";
   for (const name of Object.keys(PAGES)) {
     $(name).hidden = name !== page;
-    document.querySelector(`nav a[href="#${name}"]`).ariaCurrent = name === page ? "page" : null;
+    for (const tab of document.querySelectorAll(`nav a[href="#${name}"]`)) tab.ariaCurrent = name === page ? "page" : null;
   }
   emit("page");
   refresh();
