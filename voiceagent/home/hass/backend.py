@@ -17,6 +17,7 @@ from voiceagent.home.hass.forecast import DayForecast, daily, forecast_type
 from voiceagent.home.hass.kinds import service_domain
 from voiceagent.home.hass.media import search
 from voiceagent.home.hass.mirror import Mirror
+from voiceagent.home.hass.satellites import Satellites
 from voiceagent.home.hass.sentences import Sentences
 from voiceagent.home.hass.server import find_server
 from voiceagent.home.hass.services import call_for, is_off, steps
@@ -39,6 +40,7 @@ class HomeAssistant:
         self._mirror: Mirror | None = None
         self._advised = False
         self.sentences = Sentences(lambda: self._mirror)
+        self.satellites = Satellites(lambda: self._mirror)
 
     async def run(self) -> None:
         await stay_connected(self._link, self._connect)
@@ -133,6 +135,11 @@ class HomeAssistant:
             log.info("The Home Assistant token is not an administrator's, so locks stay hidden.")
         if not self._link.devices:
             log.warning("Home Assistant exposes nothing. Choose entities under Settings > Voice assistants > Expose.")
+
+
+def hass_of(home: Home) -> HomeAssistant:
+    """Of a home that has one."""
+    return next(link.backend for link in home.links if isinstance(link.backend, HomeAssistant))
 
 
 async def _make(mirror: Mirror, before: Entity, wanted: Values) -> bool:

@@ -59,6 +59,9 @@ class Connection:
         """The result of a request. Raises NotSent, Lost or Failed."""
         return await self._exchange(next(self._ids), {"type": command, **fields})
 
+    async def ask_within(self, timeout_s: float | None, command: str, **fields: object) -> Any:
+        return await self._exchange(next(self._ids), {"type": command, **fields}, timeout_s)
+
     async def subscribe(self, event_type: str, listener: Callable[[Json], None]) -> None:
         number = next(self._ids)
         self._listeners[number] = listener

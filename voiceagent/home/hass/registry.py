@@ -99,6 +99,16 @@ class Registry:
     def _options(self, entity: Entity) -> Json:
         return (self._entries.get(entity.id, {}).get("options") or {}).get(entity.domain) or {}
 
+    def entry(self, entity_id: str) -> Json:
+        return self._entries.get(entity_id, {})
+
+    def of_device(self, device_id: str, translation_key: str) -> list[str]:
+        """The IDs of a device's entities that have this job, whatever the user calls them."""
+        wanted = device_id, translation_key
+        return [
+            key for key, one in self._entries.items() if (one.get("device_id"), one.get("translation_key")) == wanted
+        ]
+
     def config_entry(self, entity_id: str) -> str | None:
         return self._entries.get(entity_id, {}).get("config_entry_id")
 
