@@ -89,6 +89,7 @@ if TYPE_CHECKING:
     from voiceagent.abilities.user_tools.own_sentences import OwnSentences
     from voiceagent.abilities.user_tools.toolbox import Toolbox
     from voiceagent.dialogue.expected import Priming
+    from voiceagent.frontends.hass.devices import VoiceDevices
     from voiceagent.speech.recogniser import Recogniser
 
 log = logging.getLogger(__name__)
@@ -111,6 +112,7 @@ class App:
         self._stack = stack
         self.journal = journal = Journal(store, simulated=config.is_simulated)
         self.rooms: list[Room] = []
+        self.voice_devices: VoiceDevices | None = None  # Home Assistant's
         self.on_rooms_changed: Callable[[], None] = lambda: None
         self.loudness = Loudness(Volumes(store), config.quiet_hours)
         self.do_not_disturb = DoNotDisturb(Undisturbed(store))
@@ -288,8 +290,18 @@ class App:
     def start_alerts(self) -> None:
         """From now on, ring what falls due, and tell every room of alarms and outages."""
         self.scheduler.watch.start()
+        hass = self.config.home_assistant
+        if hass.url and hass.satellites and not self.config.is_simulated:
+            from voiceagent.frontends.hass.devices import VoiceDevices
+
+            shared = self.config, self.home, self.scheduler, self.intercom, self.rooms
+            self.voice_devices = VoiceDevices(*shared, self.loudness.is_quiet)
+            self._stack.push_async_callback(self.voice_devices.close)
+        devices = self.voice_devices
 
         def announce(text: str, *, warning: bool = False) -> None:
+            if warning and devices:
+                devices.warn(text)
             for room in [room for room in self.rooms if room.can_be_called]:
                 if warning or not self.do_not_disturb.is_on(room.area):
                     room.session.announce(text, warning=warning)
@@ -300,7 +312,7 @@ class App:
             announce,
             partial(announce, warning=True),
             lambda: self.loudness.is_quiet() or self.do_not_disturb.covers(room.area for room in self.rooms),
-            has_a_room=lambda: any(room.can_be_called for room in self.rooms),
+            has_a_room=lambda: any(room.can_be_called for room in self.rooms) or bool(devices and devices.can_warn),
         )
         for job in (
             alerts.run(),

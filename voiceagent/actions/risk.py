@@ -31,6 +31,14 @@ def is_harmless(home: Home, change: Change) -> bool:
     return device.kind in (*HARMLESS_KINDS, "todo") or (device.kind == "cover" and device.device_class in _CLOTH)
 
 
+def is_a_way_in(device: Device) -> bool:
+    """A lock, an alarm, or what is known to work a door or a gate."""
+    if device.kind == "cover":
+        is_named_so = _lets_in(device, _ANYTHING) and _named_like(device, *_GUARDED)
+        return device.device_class in ("door", "garage", "gate") or is_named_so
+    return device.kind in ("lock", "alarm_control_panel") or (device.kind == "switch" and _lets_in(device, _ANYTHING))
+
+
 def forbidden(home: Home, change: Change) -> Outcome | None:
     """The refusal, if the settings or a promise to the household rule the change out, inside a group or scene too."""
     device = home.devices[change.device]

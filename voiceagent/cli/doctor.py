@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.masking import mask
-from voiceagent.doctor import calendars, satellites, services, sound
+from voiceagent.doctor import calendars, pipelines, satellites, services, sound
 from voiceagent.frontends.json_lines import print_json
 from voiceagent.frontends.terminal import printable
 
@@ -28,6 +28,7 @@ def _checks(config: Config) -> dict[str, Check]:
         "home": services.check_home,
         **({"rooms": satellites.check_rooms} if config.rooms else {}),
         **({"calendars": calendars.check_calendars} if config.calendars or config.home_assistant.url else {}),
+        **({"pipelines": pipelines.check_pipelines} if config.home_assistant.url and not config.is_simulated else {}),
         "models": services.check_models,
         **of_sound,
         "llm": services.check_llm,

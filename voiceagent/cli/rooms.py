@@ -27,7 +27,12 @@ async def wyoming_front_ends(app: App) -> AsyncIterator[None]:
         if address := config.wyoming.listen:
             open_room = partial(_room, app, can_be_called=False)
             conversations = Conversations(
-                open_room, app.language, recogniser, partial(_area_of, app), lambda: app.intercom.has_a_speaker
+                open_room,
+                app.language,
+                recogniser,
+                partial(_area_of, app),
+                lambda: app.intercom.has_a_speaker,
+                lambda: app.voice_devices,
             )
             stack.enter_context(closing(conversations))
             lobby = stack.enter_context(open_room(None, Events()))  # only judges whether a sentence is complete

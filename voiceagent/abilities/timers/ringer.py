@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from voiceagent.abilities.timers.wording import Wording
 from voiceagent.store.schedule import Entry
@@ -21,6 +21,17 @@ class Room(Protocol):
 
     async def ring(self, text: str, *, again: bool = False, on_start: Callable[[], None] | None = None) -> bool:
         """Sound the bell and say `text`, once nobody else is speaking. False if the room closed first."""
+
+
+@runtime_checkable
+class Device(Room, Protocol):
+    """A room that may have a bell of its own."""
+
+    def owns(self, entry: Entry) -> bool:
+        """Whether it was asked of this very device."""
+
+    async def ring_for(self, entry: Entry, text: str, on_start: Callable[[], None]) -> tuple[bool, bool]:
+        """The first ring. Whether it was made, and whether that needs no repeating."""
 
 
 class Ringer:
@@ -66,8 +77,12 @@ class Ringer:
             entry = next(iter(self._untold.values()))
             missed = entry.late > MISSED_AFTER_S or bool(entry.news)
             text = self._wording.missed(entry) if missed else self._wording.ringing(entry)
-            said = await self.room.ring(text, on_start=partial(self._sounding.add, entry.id))
-            rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not missed else 0
+            on_start = partial(self._sounding.add, entry.id)
+            if isinstance(self.room, Device):
+                said, is_over = await self.room.ring_for(entry, text, on_start)
+            else:
+                said, is_over = await self.room.ring(text, on_start=on_start), missed
+            rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not is_over else 0
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for
             if said:  # or it stays due, and is taken again

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from voiceagent.abilities.timers.actions import Actions
 from voiceagent.abilities.timers.agenda import KEPT_AFTER_S, Agenda
 from voiceagent.abilities.timers.jumps import Jumps
-from voiceagent.abilities.timers.ringer import MISSED_AFTER_S, Ringer, Room
+from voiceagent.abilities.timers.ringer import MISSED_AFTER_S, Device, Ringer, Room
 from voiceagent.abilities.timers.untold import Untold, put_by
 from voiceagent.core.turn import ToolCall
 from voiceagent.store.schedule import Entry
@@ -56,6 +56,10 @@ class Watch:
                 ringer.close()
         self._ringers = [pair for pair in self._ringers if pair[1].room is not room]
 
+    def room_for(self, entry: Entry) -> Room | None:
+        """Where it would ring now."""
+        return self._place(entry.room, entry)[1].room if self._ringers else None
+
     def start(self) -> None:
         self._agenda.is_watched_here = True
         self._running = self._running or asyncio.create_task(self._run())
@@ -98,7 +102,7 @@ class Watch:
                 if _is_to_be_done(entry):
                     self._acting[entry.id] = asyncio.create_task(self._act(entry, was_abandoned))
                 elif self._ringers:  # if the last room has just closed, it stays due and is taken again
-                    self._place(entry.room)[1].start(entry)
+                    self._place(entry.room, entry)[1].start(entry)
 
     async def _run(self) -> None:
         lock: BaseFileLock | None = None
@@ -144,9 +148,16 @@ class Watch:
         for _, ringer in self._ringers if self._agenda.entries else ():
             ringer.room.announce(text)
 
-    def _place(self, area: str | None) -> tuple[str | None, Ringer]:
+    def _place(self, area: str | None, entry: Entry | None = None) -> tuple[str | None, Ringer]:
         """Its own room if that is here, and one with a speaker if there is a choice."""
-        return max(self._ringers, key=lambda pair: (pair[0] == area, pair[1].room.is_audible))
+
+        def rank(pair: tuple[str | None, Ringer]) -> tuple[bool, ...]:
+            room = pair[1].room
+            if isinstance(room, Device):
+                return entry is not None and room.owns(entry), pair[0] == area, room.is_audible, False
+            return False, pair[0] == area, room.is_audible, True
+
+        return max(self._ringers, key=rank)
 
     def _needs_care(self, entry: Entry) -> bool:
         left = self._clock.left(entry)
@@ -183,7 +194,7 @@ class Watch:
             clock.count_down(entry, 0)
             if self._ringers or _is_to_be_done(entry):
                 taken.append((entry, was_abandoned))
-                entry.state, entry.room = "due", self._place(entry.room)[0] if self._ringers else entry.room
+                entry.state, entry.room = "due", self._place(entry.room, entry)[0] if self._ringers else entry.room
             else:
                 put_by(entry, entries)
         return taken

@@ -45,6 +45,7 @@ class HomeAssistantConfig(Section):
     url: str | None = None
     token: SecretStr | None = None
     ca_file: UserPath | None = None
+    satellites: bool | tuple[Annotated[str, Field(pattern=r"^assist_satellite\.\w+$")], ...] = True
 
 
 class DeviceSettings(Section):
