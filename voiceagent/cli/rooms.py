@@ -1,6 +1,7 @@
-"""Starts the Wyoming front ends that the config asks for, for `run` and `serve`."""
+"""Starts the Wyoming and ESPHome front ends that the config asks for, for `run` and `serve`."""
 
 import asyncio
+import importlib
 import logging
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
@@ -8,10 +9,12 @@ from functools import partial
 
 from voiceagent.app import App
 from voiceagent.conversation.session import Session
+from voiceagent.core.background import in_background
 from voiceagent.core.events import Events
+from voiceagent.frontends.keeper import Shared, keep_connected
 from voiceagent.frontends.wyoming.conversations import Conversations
 from voiceagent.frontends.wyoming.door import open_door
-from voiceagent.frontends.wyoming.rooms import Shared, drive_satellites
+from voiceagent.frontends.wyoming.rooms import wyoming_keepers
 from voiceagent.frontends.wyoming.service import Service
 from voiceagent.models import ModelUnavailable
 from voiceagent.speech.voice import Mute, Voice
@@ -38,7 +41,13 @@ async def wyoming_front_ends(app: App) -> AsyncIterator[None]:
             areas = ((room.area, app.home.find_area(room.area)) for room in config.rooms)
             app.scheduler.watch.expected_rooms = {area.name if area else name for name, area in areas}
             shared = Shared(config, partial(_room, app), app.wake_contest, recogniser, voice)
-            await stack.enter_async_context(drive_satellites(shared))
+            keepers = await wyoming_keepers(shared)
+            if any(room.esphome for room in config.rooms):
+                await in_background(lambda: importlib.import_module("voiceagent.frontends.esphome.rooms"))
+                from voiceagent.frontends.esphome.rooms import esphome_keepers
+
+                keepers += stack.enter_context(esphome_keepers(shared, app.home, app.scheduler, app.language))
+            await stack.enter_async_context(keep_connected(keepers))
         yield
 
 

@@ -1,0 +1,1 @@
+"""ESPHome voice devices, driven directly through their native API."""
