@@ -57,7 +57,7 @@ class Rig:
 
 @pytest.fixture
 async def rig(start, monkeypatch):
-    monkeypatch.setattr("voiceagent.home.music.player.INDEX_WAIT_S", 60)
+    monkeypatch.setattr("voiceagent.home.music.index.INDEX_WAIT_S", 60)
     monkeypatch.setattr("voiceagent.actions.attempt.REPORT_TIMEOUT_S", 60)
     monkeypatch.setattr("voiceagent.actions.actuator.USUALLY_QUICK_S", 60)
     async with AsyncExitStack() as stack:

@@ -18,7 +18,7 @@ async def stack():
 @pytest.fixture
 async def house(tmp_path, stack, monkeypatch):
     """Starts the real app on the demo home, with a satellite's address for each area. Local engines are shared."""
-    monkeypatch.setattr("voiceagent.frontends.wyoming.rooms.START_S", 60)  # so each satellite has been tried
+    monkeypatch.setattr("voiceagent.frontends.keeper.START_S", 60)  # so each satellite has been tried
 
     async def house(rooms=(), config="", **settings):
         folder = tmp_path / f"house{len(list(tmp_path.glob('house*')))}"

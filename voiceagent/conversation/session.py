@@ -157,6 +157,11 @@ class Session:
     def attention(self) -> Attention:
         return self._attention
 
+    @property
+    def announcement(self) -> turns.Request | None:
+        """The one that has the floor."""
+        return self._turns.announcement
+
     async def tell(self, text: str) -> bool:
         """Announce, and wait until that is over. False if none of it was said."""
         if not self.is_audible:

@@ -191,6 +191,10 @@ class Turns:
     def announcing(self) -> bool:
         return bool(self._reply and self._reply.request and self._reply.request.announcement)
 
+    @property
+    def announcement(self) -> Request | None:
+        return self._reply.request if self._reply and self.announcing else None
+
     def will_serve(self, request: Request) -> bool:
         return request in self._waiting or (self._reply is not None and self._reply.request is request)
 

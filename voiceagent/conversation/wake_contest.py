@@ -29,6 +29,11 @@ class WakeContest:
         self._began = -math.inf
         self._levels: dict[Entrant, float | None] = {}
 
+    @property
+    def called_at(self) -> float:
+        """When the wake word was last heard anywhere."""
+        return self._began
+
     async def wins(self, entrant: Entrant, level: float | None) -> bool:
         """`level` is None where the wake word's sound was not passed on."""
         now = asyncio.get_running_loop().time()

@@ -28,6 +28,8 @@ class Ringer:
         self, room: Room, wording: Wording, sounding: set[int], on_told: Callable[[Entry, float], Awaitable[None]]
     ) -> None:
         self.room = room
+        # Takes an entry and its words. True if a device now rings for it, until it is silenced there.
+        self.own_bell: Callable[[Entry, str], Awaitable[bool]] | None = None
         self._wording = wording
         self._sounding = sounding
         self._on_told = on_told
@@ -52,6 +54,10 @@ class Ringer:
             self._ringing = {key: value for key, value in self._ringing.items() if key in ids}
             self._repeat_afresh()
 
+    def silence(self) -> None:
+        """Someone has stopped the sound by hand. What has not yet begun is still told."""
+        self.keep_only(self._untold.keys() - self._sounding)
+
     async def finish(self) -> None:
         """Wait until everything has been said once."""
         if self._telling:
@@ -66,8 +72,9 @@ class Ringer:
             entry = next(iter(self._untold.values()))
             missed = entry.late > MISSED_AFTER_S or bool(entry.news)
             text = self._wording.missed(entry) if missed else self._wording.ringing(entry)
-            said = await self.room.ring(text, on_start=partial(self._sounding.add, entry.id))
-            rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not missed else 0
+            by_itself = not missed and self.own_bell is not None and await self.own_bell(entry, text)
+            said = by_itself or await self.room.ring(text, on_start=partial(self._sounding.add, entry.id))
+            rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not (missed or by_itself) else 0
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for
             if said:  # or it stays due, and is taken again

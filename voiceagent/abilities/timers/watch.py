@@ -49,6 +49,9 @@ class Watch:
     def add_room(self, area: str | None, room: Room) -> None:
         self._ringers.append((area, Ringer(room, self._agenda.wording, self._agenda.sounding, self._told)))
 
+    def ringer_of(self, room: Room) -> Ringer:
+        return next(ringer for _, ringer in self._ringers if ringer.room is room)
+
     def remove_room(self, room: Room) -> None:
         """What it had not yet said is taken again, for another room."""
         for _, ringer in self._ringers:

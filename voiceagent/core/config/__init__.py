@@ -23,6 +23,7 @@ from voiceagent.core.config.base import Argument, ModelName, Name, Section, User
 from voiceagent.core.config.calendars import CalendarConfig
 from voiceagent.core.config.clock import ClockConfig
 from voiceagent.core.config.console import ConsoleConfig, PersonaConfig
+from voiceagent.core.config.esphome import EsphomeConfig
 from voiceagent.core.config.faults import explain
 from voiceagent.core.config.mqtt import MqttConfig
 from voiceagent.core.config.music import MusicConfig
@@ -305,6 +306,7 @@ class Config(Section):
     persona: PersonaConfig = PersonaConfig()
     console: ConsoleConfig = ConsoleConfig()
     rooms: tuple[RoomConfig, ...] = Field(default=(), max_length=64)
+    esphome: EsphomeConfig = EsphomeConfig()
     satellite: ListenerConfig = ListenerConfig()
     wyoming: WyomingConfig = WyomingConfig()
     quiet_hours: QuietHours = QuietHours()

@@ -10,7 +10,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.conversation.turns import Sounds
 from voiceagent.core.events import Announced, Event, Events
 from voiceagent.core.language import Language
-from voiceagent.frontends.wyoming.rooms import OpenRoom
+from voiceagent.frontends.keeper import OpenRoom
 from voiceagent.speech.recogniser import Recogniser
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,7 @@
-"""This machine's speaker as a media player of the home."""
+"""This machine's speaker, or a voice device's, as a media player of the home."""
 
 import asyncio
 import logging
-import math
 import random
 import time
 from collections.abc import AsyncIterator, Callable, Generator
@@ -21,16 +20,15 @@ from voiceagent.home.home import Home
 from voiceagent.home.link import Refused
 from voiceagent.home.media import Media, MediaKind
 from voiceagent.home.music import library
-from voiceagent.home.music.catalogue import EVERYTHING, Catalogue, Split
+from voiceagent.home.music.catalogue import EVERYTHING, Split
 from voiceagent.home.music.channel import Channel
 from voiceagent.home.music.decoding import Outlet, Unplayable, decode_file, decode_stream
+from voiceagent.home.music.index import Index
 from voiceagent.home.music.library import Track
 
 log = logging.getLogger(__name__)
 DEVICE_ID = "media_player.built_in"
 FIRST_VOLUME = 50
-INDEX_WAIT_S = 2.0  # then a search makes do with what has been read so far
-INDEX_AGAIN_S = 300.0
 MAX_BROKEN = 25  # files in a row; the disk has probably gone
 RETRY_WAITS_S = (0.5, 2.0, 5.0)
 STEADY_S = 300.0  # a stream that lasted this long has all its retries again
@@ -62,18 +60,18 @@ class Player:
         config: MusicConfig,
         area: str | None,
         language: Language,
-        split: Split,
+        index: Index,
         channel: Channel,
         announce: Callable[[str], None],
+        device_id: str = DEVICE_ID,
     ) -> None:
         self._config = config
         self._language = language
         self._channel = channel
         self._announce = announce
-        self._catalogue_of = partial(Catalogue, everything=language.say("own_speaker.everything"), split=split)
-        self._catalogue = self._catalogue_of((), (), {})
-        self._indexed_at = -math.inf
-        self._is_open = True
+        self._index = index
+        self._id = device_id
+        self._links = home.links
         self._queue: list[Track | Station] = []
         self._unshuffled: list[Track | Station] = []
         self._at = 0
@@ -82,15 +80,13 @@ class Player:
         self._link = home.attach("own_speaker", self)
         values = {"device_class": "speaker", "can_search": True, "shuffle": False, "repeat": "off", **_NOTHING_ON}
         name = language.say("own_speaker.name")
-        self._link.put(Device(DEVICE_ID, name, area, state="idle", attributes=values, own_abilities=_ABILITIES))
+        self._link.put(Device(self._id, name, area, state="idle", attributes=values, own_abilities=_ABILITIES))
         self._set_volume({"volume": FIRST_VOLUME, "muted": False})
         self._link.went_up()
-        self._indexing = in_background(self._index)
 
     async def close(self) -> None:
-        self._is_open = False
-        self._indexing.cancel()
-        self._link.remove(DEVICE_ID)
+        self._link.remove(self._id)
+        self._links.remove(self._link)
         playing = self._playing
         self._stop()
         if playing:
@@ -100,7 +96,7 @@ class Player:
         self._channel.is_lowered = is_lowered
 
     async def search(self, player: Device, words: str, kind: MediaKind | None, artist: str = "") -> list[Media]:
-        catalogue = await self._latest()
+        catalogue = await self._index.latest()
         return await in_background(lambda: catalogue.search(words, kind, artist))
 
     async def send(self, device: Device, wanted: Values) -> bool:
@@ -109,7 +105,7 @@ class Player:
         if modes := {key: value for key, value in wanted.items() if key in ("shuffle", "repeat")}:
             if "shuffle" in modes:
                 self._reorder(modes["shuffle"])
-            self._link.report(DEVICE_ID, modes)
+            self._link.report(self._id, modes)
         match wanted.get("action") or wanted.get("state"):
             case "play_media":
                 await self._begin(wanted["type"], wanted["id"])
@@ -120,17 +116,17 @@ class Player:
             case "playing":
                 await self._resume()
             case "paused":
-                self._pause()
+                self.pause()
         return True
 
     @property
     def _device(self) -> Device:
-        return self._link.devices[DEVICE_ID]
+        return self._link.devices[self._id]
 
     def _set_volume(self, levels: Values) -> None:
         now = self._device.attributes | levels
         self._channel.gain = 0 if now["muted"] else (now["volume"] / 100) ** 2  # nearer to how loud it seems
-        self._link.report(DEVICE_ID, levels)
+        self._link.report(self._id, levels)
 
     def _reorder(self, shuffle: bool) -> None:
         """The current track plays on."""
@@ -145,12 +141,12 @@ class Player:
             names = list(self._config.stations)
             queue, at = ([*map(Station, names)], names.index(id_)) if id_ in names else ([], 0)
         else:
-            queue, at = [*self._catalogue.tracks_of(type_, id_)], 0
+            queue, at = [*self._index.catalogue.tracks_of(type_, id_)], 0
         if not queue:
             raise NoSound("it is not in the music folder or among the stations")
         is_shuffled = self._device.attributes["shuffle"] and type_ != "station"
         self._queue, self._unshuffled = random.sample(queue, len(queue)) if is_shuffled else [*queue], queue
-        self._link.report(DEVICE_ID, {"state": "idle"})
+        self._link.report(self._id, {"state": "idle"})
         await self._start(at)
 
     async def _skip(self, by: int) -> None:
@@ -162,7 +158,7 @@ class Player:
             return
         if self._at + by >= len(self._queue):  # whoever skips the last song still wants music
             had = {track.path for track in self._queue if isinstance(track, Track)}
-            more = [track for track in self._catalogue.tracks_of(EVERYTHING, "") if track.path not in had]
+            more = [track for track in self._index.catalogue.tracks_of(EVERYTHING, "") if track.path not in had]
             self._queue += more
             self._unshuffled += more
         if not 0 <= (at := max(0, self._at + by)) < len(self._queue):
@@ -172,21 +168,21 @@ class Player:
     async def _resume(self) -> None:
         if self._playing and self._device.state in ("playing", "paused"):
             self._channel.pause(False)
-            self._link.report(DEVICE_ID, {"state": "playing"})
+            self._link.report(self._id, {"state": "playing"})
         elif self._queue:
             await self._start(self._at)
-        elif found := (await self._latest()).search("", None):
+        elif found := (await self._index.latest()).search("", None):
             await self._begin(found[0].type, found[0].id)
         else:
             raise NoSound("the music folder is empty")
 
-    def _pause(self) -> None:
+    def pause(self) -> None:
         has_started = self._started is not None and self._started.done()
         if has_started and self._playing and isinstance(self._queue[self._at], Track):
             self._channel.pause(True)
         else:
             self._stop()  # a station goes on from where it has got to by then
-        self._link.report(DEVICE_ID, {"state": "idle" if self._device.state == "idle" else "paused"})
+        self._link.report(self._id, {"state": "idle" if self._device.state == "idle" else "paused"})
 
     def _stop(self) -> None:
         if self._playing:
@@ -219,7 +215,7 @@ class Player:
         elif trouble:
             self._announce(trouble)
         self._playing = None
-        self._link.report(DEVICE_ID, {"state": "idle", **_NOTHING_ON})
+        self._link.report(self._id, {"state": "idle", **_NOTHING_ON})
 
     async def _play_tracks(self) -> str:
         """What to say, if it ended badly."""
@@ -265,7 +261,7 @@ class Player:
                     "album": item.album or None,
                     "track": self._at + 1,
                 }
-                self._link.report(DEVICE_ID, {"state": "paused" if is_paused else "playing", **playing})
+                self._link.report(self._id, {"state": "paused" if is_paused else "playing", **playing})
 
         def pour() -> tuple[bool, str]:
             has_sounded = False
@@ -289,40 +285,14 @@ class Player:
         channel.hand_to(writer)
         return await in_background(pour)
 
-    async def _latest(self) -> Catalogue:
-        if not self._indexing.done():
-            if self._indexed_at == -math.inf:
-                await asyncio.wait([self._indexing], timeout=INDEX_WAIT_S)
-        elif time.monotonic() > self._indexed_at + INDEX_AGAIN_S or not self._catalogue.tracks:
-            self._indexing = in_background(self._index)
-            await asyncio.wait([self._indexing], timeout=INDEX_WAIT_S / 4)
-        return self._catalogue
-
-    def _index(self) -> None:
-        """The stations can be found at once, then the files by their names, and then by their tags."""
-        folder, stations, known = self._config.folder, self._config.stations, self._catalogue.tracks
-        if not known:
-            self._catalogue = self._catalogue_of(stations, (), {})
-        if folder:
-            paths, playlist_paths = library.list_files(folder)
-            if not paths and self._indexed_at == -math.inf:
-                log.warning("No music was found in %s. Check music.folder.", folder)
-            before = {track.path: track for track in known}
-            tracks = {path: before.get(path) or library.by_its_name(path) for path in paths}
-            playlists = {path: library.read_playlist(folder, path, tracks) for path in playlist_paths}
-            if not known:
-                self._catalogue = self._catalogue_of(stations, [*tracks.values()], playlists)
-            tagged = library.with_tags(folder, [*tracks.values()], lambda: self._is_open)
-            self._catalogue = self._catalogue_of(stations, tagged, playlists)
-        self._indexed_at = time.monotonic()
-
 
 @asynccontextmanager
 async def open_player(
     home: Home, config: Config, language: Language, split: Split, channel: Channel, announce: Callable[[str], None]
 ) -> AsyncIterator[Player]:
-    player = Player(home, config.music, config.area, language, split, channel, announce)
-    try:
-        yield player
-    finally:
-        await player.close()
+    with closing(Index(config.music, language, split)) as index:
+        player = Player(home, config.music, config.area, language, index, channel, announce)
+        try:
+            yield player
+        finally:
+            await player.close()
