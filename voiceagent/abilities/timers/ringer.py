@@ -39,6 +39,8 @@ class Ringer:
         self, room: Room, wording: Wording, sounding: set[int], on_told: Callable[[Entry, float], Awaitable[None]]
     ) -> None:
         self.room = room
+        # Takes an entry and its words. True if a device now rings for it, until it is silenced there.
+        self.own_bell: Callable[[Entry, str], Awaitable[bool]] | None = None
         self._wording = wording
         self._sounding = sounding
         self._on_told = on_told
@@ -63,6 +65,10 @@ class Ringer:
             self._ringing = {key: value for key, value in self._ringing.items() if key in ids}
             self._repeat_afresh()
 
+    def silence(self) -> None:
+        """Someone has stopped the sound by hand. What has not yet begun is still told."""
+        self.keep_only(self._untold.keys() - self._sounding)
+
     async def finish(self) -> None:
         """Wait until everything has been said once."""
         if self._telling:
@@ -81,7 +87,8 @@ class Ringer:
             if isinstance(self.room, Device):
                 said, is_over = await self.room.ring_for(entry, text, on_start)
             else:
-                said, is_over = await self.room.ring(text, on_start=on_start), missed
+                by_itself = not missed and self.own_bell is not None and await self.own_bell(entry, text)
+                said, is_over = by_itself or await self.room.ring(text, on_start=on_start), missed or by_itself
             rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not is_over else 0
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for

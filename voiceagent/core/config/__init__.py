@@ -24,6 +24,7 @@ from voiceagent.core.config.calendars import CalendarConfig
 from voiceagent.core.config.clock import ClockConfig
 from voiceagent.core.config.console import ConsoleConfig, PersonaConfig
 from voiceagent.core.config.environment import apply_environment, with_its_variables
+from voiceagent.core.config.esphome import EsphomeConfig
 from voiceagent.core.config.faults import explain
 from voiceagent.core.config.mqtt import MqttConfig
 from voiceagent.core.config.music import MusicConfig
@@ -307,6 +308,7 @@ class Config(Section):
     persona: PersonaConfig = PersonaConfig()
     console: ConsoleConfig = ConsoleConfig()
     rooms: tuple[RoomConfig, ...] = Field(default=(), max_length=64)
+    esphome: EsphomeConfig = EsphomeConfig()
     satellite: ListenerConfig = ListenerConfig()
     wyoming: WyomingConfig = WyomingConfig()
     quiet_hours: QuietHours = QuietHours()
