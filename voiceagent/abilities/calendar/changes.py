@@ -9,7 +9,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints
 
-from voiceagent.abilities.calendar.search import DAY, Moment, Search, Text, Times, Told, WhichEvent, moment_of, period
+from voiceagent.abilities.calendar.search import (
+    DAY,
+    Moment,
+    Search,
+    Text,
+    Times,
+    Told,
+    WhichEvent,
+    id_of,
+    moment_of,
+    period,
+)
 from voiceagent.abilities.calendar.wording import RULE_DAYS, Wording, for_the_llm
 from voiceagent.actions.tool import BadInput, Caller, Proposal, Result, Tool, ToolFailed
 from voiceagent.actions.undo import unchanged
@@ -22,6 +33,8 @@ from voiceagent.home.calendars.simulated import SimulatedCalendar
 log = logging.getLogger(__name__)
 Repeat = Literal["", "daily", "weekly", "fortnightly", "monthly", "yearly"]
 Title = Annotated[Text, StringConstraints(min_length=1)]
+Start = Annotated[Moment, StringConstraints(min_length=10)]
+EventId = Annotated[str, StringConstraints(pattern=r"^\d{4}-\d\d-\d\d_[0-9a-f]{16}$")]
 Minutes = Annotated[int, Field(ge=-527_040, le=527_040)]
 Weekdays = Annotated[Sequence[Annotated[int, Field(ge=0, le=6)]], Field(max_length=7)]
 HOUR = timedelta(hours=1)
@@ -56,13 +69,15 @@ class Changes:
             Tool(self.add_event, "write", deed=self._adding),
             Tool(self.move_event, "write", deed=partial(self._deed, "move")),
             Tool(self.remove_events, "write", deed=partial(self._deed, "remove")),
+            Tool(self.edit_event, "write", for_llm=False),
+            Tool(self.delete_event, "write", for_llm=False),
         ]
 
     async def add_event(
         self,
         caller: Caller,
         title: Title,
-        start: Annotated[Moment, StringConstraints(min_length=10)],
+        start: Start,
         minutes: Minutes = 0,
         repeat: Repeat = "",
         weekdays: Weekdays = (),
@@ -172,6 +187,38 @@ class Changes:
         said = words.together(words.say("removed", what=what), note, left)
         ask = "" if is_one and is_exact and not ask_first else words.phrase("ask.remove", what=what)
         return self._proposal(caller, edits, said, words.say("back", event=what), ask)
+
+    async def edit_event(
+        self, caller: Caller, event: EventId, title: Title, start: Start, minutes: Minutes
+    ) -> Proposal:
+        """Give the event that was picked on a screen another title or time."""
+        words, (source, old), wanted = self._words, await self._picked(event), new_event(title, start, minutes)
+        self._require(source, "move")
+        end = wanted.end if minutes or wanted.all_day else wanted.start
+        new = replace(old.at(wanted.start, end, all_day=wanted.all_day), title=wanted.title)
+        if new == old:
+            return _only(Result(words.say("already", event=words.event(old)), undo=unchanged))
+        said = words.together(
+            words.say("edited", event=words.event(new)), words.say("just_that") * bool(old.occurrence)
+        )
+        return self._proposal(caller, [Edit(source, old, new)], said, words.say("back", event=words.event(old)))
+
+    async def delete_event(self, caller: Caller, event: EventId, series: bool = False) -> Proposal:
+        """Remove the event that was picked on a screen, or its whole `series`."""
+        words, (source, old) = self._words, await self._picked(event)
+        self._require(source, "remove")
+        edit = Edit(source, old, None, series and bool(old.occurrence))
+        what = words.phrase("series", title=words.title(old)) if edit.series else words.event(old)
+        note = words.say("just_that") if old.occurrence and not series else ""
+        said, ask = words.say("removed", what=what), words.phrase("ask.remove", what=what) * edit.series
+        return self._proposal(caller, [edit], words.together(said, note), words.say("back", event=what), ask)
+
+    async def _picked(self, event: str) -> Booking:
+        words, reading = self._words, await self._search.read(event.partition("_")[0], "", "")
+        if found := next((booking for booking in reading.bookings if id_of(booking) == event), None):
+            return found
+        gaps = words.gaps(reading)
+        raise self._refusal(words.together(gaps, words.say("nothing_changed" if gaps else "gone")))
 
     async def _find(
         self, title: str, start: str, end: str, at: Sequence[str], calendar: str, only_if_found: bool

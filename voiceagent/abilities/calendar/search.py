@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from hashlib import sha256
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StringConstraints
@@ -11,7 +12,7 @@ from voiceagent.abilities.calendar.cues import Cues, Words
 from voiceagent.abilities.context import ToolQuestion
 from voiceagent.core.turn import ToolCall
 from voiceagent.home.calendars.calendar import MAX_TEXT, Calendar, Event, on_the_wall
-from voiceagent.home.calendars.calendars import Calendars, Reading
+from voiceagent.home.calendars.calendars import Booking, Calendars, Reading
 from voiceagent.text.stems import stem
 
 DAY = timedelta(days=1)
@@ -67,6 +68,13 @@ def exactly(event: Event) -> dict[str, object]:
     return {"title": event.title, "start": event.start.date().isoformat(), "at": [f"{event.start:%H:%M}"]}
 
 
+def id_of(booking: Booking) -> str:
+    """Its day, and a digest of what a screen shows of it. It no longer fits once someone has changed the event."""
+    calendar, event = booking
+    shown = (calendar.name, event.title, event.start, event.end, event.all_day, event.occurrence is None)
+    return f"{event.start:%Y-%m-%d}_{sha256(ascii(shown).encode()).hexdigest()[:16]}"
+
+
 class Search:
     def __init__(self, calendars: Calendars, cues: Cues) -> None:
         self.calendars = calendars
@@ -75,7 +83,8 @@ class Search:
     def named(self, name: str) -> list[Calendar]:
         """All, unless some have that name."""
         calendars = self.calendars.all()
-        return [one for one in calendars if name and name.casefold() in one.name.casefold()] or calendars
+        alike = [one for one in calendars if name and name.casefold() in one.name.casefold()]
+        return [one for one in alike if one.name.casefold() == name.casefold()] or alike or calendars
 
     async def read(self, start: str, end: str, calendar: str) -> Reading:
         return await self.calendars.read(self.named(calendar), *period(start, end))
