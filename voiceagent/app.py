@@ -138,7 +138,7 @@ class App:
         self._toolbox = self._open_toolbox() if config.tools else None
         if self._toolbox:
             abilities.append(Ability("user_tools", reader=self._toolbox.examples))
-        reader = RoutineReader(self.routines, Router(self.language, abilities, devices))
+        self.routine_reader = reader = RoutineReader(self.routines, Router(self.language, abilities, devices))
         self._abilities = [*abilities, Ability("routines", self.routines.tools, reader, self.routines.runs.refresh)]
         self._abilities += own
         self._router = Router(self.language, self._abilities, devices)
@@ -177,6 +177,7 @@ class App:
 
         calendars = Calendars(config, self.home, BuiltInCalendar(StoredEvents(store, simulated=simulated)))
         self._stack.callback(calendars.close)
+        self.calendars = calendars
 
         def briefing() -> tuple[list[ToolCall], list[ToolCall]]:
             """What is told before the day's events, and after them."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from voiceagent.abilities.documents.documents import Documents
 from voiceagent.abilities.memory.long_term import LongTermMemory
+from voiceagent.abilities.routines.reading.reader import RoutineReader
+from voiceagent.abilities.routines.routines import Routines
 from voiceagent.abilities.timers.scheduler import Scheduler
 from voiceagent.actions.pin import Pin
 from voiceagent.conversation.room import Room
@@ -16,6 +18,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.language import Language
+from voiceagent.home.calendars.calendars import Calendars
 from voiceagent.home.home import Home
 from voiceagent.store.journal import Journal
 from voiceagent.store.store import Store
@@ -35,6 +38,9 @@ class Parts:
     scheduler: Scheduler
     shelf: Documents
     memory: LongTermMemory
+    calendars: Calendars
+    routines: Routines
+    routine_reader: RoutineReader
     rooms: Sequence[Room]  # live
     open_room: Callable[..., Session]
     close_room: Callable[[Session], None]

@@ -74,7 +74,7 @@ def without(text: str, event: Event) -> str | None:
 
 
 def moved(text: str, event: Event) -> str:
-    """The object with the event's new times. An occurrence of a series becomes an exception to it."""
+    """The object with the event's new times and title. An occurrence of a series becomes an exception to it."""
     calendar = _parse(text)
     series, part = _parts(calendar, event)
     if part is None and series is None:
@@ -85,6 +85,8 @@ def moved(text: str, event: Event) -> str:
             part.pop(name, None)
         part.add("RECURRENCE-ID", event.occurrence)
     part = series if part is None else part
+    if one_line(part.get("SUMMARY")) != event.title:
+        part["SUMMARY"] = icalendar.vText(event.title)
     _set_times(part, event, getattr(part.start, "tzinfo", None))
     return str(calendar.to_ical().decode())
 

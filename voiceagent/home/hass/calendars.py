@@ -106,4 +106,5 @@ def _fields(event: Event) -> Json:
     start, end = ((e.astimezone() if isinstance(e, datetime) else e).isoformat() for e in event.edges())
     kept = event.original if isinstance(event.original, dict) else {}
     rule = {"rrule": event.rule} if event.rule else {}
-    return {"summary": event.title, **kept, "dtstart": start, "dtend": end, **rule}
+    summary = kept["summary"] if "summary" in kept and one_line(kept["summary"]) == event.title else event.title
+    return {**kept, "summary": summary, "dtstart": start, "dtend": end, **rule}

@@ -10,6 +10,7 @@ from voiceagent.abilities.ability import Interpreter, Snapshot, Utterance
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.context import Context, Offer
 from voiceagent.abilities.routines.reading.teaching import QUOTES, Lesson, Teaching
+from voiceagent.abilities.routines.reading.written import Written
 from voiceagent.abilities.routines.routine import advance, devices_in
 from voiceagent.abilities.routines.routines import Routines
 from voiceagent.abilities.routines.storage import StoredRoutine
@@ -30,6 +31,14 @@ class RoutineReader:
     @cached_property
     def _teaching(self) -> Teaching:
         return Teaching(self._storage, self._router)
+
+    @cached_property
+    def written(self) -> Written:
+        return Written(self._storage, self._router)
+
+    def calls_of(self, kept: StoredRoutine, snapshot: Snapshot) -> tuple[ToolCall, ...]:
+        """Those that start it now."""
+        return self._run(kept, snapshot).calls
 
     def understand(self, utterance: Utterance) -> Candidate | None:
         text, snapshot = self._phrases.bare(utterance.text), utterance.snapshot
