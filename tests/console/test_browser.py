@@ -101,7 +101,6 @@ async def test_the_microphones_question_is_answered_by_keyboard_with_the_pin(ser
     for pin, then in (("1111", "wrong"), ("4071", None)):
         await expect(button(dialog, "Approve")).to_be_enabled()
         assert talk.state("lock.front_door") == "locked"
-        await page.keyboard.press("Tab")
         await page.keyboard.type(f"{pin}\n")
         if then:
             await expect(dialog).to_contain_text(then)

@@ -1,7 +1,10 @@
 import asyncio
 import gc
 import json
+import sys
 import weakref
+
+from websockets.asyncio.client import connect
 
 from tests.support.llm_server import LlmServer, calls, says
 from tests.support.speech import voice
@@ -13,6 +16,13 @@ async def until(is_so):
     async with asyncio.timeout(60):
         while not is_so():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
+
+
+async def upload(console, name, text):
+    await console.http.put(f"/api/documents/{name}", content=text)
+    async with asyncio.timeout(60):
+        while (await console.get("documents"))["documents"][0]["reading"]:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
 
 
 async def test_an_approval_counts_only_for_the_question_that_was_shown(console):
@@ -172,3 +182,68 @@ async def test_metrics_count_every_room_and_hold_no_words(console):
         "voiceagent_devices_offline 1.0",
     } <= set(lines)
     assert not any("lamp" in line for line in lines)
+
+
+async def test_a_request_id_runs_once_unless_it_was_refused(console):
+    async def post(path, key, **body):
+        return await console.http.post(f"/api/rooms/api/{path}", json=body, headers={"Idempotency-Key": key})
+
+    answers = await asyncio.gather(*(post("call", key, tool="set_timer", args={"seconds": 600}) for key in "aab"))
+    first, again, other = (answer.json()["id"] for answer in answers)
+    assert first == again != other and len((await console.get("timers"))["timers"]) == 2
+    assert (await post(f"turns/{first}/undo", "c")).status_code == 409
+    assert (await post(f"turns/{other}/undo", "c")).status_code == 200
+    await post("say", "d", text="remember that the spare key is under the urn")
+    await console.say("forget that")
+    repeated = await post("say", "d", text="remember that the spare key is under the urn")
+    assert repeated.status_code == 409 and not await console.app.memory.library.facts()
+
+
+async def test_an_edit_that_asks_first_counts_once_it_is_approved(console):
+    locking = await console.say("lock the front door")
+    await console.say("turn on the desk lamp")
+    for approve, dropped in ((False, 0), (True, 4)):
+        args = {"devices": ["lock.front_door"], "locked": False}
+        asking = (await console.post(f"turns/{locking['id']}/rerun", call=0, args=args)).json()
+        await console.post(f"turns/{asking['id']}/confirm", approve=approve)
+        room = await console.get("rooms/api")
+        assert len(room["superseded"]) == dropped and (locking["id"] in room["editable"]) is not approve
+
+
+async def test_a_tab_takes_over_from_its_old_socket_and_forgets_while_it_is_away(console):
+    async def arrive():
+        url = f"{console.origin.replace('http', 'ws')}/api/socket?tab=one"
+        socket = await connect(url, additional_headers=console.bearer, proxy=None, close_timeout=0.1, max_queue=None)
+        return socket, json.loads(await socket.recv())
+
+    old, first = await arrive()
+    await console.say("remember that I am allergic to hazelnuts", first["room"])
+    await console.say("unlock the front door", first["room"])
+    new, second = await arrive()
+    await old.wait_closed()
+    assert (second["room"], second["resumed"], len(second["rooms"][0]["turns"])) == (first["room"], True, 2)
+    await console.say("yes", first["room"])  # the question ended with the old socket
+    assert second["rooms"][0]["question"] is None and console.talk.state("lock.front_door") == "locked"
+    await new.close()
+    await until(lambda: len(console.app.rooms) == 1)
+    await console.talk("forget that I am allergic to hazelnuts")
+    last, third = await arrive()
+    await last.close()
+    assert third["rooms"][0]["turns"] == []
+
+
+async def test_a_document_that_another_process_removes_leaves_every_conversation(serve, tmp_path):
+    with LlmServer(says("Every six weeks."), says("Six weeks is no time."), says("Very well.")) as llm:
+        console = await serve(llm=llm.url)
+        await upload(console, "softener.txt", "The softener needs new salt every six weeks.")
+        await console.say("turn on the desk lamp")
+        for words in ("how often does the softener need salt?", "muse a little further", "say that again"):
+            assert "six weeks" in (await console.say(words))["reply"].lower()
+        (tmp_path / "empty.toml").touch()
+        options = ["--config", tmp_path / "empty.toml", "--data-dir", console.app.config.data_dir]
+        command = [sys.executable, "-m", "voiceagent", "docs", "remove", "softener.txt", *options]
+        assert await (await asyncio.create_subprocess_exec(*command)).wait() == 0
+        assert "six weeks" not in (await console.say("say that again"))["reply"].lower()
+        await console.say("muse once more")
+        for seen in (llm.requests[-1]["messages"], await console.get("rooms/api")):
+            assert "six weeks" not in json.dumps(seen).lower() and "desk lamp" in json.dumps(seen)

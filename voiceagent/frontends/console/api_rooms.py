@@ -1,13 +1,12 @@
 """Endpoints that take turns in a room."""
 
-import time
 from collections.abc import AsyncGenerator
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import Field
 
-from voiceagent.actions.undo import UNDO_WITHIN_S
+from voiceagent.actions.undo import next_to_undo
 from voiceagent.core.turn import ToolCall, Turn
 from voiceagent.dialogue.responder import MAX_CHARACTERS
 from voiceagent.frontends.console.endpoint import AppHub, Body, JsonRoute
@@ -47,6 +46,7 @@ async def list_rooms(hub: AppHub) -> Json:
 @router.get("/api/rooms/{room}")
 async def read_room(hub: AppHub, room: str) -> Json:
     """A room's state, its latest turns, its pending question, and what it attends to."""
+    await hub.drop_removed_documents()
     return hub.feed(room).snapshot()
 
 
@@ -110,16 +110,11 @@ async def confirm(hub: AppHub, room: str, turn: str, body: Answer) -> Json:
 
 @router.post("/api/rooms/{room}/turns/{turn}/undo")
 async def undo(hub: AppHub, room: str, turn: str) -> Json:
-    """Undo this turn, if it is still the last to have changed a device from that room."""
+    """Undo this turn, if it is still the last to have changed something from that area."""
     feed = hub.feed(room)
 
     async def prepare(new: Turn) -> Pieces:
-        entries = [
-            e
-            for e in await hub.parts.journal.since(time.time() - UNDO_WITHIN_S, marks=True)
-            if e.room == feed.room.area
-        ]
-        if not entries or entries[-1].turn != turn:
+        if next_to_undo(await hub.recent_actions(), feed.room.area) != turn:
             raise Refused(409, "That is no longer the last action in this room, so it was left as it is.")
         return feed.controls.run([ToolCall("undo")], new)
 
@@ -141,6 +136,7 @@ async def dismiss(hub: AppHub, room: str, item: str) -> Json:
         if attended.id == item:
             attended.dismiss()
     feed.send("attended", attended=(left := feed.attended()))
+    feed.tell_what_stands()
     return {"attended": left}
 
 

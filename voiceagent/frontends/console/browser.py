@@ -1,8 +1,12 @@
-"""One browser's socket. For as long as it is open, that browser is a room."""
+"""One browser's socket. For as long as it is open, that browser is a room.
+
+A tab that names itself has the same room ID each time it connects, and finds its conversation again.
+"""
 
 import asyncio
 import logging
 from contextlib import suppress
+from hashlib import sha256
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -41,16 +45,20 @@ _MESSAGE: TypeAdapter[Audio | Played] = TypeAdapter(Annotated[Audio | Played, Fi
 
 async def serve_browser(hub: AppHub, socket: WebSocket) -> None:
     await socket.accept(SOCKET_PROTOCOL if SOCKET_PROTOCOL in socket.scope["subprotocols"] else None)
+    tab = socket.query_params.get("tab")
+    room_id = sha256(tab.encode()).hexdigest()[:16] if tab else None
+    await hub.drop_removed_documents()
+    await hub.vacate(room_id)
     if len(hub.browsers) >= MAX_BROWSERS:
         await socket.close(_TRY_LATER, f"{MAX_BROWSERS} browsers are connected already. Close one.")
         return
-    await _Browser(hub, socket).run()
+    await _Browser(hub, socket, room_id).run()
     with suppress(TimeoutError, RuntimeError, WebSocketDisconnect):
         await asyncio.wait_for(socket.close(), 1)
 
 
 class _Browser:
-    def __init__(self, hub: Hub, socket: WebSocket) -> None:
+    def __init__(self, hub: Hub, socket: WebSocket, room_id: str | None) -> None:
         self._hub = hub
         self._socket = socket
         self._outbox = Outbox()
@@ -59,7 +67,7 @@ class _Browser:
         self._conversing: asyncio.Task[None] | None = None
         asked = socket.query_params.get("area")
         area = hub.parts.home.find_area(asked) if asked else None
-        self._feed = hub.open_room(area.name if area else hub.parts.config.area, self._outbox)
+        self._feed = hub.open_room(area.name if area else hub.parts.config.area, self._outbox, room_id)
 
     async def run(self) -> None:
         hub, outbox, parts = self._hub, self._outbox, self._hub.parts
@@ -69,6 +77,7 @@ class _Browser:
                 {
                     "type": "hello",
                     "room": self._feed.id,
+                    "resumed": self._feed.is_resumed,
                     "rooms": [feed.snapshot() for feed in (self._feed, *hub.shared())],
                     "name": parts.config.persona.name,
                     "language": parts.language.code,
@@ -78,6 +87,7 @@ class _Browser:
                 }
             )
             hub.browsers.add(outbox)
+            hub.review_soon()
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             with suppress(WebSocketDisconnect, TimeoutError):
                 done.pop().result()

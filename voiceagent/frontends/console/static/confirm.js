@@ -1,24 +1,32 @@
 // The dialog for a pending question, in whichever room. A spoken answer closes it too.
 import { $ } from "./dom.js";
-import { act, on } from "./link.js";
+import { act, emit, on } from "./link.js";
 
 const LASTS_S = 30;
 const SETTLE_MS = 500; // so that a tap meant for something else cannot approve
 const questions = new Map(); // by room
 const dialog = $("confirm");
 let shown;
-let expiry;
 
 export function setQuestion(room, question, where) {
-  if (question) questions.set(room, { ...question, room, where, ends: Date.now() + question.left_s * 1000 });
-  else questions.delete(room);
+  clearTimeout(questions.get(room)?.expiry);
+  if (question) {
+    const leftMs = question.left_s * 1000;
+    const expiry = setTimeout(() => lapse(room, `No answer came in ${LASTS_S} seconds, so this was not done`), leftMs);
+    questions.set(room, { ...question, room, where, expiry, ends: Date.now() + leftMs });
+  } else questions.delete(room);
   showNext();
+}
+
+function lapse(room, why) {
+  const { text } = questions.get(room);
+  setQuestion(room, null);
+  emit("lapsed", { room, text: `${why}: “${text}” Ask again if you still want it.` });
 }
 
 function showNext() {
   const next = [...questions.values()].find(({ ends }) => ends > Date.now());
   if (next === shown) return;
-  clearTimeout(expiry);
   dialog.close();
   $("pin").value = "";
   shown = next;
@@ -30,9 +38,8 @@ function showNext() {
   $("approve").disabled = true;
   setTimeout(() => shown === next && ($("approve").disabled = false), SETTLE_MS);
   dialog.showModal();
-  $("confirm-text").focus(); // not a control, which would catch what was being typed
+  $(next.pin ? "pin" : "confirm-text").focus(); // not a button, which would catch what was being typed
   $("confirm-time").animate({ transform: [`scaleX(${leftMs / 1000 / LASTS_S})`, "scaleX(0)"] }, { duration: leftMs, fill: "forwards" });
-  expiry = setTimeout(() => setQuestion(next.room, null), leftMs);
 }
 
 function answer(event, approve) {
@@ -44,9 +51,5 @@ function answer(event, approve) {
 
 dialog.onsubmit = (event) => answer(event, true);
 $("deny").onclick = dialog.oncancel = (event) => answer(event, false);
-for (const type of ["offline", "hello"]) {
-  on(type, () => {
-    questions.clear();
-    showNext();
-  });
-}
+on("offline", () => [...questions.keys()].forEach((room) => lapse(room, "The connection was lost before this was answered")));
+on("hello", () => [...questions.keys()].forEach((room) => setQuestion(room, null)));

@@ -1,6 +1,7 @@
 // One finished turn: its words, a pill for each call, its sources, and its waterfall.
 import { counted, h, icon, inWords, toast } from "./dom.js";
 import { act } from "./link.js";
+import { teach } from "./misses.js";
 
 const STATUS = {
   ok: ["check", "Done"],
@@ -19,16 +20,21 @@ const STAGES = {
   tools: "Tools",
   first_sound: "First sound",
 };
+const WITHDRAWN = "This answer is gone, since a document that it could quote was removed.";
 
 export const fileName = (location) => location.split(/[\\/]/).filter(Boolean).at(-1) ?? location;
 const pretty = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 const notice = (text) => h("p.notice", null, icon("alert"), text);
 
+/** Not understood, or about a device that the home does not have. */
+export const isMiss = (turn) => Boolean(turn.transcript) && !turn.awaiting && !turn.calls.length && !turn.withdrawn
+  && (turn.route === "none" || (turn.route === "command" && turn.mood === "sorry"));
+
 export function renderTurn(turn, room, budgets) {
   const pills = h("div.pills");
-  const element = h("article.turn", { "data-id": turn.id },
+  const element = h("article.turn", { "data-id": turn.id, tabindex: -1 },
     turn.transcript && h("p.user", { dir: "auto" }, turn.transcript),
-    turn.reply ? h("p.reply", { dir: "auto" }, turn.reply) : h("p.muted", null, "Nothing was said."),
+    turn.reply ? h("p.reply", { dir: "auto" }, turn.reply) : h("p.muted", null, turn.withdrawn ? WITHDRAWN : "Nothing was said."),
     pills);
 
   function addPill(kind, picture, label, content) {
@@ -46,7 +52,8 @@ export function renderTurn(turn, room, budgets) {
 
   turn.calls.forEach((call, index) => {
     const [picture, status] = STATUS[call.status];
-    const label = call.status === "ok" ? inWords(call.tool) : `${inWords(call.tool)} · ${status}`;
+    const done = call.tool === "undo" ? "Undone" : inWords(call.tool); // not to be taken for the button
+    const label = call.status === "ok" ? done : `${inWords(call.tool)} · ${status}`;
     addPill(call.status, picture, label, () => callPanel(turn, call, index, room, element));
   });
   if (turn.sources.length) {
@@ -58,39 +65,56 @@ export function renderTurn(turn, room, budgets) {
   const isSlow = turn.overruns.length > 0;
   const label = [ROUTES[turn.route] ?? turn.route, took && `${took} ms`].filter(Boolean).join(" · ");
   addPill(isSlow ? "quiet.slow" : "quiet", "timer", label, () => waterfall(turn, budgets));
-  if (Object.keys(turn.changes).length && !turn.calls.some((call) => call.tool === "undo")) {
-    pills.append(h("button.pill.undo", { onclick: () => act(`turns/${turn.id}/undo`, {}, room) }, icon("undo"), "Undo"));
-  }
+  if (isMiss(turn)) pills.prepend(h("button.pill.teach", { onclick: () => teach(turn.transcript) }, icon("edit"), "Teach it"));
   return element;
 }
 
+/** Offers only the controls that would work now. */
+export function showStanding(element, { id: room, undoable, editable, superseded }) {
+  const { id } = element.dataset;
+  const undo = element.querySelector(".undo");
+  if (id !== undoable) undo?.remove();
+  else if (!undo) element.querySelector(".pills").append(h("button.pill.undo", { onclick: () => actAndShow(`turns/${id}/undo`, {}, room) }, icon("undo"), "Undo"));
+  element.classList.toggle("editable", editable.includes(id));
+  element.querySelector("textarea")?.toggleAttribute("readonly", !editable.includes(id));
+  if (id in superseded) supersede(element, superseded[id]);
+}
+
+/** The button may go with its press, so the keyboard goes on from the result. */
+async function actAndShow(path, body, room) {
+  const turn = await act(path, body, room);
+  if (turn && document.activeElement.matches("body, #turns *")) document.querySelector(`.turn[data-id="${turn.id}"]`)?.focus();
+}
+
 /** The conversation has gone on from an earlier point, but the house has not gone back. */
-export function supersede(element, turn) {
+function supersede(element, stillSo) {
+  const text = stillSo && `This had already happened, and the edit did not take it back: ${stillSo}`;
+  const shown = element.querySelector(".notice");
+  if ((shown?.textContent ?? "") !== text) {
+    shown?.remove();
+    if (text) element.append(notice(text));
+  }
   if (element.matches(".superseded")) return;
   element.classList.add("superseded");
   element.querySelector(".panel")?.remove();
-  element.querySelector(".undo")?.remove();
   element.querySelectorAll("[aria-expanded]").forEach((pill) => (pill.ariaExpanded = false));
-  const happened = turn.calls.map((call) => call.happened).filter(Boolean);
-  if (happened.length) element.append(notice(`This had already happened, and the edit did not take it back: ${happened.join(" ")}`));
 }
 
 function callPanel(turn, call, index, room, element) {
   const text = pretty(call.args);
-  const isPast = element.matches(".superseded");
+  const isPast = !element.matches(".editable");
   const rows = Math.min(10, text.split("\n").length);
   const editor = h("textarea", { "aria-label": "Arguments", rows, spellcheck: "false", autocapitalize: "off", readonly: isPast }, text);
 
-  async function runAgain({ currentTarget: button }) {
+  async function runAgain() {
     let args;
     try {
       args = JSON.parse(editor.value);
-    } catch (error) {
-      return toast(`The arguments are not valid JSON: ${error.message}`, true);
+    } catch {
+      args = null;
     }
-    button.disabled = true;
-    await act(`turns/${turn.id}/rerun`, { call: index, args }, room);
-    button.disabled = false;
+    if (args?.constructor !== Object) return toast("The arguments could not be read. Check their braces, quotation marks and commas.", true);
+    await actAndShow(`turns/${turn.id}/rerun`, { call: index, args }, room);
   }
 
   return [
@@ -98,8 +122,8 @@ function callPanel(turn, call, index, room, element) {
     editor,
     h("h2", null, `Result: ${STATUS[call.status][1]}`),
     h("pre", { tabindex: 0 }, pretty(call.result ?? call.say)),
-    !isPast && h("p.muted", null, "The conversation will go on from here. What has already happened in the house stays so."),
-    !isPast && h("button.primary", { onclick: runAgain }, "Run again"),
+    h("p.muted.for-edit", null, "If it runs, the conversation will go on from here. What has already happened in the house stays so."),
+    h("button.primary.for-edit", { onclick: runAgain }, "Run again"),
   ];
 }
 
