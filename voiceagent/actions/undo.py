@@ -111,12 +111,21 @@ class Undo:
         )
 
     async def _recent_steps(self, caller: Caller) -> list[Step]:
-        """This room's entries, a turn at a time, except that each undo is a step of its own."""
-        steps: dict[tuple[str, float], Step] = {}
-        for entry in await self._journal.since(time.time() - UNDO_WITHIN_S, marks=True):
-            if entry.room == caller.area:
-                steps.setdefault((entry.turn, entry.time if entry.tool == "undo" else 0), []).append(entry)
-        return list(steps.values())
+        return _steps(await self._journal.since(time.time() - UNDO_WITHIN_S, marks=True), caller.area)
+
+
+def next_to_undo(recent: list[Entry], area: str | None) -> str | None:
+    """The ID of the turn that "undo" would take back in that area."""
+    return next((step[0].turn for step in reversed(_standing(_steps(recent, area)))), None)
+
+
+def _steps(entries: list[Entry], area: str | None) -> list[Step]:
+    """One area's entries, a turn at a time, except that each undo is a step of its own."""
+    steps: dict[tuple[str, float], Step] = {}
+    for entry in entries:
+        if entry.room == area:
+            steps.setdefault((entry.turn, entry.time if entry.tool == "undo" else 0), []).append(entry)
+    return list(steps.values())
 
 
 def _did_something(step: Step) -> bool:

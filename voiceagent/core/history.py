@@ -42,6 +42,7 @@ class Conversation:
     profile: str | None = None  # None until the LLM first needs it
     exposed: bool = False  # whether the LLM has read text that could steer it
     dismissed: set[str] = field(default_factory=set)  # memories that the LLM is no longer to be shown
+    quoted: set[str] = field(default_factory=set)  # the documents that replies have drawn on
 
     async def load_profile(self, read: Callable[[], Awaitable[str]]) -> str:
         """It is read once, so that a prompt keeps its start."""
@@ -60,6 +61,8 @@ class Conversation:
 
     def fold(self, oldest: Sequence[Exchange], summary: str) -> None:
         """Put a new summary in place of the old one and of the oldest exchanges."""
+        if oldest and not any(exchange in self.exchanges for exchange in oldest):
+            return  # they went while it was being written
         while self.exchanges and self.exchanges[0] in oldest:
             self.exchanges.popleft()
         self.summary = summary
@@ -84,6 +87,9 @@ class History:
     def clear(self) -> None:
         self._conversation, self._last_used = Conversation(), self._clock()
 
+    def take_over(self, other: "History") -> None:
+        self._conversation, self._last_used = other._conversation, other._last_used
+
     def begin(self, turn: Turn) -> None:
         self._under_way = turn
 
@@ -101,6 +107,7 @@ class History:
             calls = () if turn.route == "memory" else tuple(turn.calls)  # its tools are none of an LLM's business
             drew_on = tuple(turn.sources), tuple(turn.memories)
             conversation.exchanges.append(Exchange(turn.transcript, turn.route, calls, turn.reply, turn.id, *drew_on))
+            conversation.quoted.update(source["source"] for source in turn.sources)
             conversation.results += [record for record in calls if record.status == "ok" and not record.outcomes]
         turn.keep()
         is_overtaken, self._under_way, self._overtaken = turn is self._overtaken, None, None

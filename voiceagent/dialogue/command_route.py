@@ -86,6 +86,10 @@ class CommandRoute:
         self._context = replace(context, acted=bool(turn.changes), reply=turn.reply.strip() or context.reply)
         self._since = asyncio.get_running_loop().time()
 
+    def take_over(self, other: "CommandRoute") -> None:
+        """From a room that has closed. Its question ended with it."""
+        self._context, self._since, self._called = other._context.settled(), other._since, other._called
+
     def let_go(self) -> None:
         """From now on "it" means nothing."""
         self._context = replace(self._context, focus=(), together=(), last=None, options=())

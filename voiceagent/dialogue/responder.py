@@ -72,7 +72,9 @@ class Responder:
         self._room, self._memory = room, MemoryReader(memory, room, router)
         history.on_forgetting.append(self._commands.forget_reply)
         self._documents = DocumentsReader(documents, caller, history, router)
-        self.controls = Controls(caller, history, self._commands, self._confirmation, room, self._llm, recipes)
+        self.controls = Controls(
+            caller, history, self._commands, self._confirmation, room, self._llm, recipes, documents
+        )
 
     def redact(self, text: str, *, growing: bool = False) -> str:
         """The text as observers, the history and the LLM may see it. It is `growing` while it is being spoken."""
@@ -120,6 +122,7 @@ class Responder:
         text = turn.transcript = self.redact(heard)
         if turn.acoustics and text != heard:  # the other readings hold the secret too
             turn.acoustics = replace(turn.acoustics, rivals={}, clearest="")
+        await self.controls.drop_removed_documents()
         await self._room.begin(turn)
         before, chosen = self._commands.context, None
         context = before.settled()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import importlib
 import logging
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from voiceagent.core.background import in_background
@@ -45,6 +46,14 @@ class Documents:
 
         known = await Catalogue(self._store).all()
         return [name_of(one.location) for one in known.values() if one.passages]
+
+    async def gone(self, locations: Iterable[str]) -> set[str]:
+        """Those that have been removed, by any process."""
+        try:
+            return {one for one in set(locations) if not await Catalogue(self._store).get(one)}
+        except UserError as error:
+            log.debug("%s", error)
+            return set()
 
     async def close(self) -> None:
         if self._knowledge:

@@ -84,6 +84,7 @@ async def remove_document(hub: AppHub, location: str = "") -> Json:
         await asyncio.wait_for(knowledge.remove(location), REMOVE_WAIT_S)
     except TimeoutError:
         raise Refused(503, "Documents are still being read. Try again when that is over.") from None
+    await hub.drop_removed_documents()
     return await list_documents(hub)
 
 

@@ -14,6 +14,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, HTTPConnection
 
 from voiceagent.frontends.console.hub import Hub
+from voiceagent.frontends.console.once import REQUEST_ID
 from voiceagent.frontends.console.outbox import Json, encode
 
 MAX_BODY_BYTES = 65_536
@@ -81,6 +82,7 @@ class JsonRoute(APIRoute):
 
         async def handle_as_json(request: Request) -> Response:
             MutableHeaders(scope=request.scope)["content-type"] = "application/json"  # `curl -d` calls it a form
+            REQUEST_ID.set(request.headers.get("idempotency-key"))
             return await handle(_JsonRequest(request.scope, request.receive))
 
         return handle_as_json
