@@ -244,3 +244,10 @@ def test_export_and_import(tmp_path):
     turns = chat("new", "elevenses", "yes", "turn on the den fan", "sesame")
     assert [list(turn["changes"]) for turn in turns] == [["switch.kettle"], [], ["fan.den"], []]
     assert turns[-1]["awaiting"] == "confirmation"
+
+
+async def test_another_request_is_no_answer_to_which_room(start):
+    talk = await start(area=None)
+    turn = await talk("when I say leaving, turn off the lights and lock the front door", "what time is it")
+    assert turn.reply == "In which room?"
+    assert "turn off the Kitchen Light and lock" in (await talk("the kitchen")).reply

@@ -163,7 +163,10 @@ class StepReader:
         while understood.fit == Fit.QUESTION and understood.context.asks:
             if not self._answers:
                 raise Unclear(understood.say)
-            understood = self._understand(self._answers.pop(0), replace(self._snapshot, context=understood.context))
+            answer, asked = self._answers.pop(0), understood
+            understood = self._understand(answer, replace(self._snapshot, context=asked.context))
+            if understood.calls and understood.ability not in (asked.ability, "devices", "media"):
+                understood = asked  # a request of its own is no answer, and must not take the step's place
         if _is_a_command(understood) and not self._hides_a_remark(size):
             return self._take(size, understood)
         has_a_reason = understood.fit in (Fit.ABSENT, Fit.SURE) and not understood.is_small_talk and understood.say
