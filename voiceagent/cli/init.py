@@ -1,7 +1,6 @@
 """`voiceagent init`: asks a few questions, tests the answers, and writes a config."""
 
 import asyncio
-import json
 import os
 import re
 import socket
@@ -15,6 +14,7 @@ from typing import Any
 from voiceagent.cli.doctor import Check, examine
 from voiceagent.core.addresses import SATELLITE_PORT, host_and_port
 from voiceagent.core.config import Config, default_config_path, settings_to_config
+from voiceagent.core.config.editor import ESPHOME_KEY, Change, edited, write_config
 from voiceagent.core.errors import UserError
 from voiceagent.doctor.satellites import check_own_address, check_rooms
 from voiceagent.doctor.services import check_home, check_llm
@@ -24,7 +24,6 @@ Answers = dict[str, Any]  # by dotted key
 Step = tuple[Callable[[Answers], Answers], Check | None]  # a question, given the options; and the test of its answer
 MAX_TRIES = 10
 _KINDS = {"home_assistant": "Home Assistant", "mqtt": "MQTT broker", "esphome": "ESPHome", "satellite": "Wyoming"}
-_ESPHOME_KEY = re.compile(r"[A-Za-z0-9+/]{43}=")  # 32 bytes
 
 
 class _BadAnswerError(UserError):
@@ -56,7 +55,7 @@ def init(config_file: Path | None, options: Answers) -> None:
         port = host_and_port(answers["satellite.listen"])[1] if "satellite.listen" in answers else SATELLITE_PORT
         room = {"area": answers.get("area", "Kitchen"), "satellite": f"{name}.local:{port}"}
         print("Add this to the other machine's config, with this one's IP address if it cannot find the name:")
-        print("\n".join(["", "[[rooms]]", *_lines(room), ""]))
+        print("\n" + edited("", [(("rooms", 0), room)]))
     else:
         print(f"`voiceagent models{option}` downloads the models now, or the first start will.")
     print(f"`voiceagent doctor{option}` then checks the sound, and `voiceagent{option}` starts listening.")
@@ -171,13 +170,13 @@ def _ask_about_a_device(device: Found, earlier: Answers) -> Answers | None:
 def _ask_for_a_key() -> str:
     for _ in range(MAX_TRIES):
         key = _ask("Its encryption key", "", secret=True)
-        if not key or _ESPHOME_KEY.fullmatch(key):
+        if not key or ESPHOME_KEY.fullmatch(key):
             return key
         print("A key has 44 characters and ends in =. Press Enter to leave this device for later.")
     return ""
 
 
-async def _check_a_server(config: Config) -> str:
+async def check_a_server(config: Config) -> str:
     """The built-in model is downloaded later."""
     return await check_llm(config) if "://" in config.llm.server else ""
 
@@ -187,7 +186,7 @@ def _steps(servers: Sequence[Found]) -> list[Step]:
         (_ask_for_the_language, None),
         (partial(_ask_for_the_home, servers), check_home),
         (_ask_for_the_room, check_home),
-        (_ask_for_the_llm, _check_a_server),
+        (_ask_for_the_llm, check_a_server),
     ]
 
 
@@ -244,22 +243,12 @@ def _tables(answers: Answers) -> dict[str, Any]:
     return settings
 
 
-def _lines(table: dict[str, Any]) -> list[str]:
-    """Strings, booleans and lists of strings are the same in JSON and TOML."""
-    return [f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in table.items() if not isinstance(v, dict)]
-
-
 def _write(path: Path, answers: Answers, rooms: Sequence[Answers]) -> None:
-    settings = _tables(answers)
-    text = _lines(settings)
-    for section, table in settings.items():
-        text += ["", f"[{section}]", *_lines(table)] if isinstance(table, dict) else []
-    for room in rooms:
-        text += ["", "[[rooms]]", *_lines(room)]
+    changes: list[Change] = [((key,), value) for key, value in _tables(answers).items()]
+    changes += [(("rooms", number), room) for number, room in enumerate(rooms)]
+    if os.path.lexists(path):
+        raise UserError(f"{path} has been made meanwhile, so nothing was written. Name a new file with --config.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # It may hold a token or keys, so only its owner can read it.
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
-            file.write("\n".join(text) + "\n")
+        write_config(path, edited("", changes))
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Name another file with --config.") from None

@@ -6,7 +6,7 @@ import logging
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -15,9 +15,10 @@ from voiceagent.core.config import Config
 from voiceagent.core.config.console import ConsoleConfig
 from voiceagent.core.errors import UserError
 from voiceagent.core.masking import keep_secret
-from voiceagent.frontends.console.access import Guard, ip_address, is_loopback, own_names, read_token
+from voiceagent.frontends.console.access import Guard, ip_address, is_loopback, own_names, read_token, write_private
 from voiceagent.frontends.console.browser import MAX_MESSAGE_BYTES
 from voiceagent.frontends.console.hub import Hub
+from voiceagent.frontends.console.launch import Launch
 from voiceagent.frontends.console.routes import web_app
 
 log = logging.getLogger(__name__)
@@ -31,8 +32,8 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def open_console(hub: Hub) -> AsyncIterator[str]:
-    """Gives the address to open, with its token."""
+async def open_console(hub: Hub, launch: Launch | None = None) -> AsyncIterator[str]:
+    """Gives the address to open, with its token. With no `launch`, it cannot change the settings."""
     config = hub.parts.config
     try:
         token = await asyncio.to_thread(read_token, config.data_dir)
@@ -40,10 +41,13 @@ async def open_console(hub: Hub) -> AsyncIterator[str]:
     except OSError as error:
         raise UserError(f"The console cannot keep its secrets in {config.data_dir}: {error.strerror}.") from None
     keep_secret(token)
-    with await asyncio.to_thread(_listen, config.console) as listening:
-        port = listening.getsockname()[1]
+    app = web_app(hub)
+    app.state.launch, app.state.changing = launch, asyncio.Lock()
+    with ExitStack() as stack:
+        sockets = list(map(stack.enter_context, await asyncio.to_thread(_listen, config.console, config.data_dir)))
+        port = app.state.port = sockets[0].getsockname()[1]
         settings = uvicorn.Config(
-            Guard(web_app(hub), config.console, token),
+            Guard(app, config.console, token),
             interface="asgi3",
             http="h11",
             ws="websockets-sansio",
@@ -63,7 +67,7 @@ async def open_console(hub: Hub) -> AsyncIterator[str]:
         await asyncio.to_thread(settings.load)
         server = _Server(settings)
         async with hub.following():
-            serving = asyncio.create_task(server.serve([listening]))
+            serving = asyncio.create_task(server.serve(sockets))
             try:
                 yield f"{'https' if cert_file else 'http'}://{_shown_host(config.console)}:{port}/?token={token}"
             finally:
@@ -72,19 +76,31 @@ async def open_console(hub: Hub) -> AsyncIterator[str]:
                 await serving
 
 
-def _listen(config: ConsoleConfig) -> socket.socket:
-    family = socket.AF_INET6 if ":" in config.host else socket.AF_INET
+def _listen(config: ConsoleConfig, data_dir: Path) -> list[socket.socket]:
+    """A port that has once stood in for the config's is kept as well, since tabs and bookmarks lead to it."""
     if not (is_loopback(config.host) or config.tls):
         log.warning("The console's token crosses the network unencrypted. Set console.tls = true.")
-    try:
-        try:
-            listening = socket.create_server((config.host, config.port), family=family)
-        except OSError as error:
-            if error.errno != errno.EADDRINUSE:
-                raise
+    note, ports = data_dir / "console-port", [config.port] if config.port else []
+    with suppress(OSError, ValueError):
+        wanted, stand_in = map(int, note.read_text("ascii").split())
+        ports += [stand_in] if wanted == config.port and 1024 <= stand_in <= 65535 else []
+    sockets = [listening for port in ports if (listening := _open_port(config.host, port))]
+    if not sockets and (listening := _open_port(config.host, 0)):
+        if config.port:
             log.info("Port %d is in use, so the console takes another.", config.port)
-            listening = socket.create_server((config.host, 0), family=family)
+        sockets.append(listening)
+        with suppress(OSError):  # a full disk is no reason to have no console
+            write_private(note, f"{config.port} {listening.getsockname()[1]}\n".encode())
+    return sockets
+
+
+def _open_port(host: str, port: int) -> socket.socket | None:
+    """None if another program has it."""
+    try:
+        listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
+        if port and isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            return None
         raise UserError(f"The console cannot open its port: {error}. Check console.host and console.port.") from None
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
     return listening
