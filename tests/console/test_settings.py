@@ -6,12 +6,15 @@ import stat
 import sys
 import tomllib
 from contextlib import AsyncExitStack
+from http.server import BaseHTTPRequestHandler
 
 import httpx2
 import pytest
 from playwright.async_api import expect
 
+from tests.support.hass_script import TOKEN, ScriptedHass
 from tests.support.mosquitto import MOSQUITTO, Devices, Mosquitto
+from tests.support.scripted_http import ScriptedHttp
 from voiceagent.cli.restart import LAUNCH, Launch
 from voiceagent.cli.serve import network_front_ends
 from voiceagent.core.config import default_config_path
@@ -35,6 +38,11 @@ url = "http://127.0.0.1:9/hush-calendar.ics"
 Sport = "http://127.0.0.1:9/?hush-feed"
 """
 GUARDED = '[safety]\npin = "2580"\n[devices."Front Door"]\ndeny = true\n[devices."fan.*"]\nrisky = true\n'
+
+
+class EmptyHub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(404)
 
 
 class Settings:
@@ -95,6 +103,18 @@ async def test_no_secret_is_shown_or_sent_to_a_new_address(settings, monkeypatch
     assert (await it.refusal({"llm.server": new})).startswith("llm_key: ")
     assert (await it.change({"llm.server": new}, llm_key="hush-llm")).is_success
     assert "hush-llm" not in it.path.read_text()
+
+
+async def test_home_assistant_is_tested_before_anything_is_written(settings):
+    it = await settings('area = "Kitchen"')
+    async with ScriptedHass() as hass:
+        for token, is_well in ("a-wrong-token", False), (TOKEN, True):
+            values = {"home_assistant.url": hass.url.removeprefix("http://"), "home_assistant.token": token}
+            found = (await it.console.http.post("/api/settings/tests/home", json={"values": values})).json()
+            assert found["ok"] is is_well and token not in found["text"]
+        assert it.written == {"area": "Kitchen"}
+        assert (await it.change(values)).is_success
+        assert it.written["home_assistant"] == {"url": hass.url, "token": TOKEN}
 
 
 async def test_bad_values_paths_and_overridden_keys_are_refused_by_field(settings, monkeypatch):
@@ -239,7 +259,7 @@ async def test_from_the_demo_to_a_real_home_through_restarts_of_the_real_program
         program = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "voiceagent", "serve", "--llm", "off", "--config", path),
             stdout=asyncio.subprocess.PIPE,
-            env=os.environ | {"HF_ENDPOINT": f"http://{dead}"},
+            env=os.environ | {"HF_ENDPOINT": stack.enter_context(ScriptedHttp(EmptyHub)).url},
         )
         stack.push_async_callback(program.wait)
         stack.callback(program.terminate)

@@ -58,7 +58,7 @@ export function roomForm(view, areas, options) {
 
 export function voiceForm(view, { withLanguage = false, ...options } = {}) {
   const byName = view.choices.languages.map((code) => [code, languageName(code)]).sort((a, b) => a[1].localeCompare(b[1]));
-  const language = setting(view, "Language", select("language", byName), "English and Mandarin have every ability. Others have the basic commands.");
+  const language = setting(view, "Language", select("language", byName), "English and Mandarin understand ordinary speech. Others take set sentences.");
   const voices = select("voice.name", [["", voiceName()], ...view.choices.voices.map((name) => [name, voiceName(name)]), ["?", "Another Piper voice…"]]);
   const other = field("Name of the voice", input("name", { placeholder: "en_US-kristin-medium" }), "Any voice in rhasspy/piper-voices. Each has its own licence.");
   other.hidden = true;
