@@ -33,6 +33,12 @@ def main() -> NoReturn:
         _set_up_output(arguments)
         if arguments.command in ("init", "backup", "restore", "completion", "service"):
             _run_plainly(arguments)
+        elif arguments.command in ("run", "serve"):
+            from voiceagent.cli.restart import Launch
+
+            with Launch(arguments.config, overrides(arguments)) as launch:
+                command = _command(arguments)
+                _run(lambda: launch.run(command))
         else:
             _run(_command(arguments))
     except UserError as error:

@@ -9,6 +9,7 @@ from functools import partial
 from voiceagent.app import App
 from voiceagent.cli.health import answering_health_checks
 from voiceagent.cli.output import show, show_ready
+from voiceagent.cli.restart import LAUNCH
 from voiceagent.cli.start import start_app, voice_or_mute
 from voiceagent.core.background import in_background
 from voiceagent.core.config import Config
@@ -17,6 +18,8 @@ from voiceagent.core.config import Config
 @asynccontextmanager
 async def network_front_ends(app: App, as_json: bool) -> AsyncIterator[None]:
     """Runs them for as long as the block lasts."""
+    if launch := LAUNCH.get():
+        await launch.try_out(app)
     async with AsyncExitStack() as stack:
         if app.config.console.enabled:
             await _start_console(app, stack, as_json)
@@ -25,6 +28,8 @@ async def network_front_ends(app: App, as_json: bool) -> AsyncIterator[None]:
 
             await stack.enter_async_context(wyoming_front_ends(app))
         async with answering_health_checks():
+            if launch:
+                await launch.settle()
             yield
 
 
@@ -37,7 +42,7 @@ async def _start_console(app: App, stack: AsyncExitStack, as_json: bool) -> None
     shared = (app.config, app.language, app.home, app.store, app.journal, app.scheduler, app.documents, app.memory)
     hub = Hub(Parts(*shared, app.rooms, app.open_room, app.close_room, partial(voice_or_mute, app), app.recogniser))
     app.on_rooms_changed = hub.follow_rooms
-    address = await stack.enter_async_context(open_console(hub))
+    address = await stack.enter_async_context(open_console(hub, LAUNCH.get()))
     show(f"Console: {address}", as_json)
 
 

@@ -343,6 +343,11 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
     if path is None and default_config_path().exists():
         path = default_config_path()
     settings = read_toml(path) if path else {}
+    return settings_to_config(settings, path, apply_overrides(settings, overrides))
+
+
+def apply_overrides(settings: dict[str, Any], overrides: Mapping[str, Any] | None) -> dict[str, str]:
+    """Lays the environment over `settings`, and then `overrides`. Returns the variable that set each dotted key."""
     origins = apply_environment(settings, Config)
     for key, value in (overrides or {}).items():
         origins.pop(key, None)
@@ -350,7 +355,7 @@ def load_config(path: Path | None = None, overrides: Mapping[str, Any] | None = 
         table = settings.setdefault(section, {}) if section else settings
         if isinstance(table, dict):  # otherwise validation names the fault
             table[name] = value
-    return settings_to_config(settings, path, origins)
+    return origins
 
 
 def settings_to_config(
