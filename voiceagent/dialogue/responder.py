@@ -31,6 +31,7 @@ from voiceagent.dialogue.command_route import CommandRoute
 from voiceagent.dialogue.confirmation import Confirmation
 from voiceagent.dialogue.controls import Controls
 from voiceagent.dialogue.misses import as_a_question, nearest_offer, phrase_to_try
+from voiceagent.dialogue.mistakes import after_an_objection, name_in, why_missed
 from voiceagent.dialogue.router import Router, choose
 from voiceagent.dialogue.verbatim import Verbatim
 from voiceagent.llm.service import Llm
@@ -63,7 +64,7 @@ class Responder:
         self._say = caller.language.say
         self._router = router
         self._executor = executor
-        self._recipes = recipes
+        self._recipes, self._long_term = recipes, memory
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, router, executor, self._confirmation, lambda: not memory.full)
         self._hinted_at = -math.inf
@@ -95,11 +96,12 @@ class Responder:
         snapshot = self._commands.snapshot()
         if snapshot.context.wants_a_yes and self._router.sentence_kinds.answer(text):
             return "action"
+        objects = snapshot.context.reply and after_an_objection(text, self._caller.language) == ""
         if self.is_about_the_steps(text):
             return "words"
         understood = await asyncio.to_thread(self._router.understand, text[:MAX_CHARACTERS], snapshot)
         if understood.fit < Fit.QUESTION or understood.is_small_talk:
-            return None
+            return "words" if objects else None
         return "action" if understood.calls else "words"
 
     def is_about_the_steps(self, text: str, *, plainly: bool = False) -> bool:
@@ -111,6 +113,25 @@ class Responder:
         return self._llm is not None and self._llm.read_ahead(text, self._router.sentence_kinds.of(text))
 
     async def respond(self, turn: Turn) -> AsyncGenerator[str, None]:
+        heard, has_spoken = turn.transcript.strip()[:MAX_CHARACTERS], False
+        # A plain no to a question objects to nothing.
+        is_asked = self._commands.context.question is not None or bool(self._llm and self._llm.asked_last)
+        is_a_no = is_asked and self._router.sentence_kinds.answer(heard)
+        rest = None if is_a_no else after_an_objection(self.redact(heard), self._caller.language)
+        async with aclosing(self._respond(turn, rest)) as pieces:
+            async for piece in pieces:
+                has_spoken = True
+                yield piece
+        if rest is None:
+            return
+        is_noted = await turn.write(self._room.mark_wrong)
+        if not has_spoken:
+            yield self._say(f"misses.{'noted' if is_noted else 'nothing' if self._long_term.is_on else 'off'}")
+        elif is_noted and not turn.awaiting:
+            yield self._say("general.space") + self._say("misses.also_noted")
+
+    async def _respond(self, turn: Turn, after_objecting: str | None) -> AsyncGenerator[str, None]:
+        """Yields nothing for a "that's wrong" which takes nothing back."""
         heard = turn.transcript.strip()
         if not heard:
             return
@@ -125,6 +146,7 @@ class Responder:
         context = before.settled()
         turn.when_kept(lambda: self._commands.follow(turn, context))
         turn.when_kept(lambda: self._room.follow(turn, chosen))
+        turn.when_kept(lambda: self._note_a_miss(turn, chosen))
         turn.when_kept(lambda: self._documents.guide.follow(turn))
         if len(heard) > MAX_CHARACTERS:
             yield self._say("dialogue.too_long", limit=MAX_CHARACTERS)
@@ -143,7 +165,10 @@ class Responder:
         if self.is_about_the_steps(text) and not any(call.tool == "stop_ringing" for call in understood.calls):
             yield await self._documents.go_on(text, turn)
             return
-        is_a_miss = understood.fit <= Fit.REFUSED and not understood.is_final
+        if after_objecting and understood.fit <= Fit.REFUSED:
+            correction = await self._commands.understand(after_objecting, turn)
+            understood = correction if correction.fit >= Fit.QUESTION else understood
+        is_a_miss = understood.fit <= Fit.REFUSED and not understood.is_final and after_objecting != ""
         if self._after_a_miss and is_a_miss and not self._memory.is_cued(text):  # what memory is told stays here
             understood = await self._after_a_miss(text) or understood
         if understood.fit == Fit.NONE and (question := self._nearly_heard_question(text, turn)):
@@ -171,6 +196,10 @@ class Responder:
                 yield reply
                 return
             turn.route, turn.ability, turn.calls = "none", None, []  # memory had nothing, so the words are the others'
+        if after_objecting == "" and (understood.fit <= Fit.REFUSED or understood.is_small_talk):
+            chosen = Candidate(Fit.SURE, "calls the last turn wrong", is_small_talk=True)
+            turn.route, turn.reason, turn.ability = "command", chosen.reason, "assistant"
+            return
         chosen, turn.reason, has_spoken = understood, understood.reason, False
         async with aclosing(self._from_elsewhere(turn, understood, is_an_answer=bool(answer))) as pieces:
             async for piece in pieces:
@@ -184,6 +213,15 @@ class Responder:
                 understood = await self._with_the_nearest(understood, turn)
             context = understood.context
             yield await self._carry_out(understood, turn)
+
+    def _note_a_miss(self, turn: Turn, chosen: Candidate | None) -> None:
+        why = (
+            chosen
+            and not self._outage()
+            and why_missed(turn, chosen, self._router.sentence_kinds, self._caller.language)
+        )
+        if chosen and why:
+            self._room.note_miss(turn, why, name_in(chosen) if why == "not_found" else "")
 
     def _may_be_no_yes(self, turn: Turn) -> bool:
         """The recogniser leans towards a yes, but only one that the sound alone gives may open a door."""

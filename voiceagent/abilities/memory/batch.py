@@ -52,7 +52,7 @@ async def compress(library: Library) -> None:
     latest: dict[tuple[date, str], Memory] = {}
     merged, repeats = set(), []
     for episode in await library.memories.unindexed(AT_ONCE * 5, "episode"):
-        if episode.data.get("route") == "command":
+        if episode.data.get("route") == "command" and "miss" not in episode.data:
             key = (date.fromtimestamp(episode.time), library.words.bare(episode.text).casefold())
             if earlier := latest.get(key):
                 episode = replace(episode, uses=episode.uses + earlier.uses + 1)

@@ -11,6 +11,7 @@ from voiceagent.abilities.memory.library import Library
 from voiceagent.abilities.memory.vocabulary import Vocabulary
 from voiceagent.store.journal import Journal
 from voiceagent.store.memories import Memory, count_upheaval
+from voiceagent.store.misses import reply_in
 from voiceagent.store.store import Database
 from voiceagent.store.usual import forget_usual
 from voiceagent.text.times.periods import Period
@@ -41,7 +42,7 @@ async def about(library: Library, topic: str, *, wide: bool) -> Erasure:
             return Erasure()
         claims = {memory.id: claim_of(memory.text, words) for memory in everything if memory.kind == "fact"}
         wanted = readings(terms, list(claims.values())) if wide else [terms]
-        found = [m for m in everything if m.kind != "routine" and any(w <= words.terms(m.text) for w in wanted)]
+        found = [m for m in everything if m.kind != "routine" and any(w <= words.terms(_said(m)) for w in wanted)]
         if not wide and words.find("mine", topic):
             others = {key for key, c in claims.items() if not c.mine or (c.subject - terms) & c.people}
             owned = {key for key in others if words.find("owner", claims[key].text)}
@@ -63,7 +64,7 @@ async def erase(library: Library, journal: Journal, erasure: Erasure) -> int:
         ids = ids if erasure.restore else _earlier_versions(ids, everything)
         going = [memory for memory in everything if memory.id in ids]
         tells = await asyncio.to_thread(_teller, erasure.topic, going, library.words)
-        ids |= await asyncio.to_thread(lambda: {m.id for m in everything if m.kind == "episode" and tells(m.text)})
+        ids |= await asyncio.to_thread(lambda: {m.id for m in everything if m.kind == "episode" and tells(_said(m))})
         said = {memory.text for memory in going}
         await journal.forget(None, lambda text: text in said or tells(text))
 
@@ -73,6 +74,10 @@ async def erase(library: Library, journal: Journal, erasure: Erasure) -> int:
         count_upheaval(database)
 
     return await library.erase(ids, restore=erasure.restore, also=also)
+
+
+def _said(memory: Memory) -> str:
+    return f"{memory.text} {reply_in(memory)}".rstrip()
 
 
 def _is_of(period: tuple[float, float], memory: Memory) -> bool:

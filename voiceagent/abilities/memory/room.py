@@ -4,26 +4,41 @@ import asyncio
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voiceagent.abilities.candidate import Candidate
 from voiceagent.abilities.memory.forgetting import Erasure
 from voiceagent.abilities.memory.long_term import LongTermMemory
+from voiceagent.abilities.memory.misses import Why
 from voiceagent.abilities.memory.recall import Recall
 from voiceagent.actions.tool import Caller
 from voiceagent.core.history import SILENCE_S, History, Note
+from voiceagent.core.masking import HIDDEN
 from voiceagent.core.turn import Turn
 from voiceagent.store.memories import Memory, Stage
+from voiceagent.store.misses import MissMarks, reply_in
 from voiceagent.store.store import StoreError
 
 NOTES_WAIT_S = 1.5
 MAX_TRAIL = 5000
+MAX_MARKABLE = 50
+MAX_REPLY_CHARS = 300
 
 
 @dataclass(frozen=True)
 class Step:
     id: str  # of a turn or a memory
     at: float
+
+
+@dataclass(frozen=True)
+class Request:
+    """A turn that may yet be called wrong."""
+
+    turn: str
+    episode: Memory
+    reply: str
+    is_stored: bool
 
 
 class RoomMemory:
@@ -34,6 +49,9 @@ class RoomMemory:
         self._memory = memory
         self._caller = caller
         self._that: Erasure | None = None
+        self._requests: deque[Request] = deque(maxlen=MAX_MARKABLE)
+        self._marks = MissMarks(memory.library.store)
+        self._is_fresh = True  # nothing has been said to this process here
         self._began = 0.0  # of this conversation
         self._turn_began = 0.0
         history.on_forgetting.append(self._drop_that)
@@ -70,10 +88,41 @@ class RoomMemory:
             self._memory.note_use(self._that.memories)
         if any(record.call.tool == "forget" for record in done):
             self.history.clear()  # these very words may hold it
+        self._is_fresh = False
         if chosen and (chosen.is_small_talk or (chosen.is_a_repeat and _has_a_fact(before))):
             self._that = before  # "thanks" leaves "that" as it was
-        elif chosen and _is_an_episode(turn, chosen) and self._memory.is_on:
-            self._keep(turn, now)
+        elif (
+            chosen and self._memory.is_on and self.history and turn.transcript and not self._is_private(turn.transcript)
+        ):
+            self._keep(turn, now, is_stored=_is_an_episode(turn, chosen))
+        elif chosen:
+            self._requests.clear()  # or "that's wrong" would blame an earlier turn
+
+    def note_miss(self, turn: Turn, why: Why, name: str) -> None:
+        """For a turn that has just been followed."""
+        if self._requests and (last := self._requests[-1]).turn == turn.id and last.is_stored:
+
+            async def mark() -> None:
+                await self._marks.mark(last.episode, {"why": why, "reply": last.reply, "name": name}, is_new=False)
+
+            self._memory.later(mark())
+
+    async def mark_wrong(self, turn_id: str | None = None) -> bool:
+        """The last request, unless a turn is named. False if there is none that may be kept."""
+        await self._memory.saved()
+        requests = [one for one in self._requests if turn_id in (None, one.turn)] if self.history else []
+        if self._is_fresh:  # in a new process, it is what the one before it heard last in this room
+            lately = await self._memory.library.memories.between(time.time() - SILENCE_S, time.time())
+            here = [m for m in lately if ("room", self._caller.area) in m.data.items()][-1:]
+            requests = [Request("", m, reply_in(m), True) for m in here if m.kind == "episode"]
+        if not (requests and self._memory.is_on):
+            return False
+        last = requests[-1]
+        if not last.is_stored:
+            self.trail.append(Step(last.episode.id, time.time()))
+        if turn_id is None and last.episode not in (that := self._that or Erasure()).memories:
+            self._that = replace(that, memories=[*that.memories, last.episode])
+        return await self._marks.mark(last.episode, {"why": "wrong", "reply": last.reply}, is_new=not last.is_stored)
 
     async def notes(self, turn: Turn) -> list[Note]:
         """Memories for the LLM. It goes without them rather than wait."""
@@ -96,15 +145,23 @@ class RoomMemory:
         return self._caller.language.say("memory.done") if is_brief else reply
 
     def _drop_that(self) -> None:
-        self._that = None
+        self._that, self._is_fresh = None, False
+        self._requests.clear()
 
-    def _keep(self, turn: Turn, now: float) -> None:
-        if self._memory.library.words.is_private(turn.transcript):
-            return
+    def _is_private(self, text: str) -> bool:
+        return text == HIDDEN or self._memory.library.words.is_private(text)
+
+    def _keep(self, turn: Turn, now: float, *, is_stored: bool) -> None:
         devices = [self._caller.home.devices.get(o.device) for record in turn.calls for o in record.outcomes]
         about = sorted({name for device in devices if device for name in (device.name, device.area) if name})
         data = {"route": turn.route, "room": self._caller.area, "about": about}
         episode = Memory("episode", turn.transcript, data, time=now, told=False, stage=Stage.HEARD)
+        # A reply that drew on a memory or a document would outlast it.
+        draws = turn.memories or turn.sources or (turn.route == "memory" and turn.calls)
+        reply = "" if draws or self._is_private(turn.reply) else turn.reply.strip()[:MAX_REPLY_CHARS]
+        self._requests.append(Request(turn.id, episode, reply, is_stored))
+        if not is_stored:
+            return
         self._memory.later(self._memory.library.memories.put_unless_paused(episode))
         self.trail.append(Step(episode.id, now))
         self._that = Erasure([*(self._that.memories if self._that else ()), episode])

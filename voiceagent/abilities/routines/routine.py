@@ -18,6 +18,7 @@ MAX_STEPS = 30
 MAX_WAIT_S = 86400
 MAX_TRIGGER_CHARS = 200
 MAX_SAID_CHARS = 300
+MAX_WORDINGS = 20
 READS = frozenset(
     {"get_state", "check_state", "get_time", "get_date", "get_weather", "list_scheduled", "list_events", "read_news"}
 )
@@ -99,6 +100,9 @@ class Routine(_Strict):
     replaces_command: bool = False  # the user has agreed that the trigger loses its usual meaning
     recipe: bool = False  # learnt from the LLM
     room: str | None = None  # the only one that a recipe is for
+    # Other words that start it, each with whether it may take over a command.
+    wordings: Annotated[dict[Trigger, bool], Field(max_length=MAX_WORDINGS)] = {}
+    from_a_miss: bool = False  # and so listed with the misses
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:

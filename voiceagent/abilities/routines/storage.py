@@ -47,7 +47,21 @@ class RoutineStorage:
         return [kept for kept in self.all if kept.routine.recipe and kept.routine.room == room]
 
     def named(self, name: str) -> StoredRoutine | None:
-        return self.find(name, self.taught)
+        """By its trigger, or else by another wording that was taught for it."""
+        taught = self.taught
+        return self.find(name, taught) or next((k for k in taught if self._wordings_like(name, k)), None)
+
+    def is_its_name(self, words: str, kept: StoredRoutine) -> bool:
+        return self.find(words, [kept]) is not None
+
+    def takes_over(self, words: str, kept: StoredRoutine) -> bool:
+        """Whether the user has agreed that these words start it, whatever else they mean."""
+        if self.is_its_name(words, kept):
+            return kept.routine.replaces_command
+        return any(kept.routine.wordings[one] for one in self._wordings_like(words, kept))
+
+    def _wordings_like(self, words: str, kept: StoredRoutine) -> list[str]:
+        return [one for one in kept.routine.wordings if self._key(one) == self._key(words)]
 
     def find(self, words: str, among: Sequence[StoredRoutine]) -> StoredRoutine | None:
         """The latest with these words as its trigger. "Bed time" is "bedtime"."""
@@ -108,4 +122,5 @@ def as_imported(memory: Memory, source: str) -> Memory:
             f'{source}: the routine "{memory.id}" is not valid ({where[:80]}: {why}). '
             "Correct it or leave it out. Nothing was imported."
         ) from None
-    return replace(memory, data=routine.model_copy(update={"replaces_command": False}).as_json())
+    unagreed = {"replaces_command": False, "wordings": dict.fromkeys(routine.wordings, False)}
+    return replace(memory, data=routine.model_copy(update=unagreed).as_json())

@@ -31,13 +31,22 @@ class RoutineTools:
         return [Tool(f, "write", for_llm=False) for f in writes] + [Tool(f, "read", for_llm=False) for f in reads]
 
     async def teach_routine(
-        self, caller: Caller, name: Trigger, steps: list[Step], replaces_command: bool = False
+        self,
+        caller: Caller,
+        name: Trigger,
+        steps: list[Step],
+        replaces_command: bool = False,
+        from_a_miss: bool = False,
     ) -> Result:
         """Keep a routine, in place of any of that name."""
         await self._storage.refresh()
-        old, routine = (
-            self._storage.named(name),
-            self._storage.new(trigger=name, steps=steps, replaces_command=replaces_command),
+        old = self._storage.find(name, self._storage.taught)
+        routine = self._storage.new(
+            trigger=name,
+            steps=steps,
+            replaces_command=replaces_command,
+            wordings=old.routine.wordings if old else {},
+            from_a_miss=old.routine.from_a_miss if old else from_a_miss,
         )
         if not self._storage.memory.is_on:
             raise self._refusal("refused.memory_off")

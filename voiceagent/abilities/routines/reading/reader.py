@@ -9,8 +9,9 @@ from typing import Any
 from voiceagent.abilities.ability import Interpreter, Snapshot, Utterance
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.context import Context, Offer
+from voiceagent.abilities.routines.closeness import Closeness, Degree
 from voiceagent.abilities.routines.reading.teaching import QUOTES, Lesson, Teaching
-from voiceagent.abilities.routines.routine import advance, devices_in
+from voiceagent.abilities.routines.routine import MAX_TRIGGER_CHARS, advance, devices_in
 from voiceagent.abilities.routines.routines import Routines
 from voiceagent.abilities.routines.storage import StoredRoutine
 from voiceagent.core.turn import ToolCall
@@ -25,6 +26,7 @@ class RoutineReader:
         self._runs = routines.runs
         self._wording = routines.wording
         self._phrases = routines.storage.phrases
+        self._closeness = Closeness(self._phrases)
         self._router = router
 
     @cached_property
@@ -47,7 +49,8 @@ class RoutineReader:
             return self._answered(lesson, text, utterance)
         if not (self._storage.all or any(r.call.tool.endswith("_routine") for r in snapshot.context.records)):
             return None
-        return self._triggered(utterance) or self._followed_up(text, utterance) or self._by_name(text, utterance)
+        found = self._triggered(utterance) or self._followed_up(text, utterance) or self._by_name(text, utterance)
+        return found or self._in_other_words(utterance)
 
     def _is_about_something_else(self, said: Utterance) -> bool:
         return not any(tag.role in ("kind", "name", "area") for tag in said.tags)
@@ -124,8 +127,30 @@ class RoutineReader:
         usual = self._plainly(said.text, snapshot)
         if self._teaching.is_reserved(kept.routine.trigger, usual):
             return None
-        takes_over = kept.routine.replaces_command and not snapshot.context.asks
+        takes_over = storage.takes_over(said.text, kept) and not snapshot.context.asks
         return replace(self._run(kept, snapshot), yields_to=None if takes_over else Fit.QUESTION)
+
+    def _in_other_words(self, said: Utterance) -> Candidate | None:
+        """Only for words that mean nothing else, and are close to just one routine."""
+        if said.snapshot.context.asks or len(said.text) > MAX_TRIGGER_CHARS:
+            return None
+        same = self._close_to(said.text, "same")
+        close = same or self._close_to(said.text, "near")
+        if len(close) != 1 or self._teaching.is_reserved(said.text, self._plainly(said.text, said.snapshot)):
+            return None
+        run = replace(self._run(close[0], said.snapshot), yields_to=Fit.QUESTION)
+        if same:
+            return run
+        say = self._wording.say("ask.start", name=close[0].routine.trigger)
+        context = replace(run.context, question=Offer(run.calls))
+        return replace(run, fit=Fit.QUESTION, reason="nearly a routine's words", calls=(), say=say, context=context)
+
+    def _close_to(self, text: str, degree: Degree) -> list[StoredRoutine]:
+        return [
+            kept
+            for kept in self._storage.taught
+            if any(self._closeness.holds(degree, text, one) for one in (kept.routine.trigger, *kept.routine.wordings))
+        ]
 
     def _recipe(self, said: Utterance) -> StoredRoutine | None:
         storage, snapshot = self._storage, said.snapshot

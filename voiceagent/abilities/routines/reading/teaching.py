@@ -57,6 +57,8 @@ class Teaching:
         if not words.strip(QUOTES):
             return self._ask(lesson, self._say("ask.steps", name=name))
         old = self._storage.named(name)
+        if old and not (lesson.adds or self._storage.is_its_name(name, old)):
+            old = None  # what was only another wording becomes a routine of its own
         also = self._phrases.pattern("adds").match(words)
         before = old.routine.steps if old and (lesson.adds or also) else ()
         it = tuple(devices_in([step for step in every(before) if step.call][-1:]))

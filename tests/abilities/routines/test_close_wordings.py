@@ -1,0 +1,81 @@
+"""Other words for a trigger. Each pair is what was taught, and what is then said."""
+
+from tests.support.talk import Talk
+
+NEAR = {
+    "we're leaving": [
+        "I'm leaving", "we are off now", "okay we're heading out", "I am leaving now", "we're going out",
+        "I'm leaving the house", "right, we're all leaving", "leaving now",
+    ],
+    "I'm home": ["we're home", "I'm back", "we are back home", "I just got home"],
+    "time for bed": ["it's bedtime", "I'm going to bed", "we're off to bed"],
+    "movie time": ["it's movie time", "film time", "movie mode"],
+    "make it snug": ["make it snug in here", "make it a bit snug"],
+    "dinner is ready": ["dinner's ready", "supper is ready"],
+    "start my workout": ["begin my workout", "start the workout"],
+}  # fmt: skip
+FAR = {
+    "we're leaving": [
+        "we're not leaving", "are we leaving", "I'm leaving?", "she's leaving", "they are leaving", "Tom is leaving",
+        "we're leaving tomorrow", "we're leaving at six", "we were leaving", "we're arriving", "I'm leaving it on",
+        "when are we leaving", "I'm off work", "you're leaving", "if we're leaving",
+    ],
+    "I'm home": ["I'm not home", "am I home", "I'll be home soon", "I'm going home", "is anyone home"],
+    "time for bed": ["is it time for bed", "it's not bedtime", "the kids are going to bed"],
+    "party mode on": ["party mode off"],
+    "study for 20": ["study for 30"],
+    "dinner is ready": ["lunch is ready", "is dinner ready"],
+    "start my workout": ["stop my workout", "I started my workout"],
+    "zap the fan": ["zap the TV"],
+}  # fmt: skip
+NEAR_ZH = {"我们出门了": ["我出门了", "我要出门啦", "咱们走了"], "我回来了": ["我到家了", "我们回家了"]}
+FAR_ZH = {
+    "我们出门了": ["我们不出门了", "他出门了", "我们出门了吗", "我们明天出门"],
+    "我回来了": ["我还没回来", "你回来了"],
+}
+
+
+async def _started(talk: Talk, pairs, lesson):
+    """The wordings that start their routine, or offer to."""
+    found = []
+    for trigger, wordings in pairs.items():
+        assert (await talk(lesson.format(trigger))).calls[0].status == "ok", trigger
+        for words in wordings:
+            turn = await talk(words)
+            if turn.ability == "routines":
+                assert turn.awaiting or turn.calls[-1].call.args["name"] == trigger
+                found.append(words)
+    return found
+
+
+async def test_near_wordings_start_it_and_others_never_do(start):
+    for language, near, far, lesson in (
+        ("en", NEAR, FAR, 'when I say "{}", say okay then'),
+        ("zh-CN", NEAR_ZH, FAR_ZH, "当我说“{}”的时候，告诉我现在几点"),
+    ):
+        talk = await start(language=language)
+        missed = {words for each in near.values() for words in each} - {*await _started(talk, near, lesson)}
+        assert (missed, await _started(talk, far, lesson)) == (set(), [])
+
+
+async def test_a_fairly_close_wording_waits_for_a_yes(talk):
+    turn = await talk("when I say movie time, turn on the floor lamp", "movie mode")
+    assert (turn.awaiting, talk.state("light.floor_lamp")) == ("confirmation", "off")
+    await talk("yes")
+    assert talk.state("light.floor_lamp") == "on"
+
+
+async def test_a_risky_step_still_asks(talk):
+    turn = await talk("when I say I'm home, unlock the front door", "we're home")
+    assert (turn.awaiting, talk.state("lock.front_door")) == ("confirmation", "locked")
+
+
+async def test_a_command_keeps_its_meaning(talk):
+    await talk("when I say turn on the floor lamp, turn on the desk lamp", "yes", "just turn on my floor lamp")
+    assert (talk.state("light.floor_lamp"), talk.state("light.desk")) == ("on", "off")
+
+
+async def test_words_close_to_two_routines_start_neither(talk):
+    await talk("when I say I'm leaving, turn on the desk lamp", "when I say we're leaving, turn on the floor lamp")
+    assert not (await talk("I'm heading out")).calls
+    assert list((await talk("we are leaving now")).changes) in ([], ["light.floor_lamp"])
