@@ -65,6 +65,7 @@ from voiceagent.dialogue.chat import llm_loop
 from voiceagent.dialogue.chat.built_in.route import read_menus
 from voiceagent.dialogue.chat.built_in.talk import Talk
 from voiceagent.dialogue.chat.persona import describe
+from voiceagent.dialogue.lessons import Lessons
 from voiceagent.dialogue.responder import Responder
 from voiceagent.dialogue.router import Router
 from voiceagent.home.calendars.calendars import Calendars
@@ -138,7 +139,9 @@ class App:
         self._toolbox = self._open_toolbox() if config.tools else None
         if self._toolbox:
             abilities.append(Ability("user_tools", reader=self._toolbox.examples))
-        reader = RoutineReader(self.routines, Router(self.language, abilities, devices))
+        without_routines = Router(self.language, abilities, devices)
+        reader = RoutineReader(self.routines, without_routines)
+        self.lessons = Lessons(self.routines, without_routines, self._executor, home)
         self._abilities = [*abilities, Ability("routines", self.routines.tools, reader, self.routines.runs.refresh)]
         self._abilities += own
         self._router = Router(self.language, self._abilities, devices)

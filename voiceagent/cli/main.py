@@ -114,6 +114,10 @@ def _command(arguments: argparse.Namespace) -> Command:
         from voiceagent.cli.memory import memory
 
         return lambda: memory(config, arguments)
+    if arguments.command == "misses":
+        from voiceagent.cli.misses import misses
+
+        return lambda: misses(config, arguments)
     if arguments.command == "devices":
         from voiceagent.cli.devices import show_devices
 

@@ -35,7 +35,11 @@ async def _start_console(app: App, stack: AsyncExitStack, as_json: bool) -> None
     from voiceagent.frontends.console.server import open_console
 
     shared = (app.config, app.language, app.home, app.store, app.journal, app.scheduler, app.documents, app.memory)
-    hub = Hub(Parts(*shared, app.rooms, app.open_room, app.close_room, partial(voice_or_mute, app), app.recogniser))
+    hub = Hub(
+        Parts(
+            *shared, app.lessons, app.rooms, app.open_room, app.close_room, partial(voice_or_mute, app), app.recogniser
+        )
+    )
     app.on_rooms_changed = hub.follow_rooms
     address = await stack.enter_async_context(open_console(hub))
     show(f"Console: {address}", as_json)

@@ -128,8 +128,8 @@ class Memories:
     async def archive(self, lasts_s: float) -> None:
         """What was only picked up goes stale `lasts_s` after its last use; each use adds as much again."""
         query = (
-            "UPDATE memories SET archived = 1 WHERE kind = 'episode' AND NOT told AND NOT archived "
-            "AND coalesce(used, time) + ? * (1 + uses) < ?"
+            "UPDATE memories SET archived = 1, data = json_remove(data, '$.miss') "
+            "WHERE kind = 'episode' AND NOT told AND NOT archived AND coalesce(used, time) + ? * (1 + uses) < ?"
         )
         await self._store.write(lambda database: database.execute(query, (lasts_s, time.time())).rowcount)
 

@@ -16,6 +16,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.language import Language
+from voiceagent.dialogue.lessons import Lessons
 from voiceagent.home.home import Home
 from voiceagent.store.journal import Journal
 from voiceagent.store.store import Store
@@ -35,6 +36,7 @@ class Parts:
     scheduler: Scheduler
     shelf: Documents
     memory: LongTermMemory
+    lessons: Lessons
     rooms: Sequence[Room]  # live
     open_room: Callable[..., Session]
     close_room: Callable[[Session], None]
