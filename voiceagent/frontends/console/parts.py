@@ -18,6 +18,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.core.config import Config
 from voiceagent.core.errors import UserError
 from voiceagent.core.language import Language
+from voiceagent.dialogue.lessons import Lessons
 from voiceagent.home.calendars.calendars import Calendars
 from voiceagent.home.home import Home
 from voiceagent.store.journal import Journal
@@ -41,6 +42,7 @@ class Parts:
     calendars: Calendars
     routines: Routines
     routine_reader: RoutineReader
+    lessons: Lessons
     rooms: Sequence[Room]  # live
     open_room: Callable[..., Session]
     close_room: Callable[[Session], None]
