@@ -11,6 +11,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfoNotFoundError
 
 from voiceagent.abilities.timers.arguments import WEEKDAYS, When, Which, date_of, hour_and_minute
@@ -21,6 +22,7 @@ from voiceagent.abilities.timers.sun import MAX_OFFSET, SunTime
 from voiceagent.abilities.timers.wording import Wording
 from voiceagent.actions.tool import BadInput, Result, Work
 from voiceagent.actions.undo import unchanged
+from voiceagent.core.history import History
 from voiceagent.core.language import Language
 from voiceagent.core.turn import ToolCall
 from voiceagent.store.schedule import Entry, Schedule
@@ -47,6 +49,7 @@ class Agenda:
         self.has_the_watch = False  # of all the processes on this data folder, one has
         self.sounding: set[int] = set()  # the IDs of those whose first ring has begun
         self.stopped: Sequence[Entry] = ()  # what was last silenced, counting from then
+        self.screens: WeakKeyDictionary[History, str] = WeakKeyDictionary()  # the browser of each conversation in one
         self._schedule = schedule
         self._lock_file = folder / f"schedule-{schedule.home}.lock"
 
@@ -129,7 +132,7 @@ class Agenda:
         count, or the "stop" that ends the reply would lose it. Where nothing rings, there is no such reply."""
         begun = [e for e in entries if e.state == "due" and (e.id in self.sounding or not self.is_watched_here)]
         rung = (e for e in entries if e.state == "told" or e in begun)
-        lately = (e for e in rung if -KEPT_AFTER_S < self.clock.left(e) <= 0)
+        lately = (e for e in rung if -max(KEPT_AFTER_S, e.rings_for) < self.clock.left(e) <= 0)
         return [e for e in lately if e.kind != "action" and e.late <= MISSED_AFTER_S]
 
     def just_rung(self, entries: Sequence[Entry]) -> list[Entry]:

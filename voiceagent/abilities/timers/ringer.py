@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Protocol, runtime_checkable
 
+from voiceagent.abilities.timers.screens import Screen
 from voiceagent.abilities.timers.wording import Wording
 from voiceagent.store.schedule import Entry
 
 GAP_S = 5.0  # the microphone may be deaf while the speaker sounds, so "stop" needs a silence to be said in
 RING_FOR_S = {"timer": 300, "alarm": 600, "reminder": 30}
+ON_ITS_SCREEN_FOR_S = 3600
 MISSED_AFTER_S = 120  # what is later than this is told once, with its time; an action is not run
 
 
@@ -39,6 +41,7 @@ class Ringer:
         self, room: Room, wording: Wording, sounding: set[int], on_told: Callable[[Entry, float], Awaitable[None]]
     ) -> None:
         self.room = room
+        self.screen: Screen | None = None
         self._wording = wording
         self._sounding = sounding
         self._on_told = on_told
@@ -49,6 +52,12 @@ class Ringer:
 
     def has(self, entry: Entry) -> bool:
         return entry.id in self._untold
+
+    def rings(self, entry: Entry) -> bool:
+        return entry.id in self._untold or entry.id in self._ringing
+
+    def is_screen_of(self, entry: Entry) -> bool:
+        return self.screen is not None and self.screen.id == entry.screen
 
     def start(self, entry: Entry) -> None:
         self._untold[entry.id] = entry
@@ -82,13 +91,19 @@ class Ringer:
                 said, is_over = await self.room.ring_for(entry, text, on_start)
             else:
                 said, is_over = await self.room.ring(text, on_start=on_start), missed
-            rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not is_over else 0
+            rings_for = 0 if is_over else self._time_to_ring(entry)
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for
             if said:  # or it stays due, and is taken again
                 await self._on_told(entry, rings_for)
             self._sounding.discard(entry.id)
         self._repeat_afresh()
+
+    def _time_to_ring(self, entry: Entry) -> float:
+        if self.is_screen_of(entry):
+            return ON_ITS_SCREEN_FOR_S
+        # Even where nothing sounds, the screen that it was set on may come back.
+        return RING_FOR_S[entry.kind] if self.room.is_audible or self.screen or entry.screen else 0
 
     def _repeat_afresh(self) -> None:
         if self._repeating:
@@ -101,7 +116,9 @@ class Ringer:
             await asyncio.sleep(GAP_S)
             now = asyncio.get_running_loop().time()
             self._ringing = {key: value for key, value in self._ringing.items() if now < value[1]}
-            if not (self._ringing and self.room.is_audible):
+            if not (self._ringing and (self.room.is_audible or self.screen)):
                 return
+            if not self.room.is_audible:  # the page rings, until its speaker is turned on
+                continue
             sentences = [self._wording.ringing(entry) for entry, _ in self._ringing.values()]
             await self.room.ring(self._wording.together(sentences), again=True)

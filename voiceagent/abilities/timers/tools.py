@@ -5,6 +5,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 
 from voiceagent.abilities.timers import changes
 from voiceagent.abilities.timers import descriptions as deeds
@@ -26,7 +27,7 @@ from voiceagent.abilities.timers.arguments import (
 )
 from voiceagent.abilities.timers.sun import SunTime
 from voiceagent.actions.tool import BadInput, Caller, Result, Tool
-from voiceagent.store.schedule import Entry
+from voiceagent.store.schedule import Entry, Kind
 
 KindOrAny = Literal["timer", "alarm", "reminder", "action", "any"]
 
@@ -41,9 +42,13 @@ def _result(said: str) -> Result:
 
 
 def _setting_tools(agenda: Agenda) -> list[Tool]:
+    def entry(kind: Kind, caller: Caller, name: str) -> Entry:
+        screen = "" if caller.history is None else agenda.screens.get(caller.history, "")
+        return Entry(kind, caller.area, name, screen=screen)
+
     async def set_timer(caller: Caller, seconds: int, name: Text = "") -> Result:
         """Start a timer."""
-        return await agenda.add(Entry("timer", caller.area, name), When(seconds))
+        return await agenda.add(entry("timer", caller, name), When(seconds))
 
     async def set_alarm(
         caller: Caller,
@@ -58,7 +63,7 @@ def _setting_tools(agenda: Agenda) -> list[Tool]:
     ) -> Result:
         """Set an alarm clock, either `at` a time or `seconds` from now."""
         when = When(seconds, at, day, weekdays, monthday, zone, every)
-        return await agenda.add(Entry("alarm", caller.area, name), when)
+        return await agenda.add(entry("alarm", caller, name), when)
 
     async def set_reminder(
         caller: Caller,
@@ -73,7 +78,7 @@ def _setting_tools(agenda: Agenda) -> list[Tool]:
     ) -> Result:
         """Remind the user of `text`, either `at` a time or `seconds` from now."""
         when = When(seconds, at, day, weekdays, monthday, zone, every)
-        return await agenda.add(Entry("reminder", caller.area, text), when)
+        return await agenda.add(entry("reminder", caller, text), when)
 
     return [
         Tool(set_timer, "write", deed=partial(deeds.setting, agenda, "timer")),
@@ -155,7 +160,8 @@ def _changing_tool(agenda: Agenda) -> Tool:
 
 
 def _stopping_tool(agenda: Agenda) -> Tool:
-    async def stop_ringing(caller: Caller, snooze_seconds: int = 0) -> Result:
+    # Only a screen knows an `id`, so models are not told of it.
+    async def stop_ringing(caller: Caller, snooze_seconds: int = 0, id: SkipJsonSchema[int] = 0) -> Result:
         """Silence the timer, alarm or reminder that is ringing, for good or for `snooze_seconds`."""
         if snooze_seconds:
             agenda.check_length(snooze_seconds)
@@ -163,7 +169,8 @@ def _stopping_tool(agenda: Agenda) -> Tool:
         def edit(entries: list[Entry]) -> list[Entry]:
             # What rings in this room or, failing that, anywhere; or else what has just fallen silent.
             found = agenda.ringing(entries) or (agenda.just_rung(entries) if snooze_seconds else [])
-            if not (found := found or agenda.rang(entries)):
+            found = [entry for entry in agenda.rang(entries) if entry.id == id] if id else found or agenda.rang(entries)
+            if not found:
                 raise agenda.refusal("nothing_rings")
             found = [entry for entry in found if entry.room == caller.area] or found
             entries[:] = [entry for entry in entries if entry not in found]

@@ -12,6 +12,7 @@ from voiceagent.abilities.timers.actions import Actions
 from voiceagent.abilities.timers.agenda import KEPT_AFTER_S, Agenda
 from voiceagent.abilities.timers.jumps import Jumps
 from voiceagent.abilities.timers.ringer import MISSED_AFTER_S, Device, Ringer, Room
+from voiceagent.abilities.timers.screens import LeftToScreens, Screen
 from voiceagent.abilities.timers.untold import Untold, put_by
 from voiceagent.core.turn import ToolCall
 from voiceagent.store.schedule import Entry
@@ -35,6 +36,7 @@ class Watch:
         self._actions = actions
         self._jumps = Jumps(agenda.clock, agenda.wording)
         self._untold = Untold(agenda)
+        self._left_to_screens = LeftToScreens(lambda: self._clock.ticks())
         self._ringers: list[tuple[str | None, Ringer]] = []
         self.expected_rooms: set[str] = set()  # their satellites come and go
         self._acting: dict[int, asyncio.Task[None]] = {}
@@ -44,7 +46,7 @@ class Watch:
         self._running: asyncio.Task[None] | None = None
         # Takes a routine's entry, a way to speak in its room, and whether the entry was abandoned.
         self.resume_routine: Callable[[Entry, Callable[[str], None], bool], Awaitable[None]] | None = None
-        agenda.on_change = self._silence_what_was_stopped
+        agenda.on_change = self._follow_the_agenda
 
     def add_room(self, area: str | None, room: Room) -> None:
         self._ringers.append((area, Ringer(room, self._agenda.wording, self._agenda.sounding, self._told)))
@@ -55,6 +57,14 @@ class Watch:
             if ringer.room is room:
                 ringer.close()
         self._ringers = [pair for pair in self._ringers if pair[1].room is not room]
+
+    def add_screen(self, room: Room, screen: Screen, *, is_sounding: bool) -> None:
+        """The room is a page, which rings by itself."""
+        for _, ringer in self._ringers:
+            if ringer.room is room:
+                ringer.screen = screen
+        if is_sounding:
+            self._left_to_screens.heard([entry for entry in self._agenda.entries if entry.screen == screen.id])
 
     def room_for(self, entry: Entry) -> Room | None:
         """Where it would ring now."""
@@ -93,6 +103,8 @@ class Watch:
                 await agenda.refresh()
             if any(map(self._jumps.has_thrown, agenda.entries)):
                 await self._follow_the_clock()
+            for entry in self._left_to_screens.take_unheard(agenda.entries):
+                self._ring_elsewhere(entry)
             is_needed = any(map(self._needs_care, agenda.entries))
             if self._is_first or not is_needed:
                 self._stands_back_until = 0
@@ -102,7 +114,15 @@ class Watch:
                 if _is_to_be_done(entry):
                     self._acting[entry.id] = asyncio.create_task(self._act(entry, was_abandoned))
                 elif self._ringers:  # if the last room has just closed, it stays due and is taken again
-                    self._place(entry.room, entry)[1].start(entry)
+                    (ringer := self._place(entry.room, entry)[1]).start(entry)
+                    if ringer.is_screen_of(entry) and entry.late <= MISSED_AFTER_S:
+                        self._left_to_screens.add(entry)
+
+    def _ring_elsewhere(self, entry: Entry) -> None:
+        others = [(area, one) for area, one in self._ringers if not one.is_screen_of(entry)]
+        if others:
+            _, ringer = max(others, key=lambda p: (p[1].room.is_audible, p[1].screen is not None, p[0] == entry.room))
+            ringer.start(entry)
 
     async def _run(self) -> None:
         lock: BaseFileLock | None = None
@@ -149,20 +169,20 @@ class Watch:
             ringer.room.announce(text)
 
     def _place(self, area: str | None, entry: Entry | None = None) -> tuple[str | None, Ringer]:
-        """Its own room if that is here, and one with a speaker if there is a choice."""
+        """Its own device or room if that is here, and one with a speaker if there is a choice."""
 
         def rank(pair: tuple[str | None, Ringer]) -> tuple[bool, ...]:
             room = pair[1].room
             if isinstance(room, Device):
                 return entry is not None and room.owns(entry), pair[0] == area, room.is_audible, False
-            return False, pair[0] == area, room.is_audible, True
+            return entry is not None and pair[1].is_screen_of(entry), pair[0] == area, room.is_audible, True
 
         return max(self._ringers, key=rank)
 
     def _needs_care(self, entry: Entry) -> bool:
         left = self._clock.left(entry)
         if entry.state == "told":
-            return -left > KEPT_AFTER_S
+            return -left > max(KEPT_AFTER_S, entry.rings_for)
         if entry.state == "untold":
             return bool(self._ringers)
         if not (self._ringers or _is_to_be_done(entry)):
@@ -172,10 +192,12 @@ class Watch:
             in_hand = entry.id in self._acting or any(ringer.has(entry) for _, ringer in self._ringers)
             return -left > ABANDONED_AFTER_S and not in_hand
         here = [ringer for area, ringer in self._ringers if area == entry.room]
-        is_mute = not any(ringer.room.is_audible for _, ringer in self._ringers)
+        is_mute = not any(ringer.room.is_audible or ringer.is_screen_of(entry) for _, ringer in self._ringers)
         if is_mute and entry.kind != "action" and entry.room in self.expected_rooms and 0 <= -left < BACK_WITHIN_S:
             return False
         is_best = any(self._is_first or ringer.room.is_audible for ringer in here)
+        if entry.screen:
+            is_best = any(ringer.is_screen_of(entry) for _, ringer in self._ringers)
         is_best |= entry.kind == "action" and entry.set_by == self._agenda.process
         is_due = -left >= (0 if is_best else LEFT_TO_OTHERS_S / 4 if here else LEFT_TO_OTHERS_S)
         return entry.state == "waiting" and is_due and not self._jumps.has_thrown(entry)
@@ -225,7 +247,7 @@ class Watch:
     async def _told(self, told: Entry, rings_for: float = 0) -> None:
         def edit(entries: list[Entry]) -> None:
             for entry in entries:
-                if entry.id == told.id and entry.state == "due":
+                if entry.id == told.id and entry.state in ("due", "told"):  # told twice, if its screen was not heard
                     entry.state, entry.rings_for = "told", rings_for + STOP_COUNTS_FOR_S - self._clock.left(entry)
 
         try:
@@ -233,9 +255,14 @@ class Watch:
         except StoreError as error:
             log.error("%s", error)
 
-    def _silence_what_was_stopped(self) -> None:
+    def _follow_the_agenda(self) -> None:
+        """Silence what was stopped, and show each screen what rings there."""
+        ringing = self._agenda.ringing(self._agenda.entries)
         for _, ringer in self._ringers:
             ringer.keep_only({entry.id for entry in self._agenda.entries if not entry.is_ahead})
+            if ringer.screen:
+                here = [entry for entry in ringing if ringer.rings(entry) or ringer.is_screen_of(entry)]
+                ringer.screen.show(here, not (ringer.room.is_audible and any(map(ringer.rings, here))))
 
 
 def _is_to_be_done(entry: Entry) -> bool:

@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import re
 from dataclasses import replace
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from voiceagent.abilities.documents.locations import is_upload, is_within, kind_of, spoken_name
@@ -17,6 +17,7 @@ from voiceagent.frontends.console.endpoint import AppHub, Body, JsonRoute, read_
 from voiceagent.frontends.console.hub import Hub
 from voiceagent.frontends.console.outbox import Json
 from voiceagent.frontends.console.parts import Refused
+from voiceagent.frontends.console.search import text_search
 from voiceagent.store.documents import UPLOADS, Catalogue, Document
 from voiceagent.store.memories import Memory
 
@@ -88,8 +89,10 @@ async def remove_document(hub: AppHub, location: str = "") -> Json:
 
 
 @router.get("/api/memories")
-async def list_memories(hub: AppHub, kind: str = "", search: str = "", link: str = "") -> Json:
-    """The latest 200 memories of a `kind` that hold the text `search` and are linked to `link`, with their links."""
+async def list_memories(
+    hub: AppHub, kind: str = "", search: Annotated[str, Query(max_length=200)] = "", link: str = ""
+) -> Json:
+    """The latest 200 memories of a `kind` that have the words of `search` and are linked to `link`, with their links."""
     memory = hub.parts.memory
     await memory.saved()
     everything, library = await memory.library.memories.all(), memory.library
@@ -97,12 +100,12 @@ async def list_memories(hub: AppHub, kind: str = "", search: str = "", link: str
     linked = {one for _, _, one in await library.memories.linked(list(stems), len(everything))}
     linked |= {one.id for one in await library.memories.unindexed(len(everything))} if link else set()
     texts = {one.id: one.text for one in everything}
+    room = hub.parts.home.find_area(search)
 
     def links_of(one: Memory) -> dict[str, str]:
-        """Each is a stem, with the word as it was said."""
-        words = re.findall(r"\w+", " ".join([one.text, *one.data.get("about", ())]).lower())
-        said = {stem: word for word in words if word.isascii() for stem in library.words.terms(word)}
-        return {entity: said.get(entity, entity) for entity, _ in library.links_of(one)}
+        """Each is a stem, with the word as it was said. One that no word stands for is not shown."""
+        said = library.words.words(" ".join([*map(str, one.data.get("about", ())), one.text]))
+        return {entity: said[entity] for entity, _ in library.links_of(one) if entity in said}
 
     def view(one: Memory) -> Json:
         facts = {"id": one.id, "kind": one.kind, "text": one.text, "time": one.time, "told": one.told}
@@ -115,7 +118,10 @@ async def list_memories(hub: AppHub, kind: str = "", search: str = "", link: str
         }
 
     def find() -> Json:
-        found = [m for m in reversed(everything) if kind in ("", m.kind) and search.casefold() in m.text.casefold()]
+        found = [m for m in reversed(everything) if kind in ("", m.kind)]
+        if search:
+            tests = [text_search(one, library.words) for one in (search, *((room.name, *room.aliases) if room else ()))]
+            found = [m for m in found if any(fits(m.text) for fits in tests)]
         found = [m for m in found if not link or (m.id in linked and stems & links_of(m).keys())]
         return {"memories": [view(one) for one in found[:MAX_LISTED]], "total": len(found), "is_on": memory.is_on}
 

@@ -18,6 +18,34 @@ from voiceagent.frontends.console.outbox import Json, encode
 
 MAX_BODY_BYTES = 65_536
 BODY_WAIT_S = 30  # for each piece
+NOT_JSON = "The request is not valid JSON. Check its quotes, commas and brackets."
+# By pydantic's type of error, or else by the first word of that.
+_FAULTS = {
+    "missing": "is missing",
+    "extra_forbidden": "is not something that this request takes",
+    "string_too_short": "needs at least {min_length:,} characters",
+    "string_too_long": "is too long: the limit is {max_length:,} characters",
+    "string_pattern_mismatch": "has characters that it cannot have, or the wrong number of them",
+    "too_short": "needs at least {min_length:,} items",
+    "too_long": "has too many items: the limit is {max_length:,}",
+    "greater_than": "must be more than {gt}",
+    "greater_than_equal": "must be at least {ge}",
+    "less_than": "must be less than {lt}",
+    "less_than_equal": "must be at most {le}",
+    "union_tag_invalid": "must have one of these as its {discriminator}: {expected_tags}",
+    "union_tag_not_found": "needs a {discriminator}",
+    **dict.fromkeys(("literal", "enum"), "must be {expected}"),
+    **dict.fromkeys(("float", "finite"), "must be a number"),
+    **dict.fromkeys(("list", "tuple", "set"), "must be a list"),
+    **dict.fromkeys(("dict", "model"), "must be a JSON object, in curly brackets"),
+    "string": "must be text",
+    "int": "must be a whole number",
+    "bool": "must be true or false",
+    "date": "must be a date, such as 2030-12-31",
+    "time": "must be a time, such as 18:30",
+    "datetime": "must be a date and a time, such as 2030-12-31T18:30",
+    "url": "must be a web address",
+}
 
 
 async def _hub(connection: HTTPConnection) -> Any:
@@ -32,7 +60,26 @@ class Body(BaseModel):
 
 
 def problem_in(errors: Sequence[ErrorDetails]) -> str:
-    return "; ".join(f"{'.'.join(map(str, e['loc'])).removeprefix('body.') or 'body'}: {e['msg']}" for e in errors[:5])
+    """In plain sentences."""
+    return " ".join(dict.fromkeys(map(_in_words, errors[:5])))
+
+
+def _in_words(error: ErrorDetails) -> str:
+    kind, limits = error["type"], error.get("ctx", {})
+    if kind == "json_invalid":
+        return NOT_JSON
+    if kind in ("value_error", "assertion_error"):  # a validator's own words
+        said = str(limits.get("error", error["msg"])).rstrip(".")
+        return f"{said[:1].upper()}{said[1:]}."
+    path = error["loc"][1:] if error["loc"][:1] in (("body",), ("query",), ("path",)) else error["loc"]
+    names = [part for part in path if isinstance(part, str)]
+    what = f"“{names[-1][:60]}”" if names else "The request"
+    if names and isinstance(path[-1], int):
+        what = f"Item {path[-1] + 1} of {what}"
+    if kind in ("string_too_short", "too_short") and limits["min_length"] == 1:
+        return f"{what} cannot be empty."
+    fault = _FAULTS.get(kind) or _FAULTS.get(kind.partition("_")[0], "is not valid")
+    return f"{what} {fault.format_map(limits)}."
 
 
 def json_response(content: Json, status: int = 200) -> Response:
@@ -63,8 +110,8 @@ class _JsonRequest(Request):
     async def json(self) -> Any:
         try:  # unlike the json module, this refuses half a character and deep nesting
             return from_json(self._content.removeprefix(BOM_UTF8))
-        except ValueError as error:
-            raise HTTPException(400, f"body: Invalid JSON: {error}") from None
+        except ValueError:
+            raise HTTPException(400, NOT_JSON) from None
 
 
 class JsonRoute(APIRoute):

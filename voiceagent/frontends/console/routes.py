@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from voiceagent import __version__
 from voiceagent.core.errors import UserError
 from voiceagent.core.masking import mask
-from voiceagent.frontends.console import api_home, api_library, api_rooms
+from voiceagent.frontends.console import api_home, api_library, api_rooms, api_timers
 from voiceagent.frontends.console.access import STATIC
 from voiceagent.frontends.console.browser import serve_browser
 from voiceagent.frontends.console.endpoint import AppHub, JsonRoute, json_response, problem_in
@@ -55,7 +55,7 @@ def web_app(hub: Hub) -> FastAPI:
     )
     app.state.hub = hub
     token = Depends(HTTPBearer(scheme_name="token", auto_error=False))  # only describes it: the Guard checks it
-    for endpoints in (api_rooms.router, api_home.router, api_library.router, router):
+    for endpoints in (api_rooms.router, api_home.router, api_timers.router, api_library.router, router):
         app.include_router(endpoints, dependencies=[token])
     app.add_api_websocket_route("/api/socket", serve_browser)
     app.mount("/", StaticFiles(directory=STATIC, html=True))

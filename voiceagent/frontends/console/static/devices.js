@@ -1,6 +1,7 @@
 // The devices page. A control only asks: what it shows is always the device's own report.
 import { $, ask, h, icon, iconButton, inWords, refill } from "./dom.js";
-import { callTool, loader, on, request } from "./link.js";
+import { callTool, complain, loader, on, request } from "./link.js";
+import { slider } from "./slider.js";
 
 const SLIDERS = {
   brightness: ["Brightness", "set_light", "%"],
@@ -31,11 +32,10 @@ const TOGGLED = ["light", "switch", "fan", "media_player", ...SWITCHES];
 const cards = new Map();
 let home = { devices: [], areas: [] };
 let arrangement;
-let dragged; // the card whose slider is under a finger
+let found; // the IDs that fit the search, if there is one
 
 function describe({ kind, state, attributes, denied }) {
   if (state === "unavailable") return "Offline";
-  if (kind === "todo") return attributes.items?.join(", ") || "Empty";
   if (["scene", "script", "button"].includes(kind)) return inWords(kind);
   const unit = attributes.unit ?? "";
   const degrees = attributes.current_temperature ?? (kind === "weather" ? attributes.temperature : null);
@@ -43,30 +43,31 @@ function describe({ kind, state, attributes, denied }) {
   return [reading, degrees != null && `${degrees} ${unit}`, attributes.title, denied && "Control is denied"].filter(Boolean).join(" · ");
 }
 
-function fill(card, device) {
+function fill(entry, device) {
+  const { card, busy } = entry;
   const { id, kind, name, attributes } = device;
   const isOffline = device.state === "unavailable";
   const disabled = isOffline || device.denied;
   const isOn = kind === "lock" ? device.state === "unlocked" : device.is_on && device.can.states.length > 0;
   async function call(tool, args) {
     await callTool(tool, { devices: [id], ...args });
-    fill(card, home.devices.find((one) => one.id === id) ?? device); // a slider that was not obeyed goes back
+    await load(); // or the next key press would start from the old value
+    entry.shown = undefined; // a control that was not obeyed goes back
+    show();
   }
 
-  function slider([setting, [min, max]]) {
+  function setter([setting, [min, max]]) {
     const [label, tool, unit, step = 1] = SLIDERS[setting];
     const shown = h("span", null, attributes[setting] == null ? "–" : `${attributes[setting]}${unit}`);
-    let pending;
-    const input = h("input", {
-      type: "range", min, max, step, value: attributes[setting] ?? min, disabled, "aria-label": `${label} of ${name}`,
-      oninput: () => (shown.textContent = `${input.value}${unit}`),
-      onpointerdown: () => (dragged = card),
-      onchange() { // arrow keys come in runs
-        clearTimeout(pending);
-        pending = setTimeout(() => call(tool, { [setting]: input.valueAsNumber }), 250);
+    const rail = slider({ min, max, step, value: attributes[setting] ?? min, disabled, "aria-label": `${label} of ${name}` }, {
+      onmove: (value) => (shown.textContent = `${value}${unit}`),
+      send: (value) => call(tool, { [setting]: value }),
+      onbusy(isBusy) {
+        busy[isBusy ? "add" : "delete"](setting);
+        if (!isBusy) show();
       },
     });
-    return h("div.slider", null, h("span", null, label), input, shown);
+    return h("div.slider", null, h("span", null, label), rail, shown);
   }
 
   function colours() {
@@ -83,11 +84,11 @@ function fill(card, device) {
   card.className = ["card", ["light", "lock"].includes(kind) && kind, isOn && "on", isOffline && "offline"].filter(Boolean).join(" ");
   refill(card, [
     h("header", null,
-      h("span.badge", null, icon(kind === "script" || kind === "button" ? "scene" : SWITCHES.includes(kind) ? "switch" : kind in BUTTONS || TOGGLED.includes(kind) || kind === "todo" ? kind : "sensor")),
+      h("span.badge", null, icon(kind === "script" || kind === "button" ? "scene" : SWITCHES.includes(kind) ? "switch" : kind in BUTTONS || TOGGLED.includes(kind) ? kind : "sensor")),
       h("div.grow", null, h("p.title", null, name), h("p.muted", null, describe(device))),
       iconButton("edit", `Edit ${name}`, () => edit(id)),
       toggle),
-    ...Object.entries(device.can.settings).filter(([setting]) => setting in SLIDERS).map(slider),
+    ...Object.entries(device.can.settings).filter(([setting]) => setting in SLIDERS).map(setter),
     "color" in device.can.settings && isOn && colours(),
     buttons.length && h("div.choices", null, buttons),
   ]);
@@ -107,33 +108,44 @@ function edit(id) {
       fixed.length && h("span.muted", null, `It also answers to: ${fixed.join(", ")}`)),
     h("p.muted", null, id),
   ], "Save", async (form) => {
+    // Only what was edited is saved, since someone else may have changed the rest meanwhile.
     const area = form.area.trim();
-    await request("PUT", `devices/${encodeURIComponent(id)}`, {
-      area: area === device.area ? (home.placements[id] ?? null) : area || null,
-      nicknames: form.nicknames.split("\n").map((name) => name.trim()).filter(Boolean),
-    });
-    await load();
+    const edits = area === (device.area ?? "") ? {} : { area: area || null };
+    const typed = form.nicknames.split("\n").map((name) => name.trim()).filter(Boolean);
+    if (typed.join("\n") !== nicknames.join("\n")) {
+      const now = (await request("GET", "devices")).nicknames[id] ?? [];
+      edits.nicknames = [...now.filter((name) => typed.includes(name) || !nicknames.includes(name)), ...typed.filter((name) => !nicknames.includes(name))];
+    }
+    await request("PUT", `devices/${encodeURIComponent(id)}`, edits);
+    await Promise.all([load(), search()]);
   });
 }
 
 /** Leaves alone the cards that have not changed, so that a report does not take a control from under the hand. */
 function show() {
-  const wanted = $("device-search").value.trim().toLowerCase();
-  const devices = home.devices.filter((one) => [one.name, one.area, ...one.aliases].join(" ").toLowerCase().includes(wanted));
+  const devices = home.devices.filter(({ id, kind }) => kind !== "todo" && (found?.has(id) ?? true)); // lists have a page
   for (const device of devices) {
-    const entry = cards.get(device.id) ?? cards.set(device.id, { card: h("li") }).get(device.id);
-    if (entry.shown === JSON.stringify(device) || entry.card === dragged) continue;
+    const entry = cards.get(device.id) ?? cards.set(device.id, { card: h("li"), busy: new Set() }).get(device.id);
+    if (entry.shown === JSON.stringify(device) || entry.busy.size) continue;
     entry.shown = JSON.stringify(device);
-    fill(entry.card, device);
+    fill(entry, device);
   }
-  const arranged = JSON.stringify(devices.map(({ id, area }) => [id, area]));
+  const arranged = JSON.stringify([Boolean(found), devices.map(({ id, area }) => [id, area])]);
   if (arranged === arrangement) return;
   arrangement = arranged;
   const groups = [...home.areas, null].flatMap((area) => {
     const here = devices.filter((device) => device.area === area).map(({ id }) => cards.get(id).card);
     return here.length ? [h("h2", null, area ?? "No room"), h("ul.cards", null, here)] : [];
   });
-  refill($("device-list"), groups.length ? groups : [h("p.empty", null, wanted ? "No device fits." : "No devices have been found.")]);
+  refill($("device-list"), groups.length ? groups : [h("p.empty", null, found ? "No device fits." : "No devices have been found.")]);
+}
+
+async function search() {
+  const text = $("device-search").value.trim();
+  const answer = text && (await request("GET", `devices?${new URLSearchParams({ search: text })}`).catch(complain));
+  if (text !== $("device-search").value.trim()) return;
+  found = answer ? new Set(answer.devices.map(({ id }) => id)) : undefined;
+  show();
 }
 
 export const load = loader(() => "devices", (answer) => {
@@ -147,5 +159,4 @@ on("devices", ({ devices }) => {
   if (!$("devices").hidden) show();
 });
 on("page", show);
-$("device-search").oninput = show;
-onpointerup = onpointercancel = () => (dragged = undefined);
+$("device-search").oninput = search;

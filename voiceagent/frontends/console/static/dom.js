@@ -32,12 +32,31 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 export const inWords = (name) => capitalised(String(name).replaceAll("_", " "));
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Replaces the children, and leaves the keyboard's focus on the control in the same place. */
+const controlsIn = (parent) => [...parent.querySelectorAll("a[href], button, input, select, textarea, summary")];
+const nameOf = (control) => `${control.tagName} ${control.getAttribute("aria-label") ?? control.textContent}`;
+
+/** Notes where the keyboard's focus is. Gives a function that puts it back, if it has been lost: on that control, on
+ * one of the same name, on the nearest, or else on the page. */
+function keepFocus(parent) {
+  const had = document.activeElement;
+  const at = controlsIn(parent).indexOf(had);
+  return () => {
+    if (at < 0 || (document.activeElement !== document.body && document.activeElement.checkVisibility())) return;
+    const nearest = controlsIn(parent)
+      .map((control, index) => ({ control, distance: Math.abs(index - at) }))
+      .filter(({ control }) => !control.disabled && control.checkVisibility())
+      .sort((one, other) => one.distance - other.distance)
+      .map(({ control }) => control);
+    const next = nearest.find((one) => one === had) ?? nearest.find((one) => nameOf(one) === nameOf(had)) ?? nearest[0];
+    (next ?? document.querySelector("main > section:not([hidden])")).focus({ preventScroll: true });
+  };
+}
+
+/** Replaces the children, and keeps the keyboard's focus. */
 export function refill(parent, children) {
-  const controls = () => [...parent.querySelectorAll("button, input, select")];
-  const at = controls().indexOf(document.activeElement);
+  const restoreFocus = keepFocus(parent);
   parent.replaceChildren(...children.filter(Boolean));
-  if (at >= 0) (controls()[at] ?? controls().at(-1))?.focus({ preventScroll: true });
+  restoreFocus();
 }
 
 export function toast(text, isBad = false) {
@@ -49,19 +68,28 @@ export function toast(text, isBad = false) {
 /** A form in a dialog. It stays open, with the reason, if `submit` fails. */
 export function ask(title, fields, verb, submit, { danger = false } = {}) {
   const problem = h("p.bad", { role: "alert", hidden: true });
+  const restoreFocus = keepFocus(document.querySelector("main")); // what opened it may be drawn afresh meanwhile
+  let isSubmitting = false;
   async function onsubmit(event) {
     event.preventDefault();
+    if (isSubmitting) return;
+    isSubmitting = true;
     try {
       await submit(Object.fromEntries(new FormData(event.target)));
       dialog.close();
     } catch (error) {
       Object.assign(problem, { hidden: false, textContent: error.message });
     }
+    isSubmitting = false;
+  }
+  function onclose() {
+    dialog.remove();
+    restoreFocus();
   }
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const buttons = h("div.buttons", null, cancel, h(danger ? "button.danger" : "button.primary", null, verb));
   const form = h("form", { onsubmit }, h("h2", null, title), fields, problem, buttons);
-  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const dialog = h("dialog", { "aria-label": title, onclose }, form);
   document.body.append(dialog);
   dialog.showModal();
 }

@@ -2,7 +2,7 @@
 import "./talk.js";
 import * as devices from "./devices.js";
 import * as documents from "./documents.js";
-import { $, toast } from "./dom.js";
+import { $, capitalised, toast } from "./dom.js";
 import { connect, emit, link, on } from "./link.js";
 import * as memory from "./memory.js";
 import * as lists from "./lists.js";
@@ -12,6 +12,7 @@ import * as misses from "./misses.js";
 import * as settings from "./settings.js";
 import * as setup from "./setup.js";
 import * as timers from "./timers.js";
+import "./ringing.js";
 
 // Each page, and how many seconds pass between loadings. Device states do not wait for one: they come by the socket.
 const PAGES = {
@@ -31,9 +32,15 @@ function showPage() {
     $(name).hidden = name !== page;
     for (const tab of document.querySelectorAll(`nav a[href="#${name}"]`)) tab.ariaCurrent = name === page ? "page" : null;
   }
+  $("more").classList.toggle("current", Boolean($("more-pages").querySelector("[aria-current]")));
+  if (!document.activeElement.checkVisibility()) $(page).focus();
   emit("page");
   refresh();
 }
+
+// Each page is a named region that can take the focus.
+for (const name of Object.keys(PAGES)) Object.assign($(name), { tabIndex: -1, ariaLabel: capitalised(name) });
+$("more-pages").addEventListener("click", ({ target }) => target.closest("a") && $("more-pages").togglePopover(false));
 
 function showTheme() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";

@@ -33,7 +33,7 @@ function row({ id, kind, text, time, told, until, archived, links, sources }) {
 }
 
 export const load = loader(() => `memories?${new URLSearchParams(filter)}`, ({ memories, total, is_on }) => {
-  refill($("memory-list"), memories.length ? memories.map(row) : [h("li.empty", null, "Nothing here. To add a fact, say “remember that…”.")]);
+  refill($("memory-list"), memories.length ? memories.map(row) : [h("li.empty", null, filter.search ? "Nothing fits that search." : "Nothing here. To add a fact, say “remember that…”.")]);
   const notes = [total > memories.length && `The latest ${memories.length} of ${total}. Search to find others.`, !is_on && "Memory is off, so nothing new is kept."];
   $("memory-count").textContent = notes.filter(Boolean).join(" ");
 });
