@@ -44,7 +44,7 @@ def button(within, name):
 
 async def until(check):
     async with asyncio.timeout(60):
-        while not await check():
+        while not await check():  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
 

@@ -1,4 +1,4 @@
-"""Pages that ring by themselves. A page may be frozen, cut off or not allowed to sound, so it must say that it rings."""
+"""Pages that ring by themselves. One may be frozen, cut off or not allowed to sound, so it must say that it rings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -92,7 +92,7 @@ async def remove_document(hub: AppHub, location: str = "") -> Json:
 async def list_memories(
     hub: AppHub, kind: str = "", search: Annotated[str, Query(max_length=200)] = "", link: str = ""
 ) -> Json:
-    """The latest 200 memories of a `kind` that have the words of `search` and are linked to `link`, with their links."""
+    """The latest 200 memories of a `kind` that have the words of `search` and are linked to `link`."""
     memory = hub.parts.memory
     await memory.saved()
     everything, library = await memory.library.memories.all(), memory.library

@@ -68,14 +68,14 @@ function rows() {
 function actions(timer) {
   const { kind, state, turn } = timer;
   if (state === "ringing") return stopButtons(timer);
-  if (state === "cancelled") return turn ? [button("Undo", timer, () => undo({ timer, turn })), h("span.gap")] : [];
+  if (state === "cancelled") return [turn ? button("Undo", timer, () => undo({ timer, turn })) : h("span"), h("span.muted", null, "Cancelled")];
   return [kind === "timer" && change(state === "paused" ? "resume" : "pause", timer), button("Cancel", timer, () => cancel(timer))];
 }
 
 function row(timer) {
   const { id, kind, name, area, when, state, left_s, length_s } = timer;
   const isCounting = kind === "timer" && state !== "ringing";
-  const details = [name && !isCounting && inWords(kind), name && isCounting && `Set for ${clock(length_s)}`, capitalised(when), area, state !== "waiting" && inWords(state)];
+  const details = [name && !isCounting && inWords(kind), name && isCounting && `Set for ${clock(length_s)}`, capitalised(when), area, ["paused", "ringing"].includes(state) && inWords(state)];
   return h({ ringing: "li.ringing", cancelled: "li.outdated" }[state] ?? "li", null,
     h("span.badge", null, icon(kind === "timer" ? "timer" : kind === "action" ? "home" : "bell")),
     h("div.grow", null,
