@@ -42,6 +42,8 @@ class Ringer:
     ) -> None:
         self.room = room
         self.screen: Screen | None = None
+        # Takes an entry and its words. True if a device now rings for it, until it is silenced there.
+        self.own_bell: Callable[[Entry, str], Awaitable[bool]] | None = None
         self._wording = wording
         self._sounding = sounding
         self._on_told = on_told
@@ -72,6 +74,10 @@ class Ringer:
             self._ringing = {key: value for key, value in self._ringing.items() if key in ids}
             self._repeat_afresh()
 
+    def silence(self) -> None:
+        """Someone has stopped the sound by hand. What has not yet begun is still told."""
+        self.keep_only(self._untold.keys() - self._sounding)
+
     async def finish(self) -> None:
         """Wait until everything has been said once."""
         if self._telling:
@@ -90,7 +96,8 @@ class Ringer:
             if isinstance(self.room, Device):
                 said, is_over = await self.room.ring_for(entry, text, on_start)
             else:
-                said, is_over = await self.room.ring(text, on_start=on_start), missed
+                by_itself = not missed and self.own_bell is not None and await self.own_bell(entry, text)
+                said, is_over = by_itself or await self.room.ring(text, on_start=on_start), missed or by_itself
             rings_for = 0 if is_over else self._time_to_ring(entry)
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for

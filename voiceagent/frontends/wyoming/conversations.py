@@ -14,7 +14,7 @@ from voiceagent.conversation.session import Session
 from voiceagent.conversation.turns import Sounds
 from voiceagent.core.events import Announced, Event, Events
 from voiceagent.core.language import Language
-from voiceagent.frontends.wyoming.rooms import OpenRoom
+from voiceagent.frontends.keeper import OpenRoom
 from voiceagent.speech.recogniser import Recogniser
 
 if TYPE_CHECKING:
