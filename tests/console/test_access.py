@@ -90,7 +90,7 @@ async def test_bad_and_oversized_input_is_refused(console):
     response = await console.post("say", text="a" * 2001)
     assert (response.status_code, response.json()) == (
         400,
-        {"error": "text: String should have at most 2000 characters"},
+        {"error": "“text” is too long: the limit is 2,000 characters."},
     )
     half_a_character = rb'{"tool": "undo", "args": {"a": "\ud800"}}'
     assert (await console.http.post("/api/rooms/api/call", content=half_a_character)).status_code == 400

@@ -23,6 +23,8 @@ async def say(page, text):
 
 
 async def visit(page, name):
+    if not await page.get_by_role("link", name=name).is_visible():
+        await page.click("#more")
     await page.get_by_role("link", name=name).click()
 
 
