@@ -23,6 +23,7 @@ from voiceagent.frontends.console import (
     api_rooms,
     api_routines,
     api_settings,
+    api_timers,
 )
 from voiceagent.frontends.console.access import STATIC
 from voiceagent.frontends.console.browser import serve_browser
@@ -64,7 +65,17 @@ def web_app(hub: Hub) -> FastAPI:
     )
     app.state.hub = hub
     token = Depends(HTTPBearer(scheme_name="token", auto_error=False))  # only describes it: the Guard checks it
-    pages = (api_rooms, api_home, api_library, api_lists, api_calendar, api_routines, api_misses, api_settings)
+    pages = (
+        api_rooms,
+        api_home,
+        api_timers,
+        api_library,
+        api_lists,
+        api_calendar,
+        api_routines,
+        api_misses,
+        api_settings,
+    )
     for endpoints in (*(page.router for page in pages), router):
         app.include_router(endpoints, dependencies=[token])
     app.add_api_websocket_route("/api/socket", serve_browser)
