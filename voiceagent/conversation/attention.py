@@ -41,7 +41,10 @@ class Attention:
         return self._open_until
 
     def is_open(self, now: float) -> bool:
-        return not self.needs_waking or self.expects_words(now) or now < self._guides_until
+        return not self.needs_waking or self.expects_words(now) or self.is_guiding(now)
+
+    def is_guiding(self, now: float) -> bool:
+        return now < self._guides_until
 
     def expects_words(self, now: float) -> bool:
         return now < self._open_until

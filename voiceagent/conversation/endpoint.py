@@ -6,6 +6,8 @@ from voiceagent.core.config import ListeningConfig
 from voiceagent.core.turn import Completeness
 
 Signal = Literal["started", "paused", "resumed", "too_long"]
+# "Brisk" is harmless, at a microphone that shuts for the reply: the pause must outlast a breath between phrases.
+Ending = Completeness | Literal["brisk"]
 
 SPEECH_ABOVE = 0.5
 QUIET_BELOW = 0.35  # lower, so that a soft syllable does not split a word
@@ -15,8 +17,9 @@ FADING_BY = 0.03
 START_MS = 96  # shorter sounds are clicks
 RESUME_MS = 64
 FIRST_PAUSE_MS = 64  # long enough for a last consonant to be in the audio
-PAUSE_FACTORS: dict[Completeness, float] = {
+PAUSE_FACTORS: dict[Ending, float] = {
     "harmless": 0.32,
+    "brisk": 0.6,
     "question": 0.7,
     "complete": 1,
     "unknown": 1.8,
@@ -54,11 +57,11 @@ class Endpoint:
             return "too_long"
         return signal
 
-    def pause_ms(self, completeness: Completeness) -> float:
+    def pause_ms(self, completeness: Ending) -> float:
         """How long a pause ends a turn, after words of this kind."""
         return self._config.pause_ms * PAUSE_FACTORS[completeness]
 
-    def is_over(self, completeness: Completeness) -> bool:
+    def is_over(self, completeness: Ending) -> bool:
         return self.state == "pause" and not self._rising and self.quiet_ms >= self.pause_ms(completeness)
 
     def close(self) -> None:

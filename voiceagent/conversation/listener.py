@@ -13,12 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from voiceagent.conversation.endpoint import Endpoint
+from voiceagent.conversation.endpoint import Ending, Endpoint
 from voiceagent.conversation.turns import Failure, Sounds, SpeechPaused, SpeechResumed, SpeechStarted, TurnEnded
 from voiceagent.core.audio import RATE, Samples
 from voiceagent.core.config import Config
 from voiceagent.core.errors import MachineAway
-from voiceagent.core.turn import Completeness
 from voiceagent.speech.recogniser import Recogniser, Transcript
 from voiceagent.speech.vad import FRAME, SpeechDetector
 
@@ -40,7 +39,7 @@ class _Words:
     """What the recogniser made of everything up to the present pause."""
 
     text: str = ""
-    completeness: Completeness = "complete"  # after noise there is nothing to wait for
+    completeness: Ending = "complete"  # after noise there is nothing to wait for
     failure: Failure | None = None
     took_ms: float = 0
     sounds: Sounds = ()
@@ -57,7 +56,7 @@ class Listener:
         config: Config,
         emit: Callable[[Heard], None],
         *,
-        completeness: Callable[[str], Awaitable[Completeness]] | None = None,
+        completeness: Callable[[str], Awaitable[Ending]] | None = None,
         show_partial: Callable[[str], bool] | None = None,  # whether the words are being read along with
         works_ahead: Callable[[], bool] = lambda: True,
         goes_on: Callable[[], bool] = lambda: False,
@@ -165,7 +164,7 @@ class Listener:
         began = self._loop.time()
         text = ""
         sounds: Sounds = ()
-        completeness: Completeness = "complete"
+        completeness: Ending = "complete"
         failure: Failure | None = None
         try:
             async with asyncio.timeout(self._deadlines.seconds("recognition")):
@@ -218,10 +217,11 @@ class Listener:
         while (words.text or words.failure) and len(self._pre_roll) * FRAME * 1000 > quiet_ms * RATE:
             self._pre_roll.popleft()
         self._endpoint.close()
+        is_quick = words.completeness in ("harmless", "brisk")
         if words.text:
-            self._last_words = words if words.completeness == "harmless" else _Words()
+            self._last_words = words if is_quick else _Words()
         self._frames, self._words, self._next_partial_ms = [], None, FIRST_PARTIAL_MS
-        quiet_since, is_quick = self._loop.time() - quiet_ms / 1000, words.completeness == "harmless"
+        quiet_since = self._loop.time() - quiet_ms / 1000
         self._emit(TurnEnded(words.text, words.failure, timings, quiet_since, words.sounds, is_quick))
 
     def _decode(self, work: Coroutine[Any, Any, None]) -> None:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 from voiceagent.conversation import turns
 from voiceagent.conversation.attention import Attention
-from voiceagent.conversation.endpoint import Continuation
+from voiceagent.conversation.endpoint import Continuation, Ending
 from voiceagent.conversation.interjections import Interjections
 from voiceagent.conversation.playback import Speaker
 from voiceagent.conversation.screening import Screening
 from voiceagent.core.config import Config
 from voiceagent.core.history import History
 from voiceagent.core.language import Language
-from voiceagent.core.turn import Completeness, Turn, join
+from voiceagent.core.turn import Turn, join
 
 if TYPE_CHECKING:
     from voiceagent.conversation.wake_contest import WakeDetector
@@ -69,6 +69,7 @@ class LiveSpeech:
         wake: WakeDetector | None,
         *,
         hears_itself: bool,
+        shuts_to_speak: bool,
         works_ahead: Callable[[], bool],
         on_partial: Callable[[str], bool],
         on_wake: Callable[[], None],
@@ -80,6 +81,8 @@ class LiveSpeech:
         from voiceagent.speech.vad import SpeechDetector
 
         speech_detector = detector or await asyncio.to_thread(SpeechDetector)
+        # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
+        quickest: Ending = "brisk" if shuts_to_speak else "complete" if hears_itself else "harmless"
         ear: Ear = Ear(
             self._attention,
             wake,
@@ -89,7 +92,7 @@ class LiveSpeech:
                 recogniser,
                 self._config,
                 ear.take,
-                completeness=lambda text: self._completeness(ear.words(text), hears_itself),
+                completeness=lambda text: self._completeness(ear.words(text), quickest),
                 must_not_miss=self._must_not_miss,
                 show_partial=lambda text: on_partial(ear.words(text)),
                 works_ahead=works_ahead,
@@ -107,7 +110,7 @@ class LiveSpeech:
                 set_asleep(not ear.is_awake)
             await ear.finish()
 
-    async def _completeness(self, words: str, hears_itself: bool) -> Completeness:
+    async def _completeness(self, words: str, quickest: Ending) -> Ending:
         kind = self.interjections.kind(words, _now(), replying=self._floor.replying)
         if kind in ("stop", "afterword"):
             return "harmless"  # so that a request right after it is a turn of its own
@@ -120,8 +123,7 @@ class LiveSpeech:
         judged = await self._responder.completeness(join(self._continuation.follows, words))
         if self._continuation.follows and judged == "unknown":
             judged = await self._responder.completeness(words)
-        # While it is deaf to the room, the rest of a sentence could not put a quick answer right.
-        return "complete" if hears_itself and judged == "harmless" else judged
+        return quickest if judged == "harmless" else judged
 
     def _must_not_miss(self, words: str) -> bool:
         """A short "no" is hard to tell from a bark, but where one is likely it is safer believed than lost."""

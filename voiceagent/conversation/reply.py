@@ -60,7 +60,7 @@ class Reply:
         self._first_text_at: float | None = None
         self._quiet_since: float | None = None
         self._failed = False
-        self._all_queued = False
+        self.all_queued = False
         self._foreseen: dict[str, asyncio.Task[Samples]] = {}  # the sound of how the answer is likely to start
         self._notice = ""  # said while a tool was slow, and no part of the answer
 
@@ -71,7 +71,7 @@ class Reply:
     @property
     def is_said(self) -> bool:
         """Whether its last word has been played, so that what the user says now comes after it."""
-        return self._all_queued and self.heard and self._playback.left_s <= CLOSING_PAUSE_S
+        return self.all_queued and self.heard and self._playback.left_s <= CLOSING_PAUSE_S
 
     @property
     def took_effect(self) -> bool:
@@ -115,7 +115,7 @@ class Reply:
                 while chunk := await self._chunks.get():
                     await self._playback.play(*chunk, rate)
                 notice.cancel()
-                self._all_queued = True
+                self.all_queued = True
                 await self._playback.finish()
         except* SpeakerStalled:
             log.error("The speaker has stopped playing. Check that it is still connected.")

@@ -105,9 +105,11 @@ class Session:
         detector: SpeechDetector | None = None,
         wake: WakeDetector | None = None,
         hears_itself: bool = True,
+        shuts_to_speak: bool = False,
     ) -> None:
         """Listen and speak until cancelled. Unless the microphone's sound is free of the speaker's (`hears_itself`),
-        it is ignored while the speaker sounds. With no `wake` detector, the microphone is always open."""
+        it is ignored while the speaker sounds. With no `wake` detector, the microphone is always open.
+        One that `shuts_to_speak` does so itself, and not before a reply's first sound."""
         self._attention.wake_word = wake.phrase if wake else None
         self.is_asleep = self._attention.needs_waking
         self._output = Output(speaker, voice)
@@ -123,6 +125,7 @@ class Session:
                     detector,
                     wake,
                     hears_itself=hears_itself,
+                    shuts_to_speak=shuts_to_speak,
                     works_ahead=lambda: not self.pace.saves("drafts"),
                     on_partial=self._follow,
                     on_wake=self._woke,
@@ -161,6 +164,11 @@ class Session:
     def announcement(self) -> turns.Request | None:
         """The one that has the floor."""
         return self._turns.announcement
+
+    @property
+    def has_queued_all(self) -> bool:
+        """Whether the speaker has been given the last sound of what is being said."""
+        return self._current is not None and self._current.reply.all_queued
 
     async def tell(self, text: str) -> bool:
         """Announce, and wait until that is over. False if none of it was said."""
