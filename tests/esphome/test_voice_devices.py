@@ -12,6 +12,7 @@ import pytest
 import pytest_asyncio
 from aioesphomeapi import api_pb2 as pb
 
+from tests.actions.rig import device as home_device
 from tests.support import music
 from tests.support.esphome_device import WITH_SPEAKER, Device, Fetch, until
 from tests.support.speech import recogniser, spoken, voice
@@ -19,6 +20,7 @@ from voiceagent.app import App, open_app
 from voiceagent.cli.rooms import wyoming_front_ends
 from voiceagent.core.audio import RATE
 from voiceagent.core.config import load_config
+from voiceagent.core.events import TurnFinished
 from voiceagent.doctor.satellites import check_rooms
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -108,6 +110,19 @@ async def test_a_command_and_a_question_after_it_with_no_wake_word(house):
     assert "locked" in await words_in(kitchen.speech[1])
 
 
+async def test_only_a_harmless_command_ends_at_a_short_pause(house):
+    async def pause_after(area, text):
+        with next(room for room in house.app.rooms if room.area == area).events.subscribe() as queue:
+            house.devices[area].say(spoken(text), "")
+            async with asyncio.timeout(30):
+                while not isinstance(event := await queue.get(), TurnFinished):
+                    pass
+        return event.turn.timings_ms["end_of_turn"]
+
+    asked = pause_after("Office", "Turn off the desk lamp."), pause_after("Attic", "Lock the front door.")
+    assert await asyncio.gather(*asked) == [300, 500]
+
+
 async def test_a_confirmation(house):
     hall = house.devices["Hall"]
     await ask(hall, "Unlock the front door.")
@@ -176,6 +191,41 @@ async def test_timers_are_shown_restored_and_left_to_the_device_to_ring(house):
     await tools.change(list.clear)
 
 
+async def test_a_timer_is_announced_once_speech_may_have_ended_the_devices_bell(house):
+    device, session = house.devices["Attic"], house.session("Attic")
+    agenda = house.app.scheduler.agenda
+
+    async def run_out(name):
+        await agenda.change(list.clear)
+        await session.answer(f"set a {name} timer for ten minutes")
+        await agenda.change(lambda entries: vars(entries[0]).update(boot="", ends=agenda.clock.wall(), since=0))
+        await until(lambda: agenda.entries[0].state == "told")
+
+    await run_out("rice")
+    await run_out("tea")
+    assert device.timer_events.count("FINISHED") == 1
+    assert agenda.entries[0].rings_for > 100
+    assert "tea" in device.announcements[-1].text
+    await agenda.change(list.clear)
+
+
+async def test_a_safety_alert_is_said_whole_on_every_device_with_a_player(house):
+    listening, ringing = house.devices["Garden"], house.devices["Office"]
+    listening.say(np.zeros(0), "")
+    await until(lambda: listening.got("STT_START"))
+    listening.reports_silent_runs, listening.lag_s = True, 0.4
+    house.app.home.links[0].put(home_device("binary_sensor.cellar", "on", device_class="smoke"))
+    await until(lambda: ringing.speech and ringing.speech[0].body)
+    ringing.drop_the_sound()
+    players = [device for device in house.devices.values() if device.features != WITH_SPEAKER]
+    await until(lambda: all(device.speech and device.speech[-1].is_whole for device in players))
+    assert {said.text for one in players for said in one.announcements} == {"Warning: the Cellar has detected smoke."}
+    for device in (listening, ringing):
+        words = await words_in(device.speech[-1])
+        assert "warning" in words
+        assert "smoke" in words
+
+
 async def test_a_reminder_that_is_stopped_on_the_device_rings_no_more(house, monkeypatch):
     monkeypatch.setattr("voiceagent.abilities.timers.ringer.GAP_S", 0.1)
     device, session = house.devices["Garage"], house.session("Garage")
@@ -197,6 +247,16 @@ async def test_an_announcement_takes_over_from_an_open_microphone(house):
     assert device.got("RUN_END")
     assert [(said.text, said.start_conversation) for said in device.announcements] == [("Dinner is ready.", True)]
     assert "dinner is ready" in await words_in(device.speech[0])
+
+
+async def test_it_listens_on_after_a_message_between_a_manuals_steps(house):
+    device, session = house.devices["Hall"], house.session("Hall")
+    device.say(np.zeros(0), "")
+    await until(lambda: session.attention.is_addressed)
+    session.attention.doubt()
+    session.attention.guided(asyncio.get_running_loop().time())
+    assert await session.tell("Hello.")
+    assert device.announcements[0].start_conversation
 
 
 async def test_a_message_from_another_room(house):

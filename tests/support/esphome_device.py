@@ -146,6 +146,8 @@ class Device:
         self.events, self.timer_events, self.announcements, self.speech, self.music = [], [], [], [], []
         self.pcm, self.overflowed, self._pcm_ends_at = bytearray(), False, 0.0
         self.is_stalled = False
+        self.lag_s = 0.0  # as over poor Wi-Fi
+        self.reports_silent_runs = False  # as finished announcements, which linux-voice-assistant does
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._attend, "127.0.0.1", 0)
@@ -181,9 +183,16 @@ class Device:
             self.send(pb.VoiceAssistantRequest(start=False))
         self.state = "idle"
 
-    def send(self, message):
-        if self.controller:
-            self.controller.send(message)
+    def drop_the_sound(self):
+        """Without a word, as linux-voice-assistant does when its bell strikes again."""
+        self._playing.cancel()
+        self.state = "idle"
+
+    def send(self, message, wire=None):
+        if (wire := wire or self.controller) and self.lag_s:
+            asyncio.get_running_loop().call_later(self.lag_s, wire.send, message)
+        elif wire:
+            wire.send(message)
 
     def got(self, name):
         return [data for event, data in self.events if event == name]
@@ -232,7 +241,7 @@ class Device:
             case pb.PingRequest():
                 wire.send(pb.PingResponse())
             case pb.DeviceInfoRequest():
-                wire.send(pb.DeviceInfoResponse(name="stand-in", voice_assistant_feature_flags=self.features))
+                self.send(pb.DeviceInfoResponse(name="stand-in", voice_assistant_feature_flags=self.features), wire)
             case pb.ListEntitiesRequest():
                 if self.features & 16:
                     formats = [
@@ -300,6 +309,8 @@ class Device:
                 self._finish()
             case "RUN_END" if self.state in ("starting", "listening", "thinking"):
                 self.state = "idle"
+                if self.reports_silent_runs:
+                    self.send(pb.VoiceAssistantAnnounceFinished())
             case "ERROR" if self.state != "idle":
                 self.send(pb.VoiceAssistantRequest(start=False))
                 self.state = "idle"

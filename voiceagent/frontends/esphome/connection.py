@@ -21,6 +21,7 @@ from voiceagent.speech.remote_link import LinkError
 KEEP_ALIVE_S = 2.0  # a loss is noticed after 4.5 times this
 CONNECT_WITHIN_S = 6.0
 ANSWER_WITHIN_S = 3.0
+CATCH_UP_WITHIN_S = 1.0
 MAX_LOAD = 3000  # in a second. A microphone makes about 60.
 START_LOAD = 100
 
@@ -90,6 +91,12 @@ class Connection:
             await self.client.send_voice_assistant_announcement_await_response(url, within_s, text, "", then_listen)
             return True
         return False
+
+    async def catch_up(self) -> None:
+        """A round trip, after which its answers to all that was sent before have come."""
+        with suppress(errors.APIConnectionError, TimeoutError):
+            async with asyncio.timeout(CATCH_UP_WITHIN_S):
+                await self.client.device_info()
 
     async def hung_up(self, expected: bool) -> None:
         self._lose("it hung up" if expected else "the connection was lost")

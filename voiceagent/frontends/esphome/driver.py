@@ -26,11 +26,15 @@ log = logging.getLogger(__name__)
 BLOCK_BYTES = RATE // 4  # at most, so that a burst of sound holds up no other room
 MAX_BACKLOG_BYTES = 60 * 2 * RATE
 IDLE_S = 0.1
-POLL_S = 0.01
+POLL_S = 0.005
+LISTENS_ON_S = 0.25  # after a turn has ended, unless its reply is ready sooner
 URL_AHEAD_S, URL_LEAD_S = 1.5, 0.5
 PCM_AHEAD_S, PCM_LEAD_S = 0.384, 0.2  # the firmware's buffer holds 512 ms
 REPORTS_WITHIN_S = 2.0  # that it has finished playing, or that it listens again
 LONGEST_ANNOUNCEMENT_S = 600.0
+REPLY_FETCHED_WITHIN_S = 2.5  # the firmware gives up after 2 s
+SAYS_WHY_WITHIN_S = 1.5  # when it drops an announcement; a wake word is reported after its chime
+ANNOUNCE_TRIES = 3
 NO_WORDS, DUPLICATE = "stt-no-text-recognized", "duplicate_wake_up_detected"  # the errors that it takes in silence
 
 
@@ -61,6 +65,8 @@ class Driver:
         self._plays_until = -math.inf
         self._listens_again_by = -math.inf
         self._answered = False
+        self.may_be_ringing = False  # it never says that its bell has been silenced
+        self.spoke_over_its_bell = False
         session.attention.is_enabled = True  # whatever the config says, the device hears only when it is woken
         session.has_speaker = bool(device.features & Feature.ANNOUNCE)
         session.is_still_there = self._is_still_there
@@ -82,9 +88,8 @@ class Driver:
             with observed.subscribe() as queue:
                 async with aclosing(self._microphone()) as sound, self._group:
                     self._group.create_task(self._pass_on(queue))
-                    # As if it heard itself, so that no turn ends at a pause after which the sentence may go on.
                     await self._session.converse(
-                        sound, speaker, shared.recogniser, shared.voice, wake=self._entrant, hears_itself=True
+                        sound, speaker, shared.recogniser, shared.voice, wake=self._entrant, shuts_to_speak=True
                     )
         finally:
             shared.contest.entrants.discard(self._entrant)
@@ -95,6 +100,7 @@ class Driver:
         await self._until(lambda: self._now() > max(self._plays_until, self._listens_again_by), 2 * REPORTS_WITHIN_S)
         was_listening = self._run is not None and self._run.is_listening
         self._end_run()
+        await self._device.catch_up()  # it may report the end of that run as if it had played something
         return was_listening
 
     def _started(self, phrase: str, flags: int) -> None:
@@ -110,6 +116,8 @@ class Driver:
             log.warning("A device leaves its wake word to us. Set it to hear the wake word on the device.")
             self._end_run("wake-engine-missing")
             return
+        if phrase:
+            self.may_be_ringing = self.spoke_over_its_bell = False
         self._entrant.phrase = phrase or self._entrant.phrase
         self._calls.append((run, bool(phrase)))
         self._arrived.set()
@@ -127,7 +135,7 @@ class Driver:
         elif self._speech and self._speech.has_begun:
             self._stop_speech(self._speech)
         elif self._run:
-            if not self._run.is_listening:
+            if not self._run.is_listening or self._state == "thinking":
                 self._session.hush()
             self._end_run()
 
@@ -210,12 +218,17 @@ class Driver:
                 case events.Heard(text, final=True) if run and run.is_admitted:
                     run.words = text
                     if self._session.attention.is_addressed:  # other talk must not shut the microphone
-                        self._stop_listening(run)
+                        self._group.create_task(self._stop_listening_soon(run))
                 case events.Said(text) if run and run.has_reply and text.strip():
                     run.send("TTS_START", text=text.strip()[:MAX_TEXT])
                 case events.TurnFinished(turn):
                     self._answered = True
                     log.debug("%r was answered with %r, in %s", turn.transcript, turn.reply, turn.timings_ms)
+
+    async def _stop_listening_soon(self, run: Run) -> None:
+        await asyncio.sleep(LISTENS_ON_S)
+        if run is self._run and self._state != "hearing":
+            self._stop_listening(run)
 
     def _stop_listening(self, run: Run) -> None:
         run.stop_listening()
@@ -226,9 +239,10 @@ class Driver:
         run, announcement = self._run, self._session.announcement
         is_reply = run is not None and run.is_admitted and not (announcement or run.has_reply)
         if is_reply and self._device.features & Feature.SPEAKER:
-            speech = Speech(RATE, ahead_s=PCM_AHEAD_S, lead_s=PCM_LEAD_S)
+            speech = Speech(RATE, ahead_s=PCM_AHEAD_S, lead_s=PCM_LEAD_S, is_prompt=True)
         else:
-            speech = Speech(self._device.speech_format.rate, ahead_s=URL_AHEAD_S, lead_s=URL_LEAD_S)
+            speech = Speech(self._device.speech_format.rate, ahead_s=URL_AHEAD_S, lead_s=URL_LEAD_S, is_prompt=is_reply)
+            speech.is_whole = lambda: is_reply and self._session.has_queued_all
         if run and is_reply:
             run.has_reply, self._answered = True, False
             self._stop_listening(run)
@@ -247,7 +261,8 @@ class Driver:
         by_url = not self._device.features & Feature.SPEAKER
         if by_url:
             run.send("INTENT_PROGRESS", tts_start_streaming="1")
-            await self._pour(speech, run.stream)
+            await self._pour(speech, run.stream, REPLY_FETCHED_WITHIN_S)
+            await self._give_up_on_the_rest(speech)
         else:
             speech.has_begun = True
             await self._until(lambda: run.has_sent("TTS_START"), IDLE_S)
@@ -277,24 +292,38 @@ class Driver:
         if speech.is_over:
             return
         text, attention = request.text if request else "", self._session.attention
-        listens = (was_listening and attention.is_addressed) or bool(request and request.ring)
+        is_awaited = attention.is_addressed or attention.is_guiding(self._now())
+        listens = (was_listening and is_awaited) or bool(request and request.ring)
         listens = (listens or text.endswith(("?", "？"))) and not attention.muted
         listens = listens and bool(self._device.features & Feature.START_CONVERSATION)
-        with self._outlet.offer(self._device.speech_format) as stream:
-            asking = self._group.create_task(
-                self._device.announce(stream.url, text[:MAX_TEXT], then_listen=listens, within_s=LONGEST_ANNOUNCEMENT_S)
-            )
-            # It listens afterwards even if it is stopped early, and that is no call.
-            self._listens_again_by = math.inf if listens else -math.inf
-            await self._pour(speech, stream)
-            asking.cancel()
+        self.spoke_over_its_bell |= self.may_be_ringing
+        # It listens afterwards even if it is stopped early, and that is no call.
+        self._listens_again_by = math.inf if listens else -math.inf
+        for _ in range(ANNOUNCE_TRIES):
+            if not await self._is_dropped(speech, text[:MAX_TEXT], listens=listens):
+                break
+        await self._give_up_on_the_rest(speech)
         if speech.has_begun and not speech.is_stopped:
             self._expect_the_end(speech, listens=listens)
         else:
             self._listens_again_by = min(self._listens_again_by, self._now() + REPORTS_WITHIN_S)
 
-    async def _pour(self, speech: Speech, stream: Stream) -> None:
-        await self._until(lambda: stream.fetched.is_set() or speech.is_over, BEGINS_WITHIN_S)
+    async def _is_dropped(self, speech: Speech, text: str, *, listens: bool) -> bool:
+        """Announce it. True if the device broke off with nobody asking, as when its bell takes the player back."""
+        with self._outlet.offer(self._device.speech_format) as stream:
+            asking = self._group.create_task(
+                self._device.announce(stream.url, text, then_listen=listens, within_s=LONGEST_ANNOUNCEMENT_S)
+            )
+            await self._pour(speech, stream, BEGINS_WITHIN_S)
+            asking.cancel()
+            if speech.is_over or not stream.is_broken:
+                return False
+        speech.rewind()
+        await self._until(lambda: speech.is_over or speech.is_stopped, SAYS_WHY_WITHIN_S)
+        return not (speech.is_over or speech.is_stopped or self._run)
+
+    async def _pour(self, speech: Speech, stream: Stream, begins_within_s: float) -> None:
+        await self._until(lambda: stream.fetched.is_set() or speech.is_over, begins_within_s)
         if stream.fetched.is_set():
             await speech.pour(stream.write, lambda: not stream.is_broken)
         elif not speech.is_over:
@@ -303,6 +332,8 @@ class Driver:
                 "Behind NAT or in a container, set esphome.advertise too.",
                 self._outlet.address,
             )
+
+    async def _give_up_on_the_rest(self, speech: Speech) -> None:
         if not speech.is_over:
             await self._until(lambda: speech.is_stopped, PCM_LEAD_S)  # the device may be about to say why
             if not speech.is_over:

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import socket
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 import h11
@@ -31,12 +31,14 @@ class Stream:
         self.peers = peers
         self.fetched = asyncio.Event()
         self._response: tuple[h11.Connection, asyncio.StreamWriter, Encoder] | None = None
+        self._has_hung_up: Callable[[], bool] = lambda: False
 
     @property
     def is_broken(self) -> bool:
-        return self._response is not None and self._response[1].is_closing()
+        return self._response is not None and (self._response[1].is_closing() or self._has_hung_up())
 
-    def begin(self, http: h11.Connection, writer: asyncio.StreamWriter) -> None:
+    def begin(self, http: h11.Connection, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._has_hung_up = reader.at_eof
         headers = [("Content-Type", self.format.media_type), ("Cache-Control", "no-store"), ("Connection", "close")]
         writer.write(http.send(h11.Response(status_code=200, reason="OK", headers=headers)))
         self._response = http, writer, Encoder(self.format)
@@ -51,7 +53,9 @@ class Stream:
                 writer.transport.abort()
 
     def end(self) -> None:
-        if self._response and not self.is_broken:
+        if self._response and self.is_broken:
+            self._response[1].transport.abort()
+        elif self._response:
             http, writer, encoder = self._response
             data = encoder.finish()
             writer.write((http.send(h11.Data(data)) if data else b"") + http.send(h11.EndOfMessage()))
@@ -138,7 +142,7 @@ class Listener:
         stream = self._offers.get(request.target)
         if stream and request.method == b"GET" and is_among(peer, stream.peers):
             del self._offers[request.target]
-            stream.begin(http, writer)
+            stream.begin(http, reader, writer)
             return True
         writer.write(http.send(h11.Response(status_code=404, reason="Not Found", headers=[("Content-Length", "0")])))
         return False

@@ -41,8 +41,7 @@ def esphome_keepers(shared: Shared, home: Home, scheduler: Scheduler, language: 
                 session = held.enter_context(shared.open_room(room.area, events))
                 ringer = scheduler.watch.ringer_of(session)
                 driver = Driver(device, outlet, session, shared, ringer.silence)
-                timers = Timers(device, driver, session, scheduler.agenda, area, shown)
-                ringer.own_bell = timers.ring
+                ringer.bell = timers = Timers(device, driver, session, scheduler, shown)
                 jobs = [driver.run(events), timers.keep_in_step()]
                 if index and device.player:
                     channel, id_ = Channel(device.music_format.rate), re.sub(r"\W", "_", room.esphome or "")

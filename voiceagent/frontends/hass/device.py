@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from voiceagent.abilities.timers.ringer import MISSED_AFTER_S
+from voiceagent.abilities.timers.ringer import is_missed
 from voiceagent.frontends.hass.timers import TimerCopies
 from voiceagent.home.device import OFFLINE
 from voiceagent.home.hass.connection import Failed
@@ -80,7 +80,7 @@ class VoiceDevice:
             with suppress(*FAULTS):
                 said = await self.copies.ring(entry)
         # Nobody could stop the repeats on a device that answers to another assistant.
-        is_over = said or not self.is_ours or entry.late > MISSED_AFTER_S or bool(entry.news)
+        is_over = said or not self.is_ours or is_missed(entry)
         if not said and self.is_audible:
             said = await (self._say_in_turn(text, chime=True) if is_over else self.ring(text, on_start=on_start))
         if said:

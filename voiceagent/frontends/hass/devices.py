@@ -169,8 +169,7 @@ class VoiceDevices:
         copied: list[Entry] = []
         copied_at = 0.0
         while True:
-            timers = (entry for entry in self._agenda.entries if entry.kind == "timer" and entry.room == device.area)
-            wanted = [e for e in timers if (e.is_ahead or e.state == "due") and self._watch.room_for(e) is device]
+            wanted = self._watch.timers_of(device)
             if device.copies and (wanted != copied or time.monotonic() - copied_at > COMPARE_EVERY_S):
                 copied, copied_at = wanted, time.monotonic()
                 try:
