@@ -23,15 +23,23 @@ class Room(Protocol):
         """Sound the bell and say `text`, once nobody else is speaking. False if the room closed first."""
 
 
+class Bell(Protocol):
+    """Of a device that may ring by itself, until it is silenced there."""
+
+    async def ring_for(self, entry: Entry, text: str, on_start: Callable[[], None]) -> tuple[bool, bool]:
+        """The first ring. Whether it was made, and whether that needs no repeating."""
+
+
 @runtime_checkable
-class Device(Room, Protocol):
-    """A room that may have a bell of its own."""
+class Device(Room, Bell, Protocol):
+    """A room that is only called, and has no conversation here."""
 
     def owns(self, entry: Entry) -> bool:
         """Whether it was asked of this very device."""
 
-    async def ring_for(self, entry: Entry, text: str, on_start: Callable[[], None]) -> tuple[bool, bool]:
-        """The first ring. Whether it was made, and whether that needs no repeating."""
+
+def is_missed(entry: Entry) -> bool:
+    return entry.late > MISSED_AFTER_S or bool(entry.news)
 
 
 class Ringer:
@@ -39,8 +47,7 @@ class Ringer:
         self, room: Room, wording: Wording, sounding: set[int], on_told: Callable[[Entry, float], Awaitable[None]]
     ) -> None:
         self.room = room
-        # Takes an entry and its words. True if a device now rings for it, until it is silenced there.
-        self.own_bell: Callable[[Entry, str], Awaitable[bool]] | None = None
+        self.bell: Bell | None = room if isinstance(room, Device) else None
         self._wording = wording
         self._sounding = sounding
         self._on_told = on_told
@@ -81,14 +88,13 @@ class Ringer:
     async def _tell(self) -> None:
         while self._untold:
             entry = next(iter(self._untold.values()))
-            missed = entry.late > MISSED_AFTER_S or bool(entry.news)
+            missed = is_missed(entry)
             text = self._wording.missed(entry) if missed else self._wording.ringing(entry)
             on_start = partial(self._sounding.add, entry.id)
-            if isinstance(self.room, Device):
-                said, is_over = await self.room.ring_for(entry, text, on_start)
+            if self.bell:
+                said, is_over = await self.bell.ring_for(entry, text, on_start)
             else:
-                by_itself = not missed and self.own_bell is not None and await self.own_bell(entry, text)
-                said, is_over = by_itself or await self.room.ring(text, on_start=on_start), missed or by_itself
+                said, is_over = await self.room.ring(text, on_start=on_start), missed
             rings_for = RING_FOR_S[entry.kind] if self.room.is_audible and not is_over else 0
             if self._untold.pop(entry.id, None) and rings_for:
                 self._ringing[entry.id] = entry, asyncio.get_running_loop().time() + rings_for

@@ -63,6 +63,12 @@ class Watch:
         """Where it would ring now."""
         return self._place(entry.room, entry)[1].room if self._ringers else None
 
+    def timers_of(self, room: Room) -> list[Entry]:
+        """For a device to show: those of its area that have yet to be rung, and would ring there."""
+        timers = (e for e in self._agenda.entries if e.kind == "timer" and (e.is_ahead or e.state == "due"))
+        placed = ((entry, *self._place(entry.room, entry)) for entry in timers if self._ringers)
+        return [entry for entry, area, ringer in placed if ringer.room is room and area == entry.room]
+
     def start(self) -> None:
         self._agenda.is_watched_here = True
         self._running = self._running or asyncio.create_task(self._run())
