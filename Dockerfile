@@ -1,4 +1,4 @@
-# voiceagent for a home server, on x86-64 or 64-bit ARM. See "In a container" in docs/setup.md.
+# voiceagent for a home server, on x86-64 or 64-bit ARM. See docs/reference/install.md.
 FROM docker.io/library/debian:bookworm-slim
 
 RUN apt-get update \

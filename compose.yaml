@@ -1,4 +1,4 @@
-# Copy configs/container.env to .env, edit it, and run `docker compose up -d --build`. See docs/setup.md.
+# Copy configs/container.env to .env, edit it, and run `docker compose up -d --build`. See docs/reference/install.md.
 name: voiceagent
 
 services:

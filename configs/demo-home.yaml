@@ -1,5 +1,5 @@
 # The demo home: simulated, and used when no real home is configured.
-# To describe your own, copy this file and pass it with --home. docs/home-file.md has the format.
+# To describe your own, copy this file and pass it with --home. docs/reference/home.md has the format.
 areas:
   - {name: Living Room, floor: Downstairs, aliases: [lounge]}
   - {name: Kitchen, floor: Downstairs}

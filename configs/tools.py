@@ -1,4 +1,4 @@
-"""Example tools. configs/tools.toml loads them, and docs/tools.md explains them."""
+"""Example tools. configs/tools.toml loads them, and docs/reference/python.md explains them."""
 
 import asyncio
 import random

@@ -1,4 +1,4 @@
-"""Gives the command line input beyond each limit in docs/limits.md, under a cap on memory. Linux only.
+"""Gives the command line input beyond each limit in docs/reference/limits.md, under a cap on memory. Linux only.
 
     python scripts/check_limits.py [PART OF A CASE'S NAME ...]
 

@@ -43,7 +43,7 @@ def unmet(requirements, pinned, **environment):
 def test_the_pins_satisfy_the_project(python):
     environment = {"python_version": python, "python_full_version": f"{python}.0"}
     run, dev = pins("requirements.txt", **environment), pins("requirements-dev.txt", **environment)
-    assert unmet(PROJECT["dependencies"], run, **environment) == [], "regenerate the pins: see docs/setup.md"
+    assert unmet(PROJECT["dependencies"], run, **environment) == [], "pin again: docs/developers/architecture.md"
     assert unmet(DEV, dev, **environment) == []
     assert run.items() <= dev.items()
 

@@ -1,6 +1,6 @@
 """A fast, private voice assistant for the home.
 
-Only the names in `__all__` are public (docs/python-api.md). Every submodule is private and may change.
+Only the names in `__all__` are public (docs/reference/python.md). Every submodule is private and may change.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""The public Python API. docs/python-api.md describes it; its names are imported from `voiceagent` itself."""
+"""The public Python API. docs/reference/python.md describes it; its names are imported from `voiceagent` itself."""
 
 import asyncio
 import os

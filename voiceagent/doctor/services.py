@@ -64,7 +64,7 @@ async def check_home(config: Config) -> str:
         if down := [link for link in home.links if not link.connected]:
             raise UserError(" ".join(link.problem or f"{link.name} does not answer. Check its URL." for link in down))
         if not home.devices:
-            fix = "See docs/mqtt.md or docs/home-assistant.md."
+            fix = "See docs/reference/home.md."
             raise UserError(" ".join(["It is connected, but there are no devices.", *_mqtt_gaps(home), fix]))
         if config.area and not home.find_area(config.area):
             raise UserError(f'There is no area "{config.area}". Choose from: {", ".join(home.areas) or "none"}.')

@@ -1,4 +1,4 @@
-"""Turns and announcements as lines of JSON, for programs. docs/commands.md describes them."""
+"""Turns and announcements as lines of JSON, for programs. docs/reference/commands.md describes them."""
 
 import json
 from contextlib import suppress

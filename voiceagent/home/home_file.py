@@ -1,4 +1,4 @@
-"""Reads a home file. docs/home-file.md describes the format."""
+"""Reads a home file. docs/reference/home.md describes the format."""
 
 import difflib
 import logging
@@ -201,4 +201,4 @@ def _texts(value: Any, what: str) -> tuple[str, ...]:
 
 def _advice(word: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(word, known, n=1)
-    return f'Use "{close[0]}" if you meant that' if close else "See docs/home-file.md"
+    return f'Use "{close[0]}" if you meant that' if close else "See docs/reference/home.md"

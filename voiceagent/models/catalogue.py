@@ -61,7 +61,7 @@ def describe(name: str) -> Model:
     raise ModelUnavailable(
         f'There is no model called "{name[:100]}". '
         + (f'Did you mean "{close[0]}"? ' if close else "")
-        + "`voiceagent models` lists them, and docs/models.md says how to name others."
+        + "`voiceagent models` lists them, and docs/reference/languages.md says how to name others."
     )
 
 

@@ -29,7 +29,7 @@ from voiceagent.speech.whisper import load_tokenizer, log_mel, mel_filters, no_s
 from voiceagent.speech.worker import ENGINE_THREADS, Checkpoint
 
 PADDING = 17 * RATE // 10
-FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/models.md says how it is made
+FILL_PHRASE = Path(__file__).with_name("fill.wav")  # docs/developers/speech.md says how it is made
 # Every token reads every position, and those of the fill are much alike. So one stands for this many.
 FILL_STRIDE = 6
 ENDING_HEARD_IN = "heard1"  # the first layer's values

@@ -25,7 +25,7 @@ DAY_S = 24 * 3600
 HALF_LIFE_S = 30 * DAY_S
 FULL_CHARS = 400
 
-# Fitted on three LoCoMo conversations; docs/memory.md has the scores.
+# Fitted on three LoCoMo conversations; docs/developers/measurements.md has the scores.
 KEYWORDS, LIKENESS = 0.52, 0.8
 PROMPTED = 0.5  # of the relevance of a question that it answers
 NEARBY = 0.15  # of that of the remark after it, and of the speaker's own before it

@@ -11,7 +11,7 @@ def tool(function: F, /) -> F: ...
 @overload
 def tool(*, effect: Literal["read", "write", "risky"] = ..., examples: Sequence[str] = ...) -> Callable[[F], F]: ...
 def tool(function: Any = None, /, *, effect: str = "risky", examples: Sequence[str] = ()) -> Any:
-    """Describe a function in a tools file. See docs/tools.md.
+    """Describe a function in a tools file. See docs/reference/python.md.
 
     `effect` is "read" (it changes nothing), "write" (it runs when asked for) or "risky" (it needs a yes first).
     `examples` are sentences that call it without the LLM, with parameters as slots: "water the {bed}".

@@ -113,7 +113,7 @@ def _unknown(name: str, known: list[str]) -> None:
     wanted = name.removeprefix(PREFIX).upper()[:100]
     close = [key for key in short if f"__{wanted}__" in f"__{key}__"]  # with its section or key left out
     close = close or difflib.get_close_matches(wanted, short, 1, 0.75)
-    advice = f"Did you mean {PREFIX}{close[0]}?" if close else "See docs/configuration.md."
+    advice = f"Did you mean {PREFIX}{close[0]}?" if close else "See docs/reference/settings.md."
     if close or "__" in name:
         raise UserError(f"{name[:100]} in the environment is not a setting. {advice}")
     # Users' scripts and Kubernetes also make variables with this prefix.

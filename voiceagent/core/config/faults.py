@@ -73,6 +73,6 @@ def _for_an_unknown_key(problem: Mapping[str, Any], top: type[Section]) -> str:
     close = [key for key in close if "." not in key] or close
     close = difflib.get_close_matches(general, close or known, n=1, cutoff=0 if close else 0.6)
     if not close:
-        return "See docs/configuration.md."
+        return "See docs/reference/settings.md."
     is_misplaced = len(where) > 1 and "." not in close[0]
     return f'Did you mean "{close[0]}"?' + " It goes above the first [section]." * is_misplaced

@@ -1,1 +1,1 @@
-"""The web console. docs/console.md describes it, and docs/http-api.md what it is built on."""
+"""The web console. docs/reference/console.md describes it and its HTTP API."""

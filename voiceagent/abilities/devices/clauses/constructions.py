@@ -1,7 +1,7 @@
 """Settles the roles that depend on a word's neighbours, by the rules in languages/*/constructions.toml.
 
 The readers of clauses expect one role for each word. A language in which 了 may end a command, a report or a question
-says here which it is. docs/languages.md describes the notation.
+says here which it is. docs/developers/architecture.md describes the notation.
 """
 
 import re
