@@ -8,7 +8,7 @@ import pytest
 
 import voiceagent
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parent.parent / "docs" / "reference"
 
 
 def examples(page, language):
@@ -28,12 +28,12 @@ def config(tmp_path):
 def test_the_documented_example_runs(tmp_path):
     (tmp_path / "config/voiceagent").mkdir(parents=True)
     (tmp_path / "config/voiceagent/voiceagent.toml").write_text('llm.server = "off"')
-    first, second = python("\n".join(examples("python-api.md", "python"))).splitlines()
+    first, second = python(examples("python.md", "python")[0]).splitlines()
     assert "'light.kitchen'" in first and "unlock" in second
 
 
 def test_every_public_name_is_documented_and_importing_is_light():
-    page = (DOCS / "python-api.md").read_text("utf-8")
+    page = (DOCS / "python.md").read_text("utf-8")
     assert all(getattr(voiceagent, name) and f"| `{name}" in page for name in voiceagent.__all__)
     assert python("import sys; from voiceagent import tool, UserError; print('pydantic' in sys.modules)") == "False\n"
 
@@ -71,8 +71,8 @@ async def test_a_missing_config_is_a_user_error(tmp_path):
 
 
 async def test_the_first_example_of_the_tools_page(tmp_path):
-    (tmp_path / "garden.py").write_text(examples("tools.md", "python")[0])
-    (tmp_path / "config.toml").write_text('llm.server = "off"\n' + examples("tools.md", "toml")[0])
+    (tmp_path / "garden.py").write_text(examples("python.md", "python")[1])
+    (tmp_path / "config.toml").write_text('llm.server = "off"\n' + examples("python.md", "toml")[0])
     async with voiceagent.open_assistant(tmp_path / "config.toml") as assistant:
         assert (
             await assistant.ask("Please water the roses for ten minutes")

@@ -150,8 +150,8 @@ async def test_its_own_certificate_can_be_trusted_and_a_bad_one_is_named(serve, 
 
 
 async def test_the_description_and_the_manual_have_the_same_endpoints(console):
-    manual = (Path(__file__).parents[2] / "docs" / "http-api.md").read_text("utf-8")
-    assert await described(console) == set(re.findall(r"`(GET|POST|PUT|DELETE) ([^`?]+)", manual))
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "console.md").read_text("utf-8")
+    assert await described(console) == set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) ([^`?]+)", manual))
     schemas = (await console.get("openapi.json"))["components"]["schemas"]
     assert schemas["Words"]["properties"]["text"]["maxLength"] == 2000
 
