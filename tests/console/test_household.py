@@ -111,6 +111,24 @@ async def test_a_feed_is_shown_in_the_homes_time_and_cannot_be_changed(in_berlin
     assert "can't remove" in (await console.post(f"events/{late['id']}/delete")).json()["reply"]
 
 
+async def test_a_renamed_routine_keeps_its_other_wordings(console):
+    async def taught():
+        return {one["text"]: one["means"] for one in (await console.get("misses"))["taught"]}
+
+    lines = ["turn on the desk lamp"]
+    await done(console, "routines", name="study time", steps=lines)
+    for text in ("books out", "heads down"):
+        lesson = {"text": text, "kind": "routine", "target": "study time", "replace": True}
+        (await console.http.post("/api/lessons", json=lesson)).raise_for_status()
+    await done(console, "routines", name="homework", was="study time", steps=lines)
+    assert await taught() == {"books out": "homework", "heads down": "homework"}
+    turn = await done(console, "routines", name="Books out", was="homework", steps=lines)
+    assert (list(await steps(console)), await taught()) == (["Books out"], {"heads down": "Books out"})
+    await done(console, f"turns/{turn['id']}/undo")
+    assert list(await steps(console)) == ["homework"]
+    assert await taught() == {"books out": "homework", "heads down": "homework"}
+
+
 async def test_a_written_routine_is_checked_as_a_spoken_one(console):
     lines = ["turn on the desk lamp", "Wait 5 minutes.", "turn it off", "tell me the time", "if the TV is on, pause it"]
     await done(console, "routines", name="study time", steps=lines)

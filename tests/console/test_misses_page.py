@@ -1,5 +1,7 @@
 from playwright.async_api import expect
 
+from tests.console.test_browser import button, say
+
 
 async def test_a_turn_is_marked_by_its_id(console):
     first = await console.say("what time is it")
@@ -31,3 +33,15 @@ async def test_misses_are_taught_dismissed_and_removed(console, browse):
     await page.get_by_label("Remove zorb").click()
     await dialog.get_by_role("button", name="Remove").click()
     await expect(page.get_by_label("Remove zorb")).to_have_count(0)
+
+
+async def test_a_turn_is_called_wrong_on_the_talk_page_and_can_then_be_taught(console, browse):
+    page = await browse(console.address, viewport={"width": 390, "height": 800})
+    await expect(page.locator("#state")).to_have_text("Ready")
+    turn = await say(page, "turn on the desk lamp")
+    await button(turn, "That's wrong").press("Enter")
+    await expect(button(turn, "Teach it")).to_be_focused()
+    [miss] = (await console.get("misses"))["misses"]
+    assert (miss["text"], miss["why"], console.talk.state("light.desk")) == ("turn on the desk lamp", "wrong", "on")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("dialog").get_by_label("When I say")).to_have_value("turn on the desk lamp")

@@ -77,7 +77,7 @@ async def test_any_outside_result_makes_writes_ask_until_the_conversation_ends(s
         assert (await talk("Why is everyone talking?", VAGUE)).awaiting == "confirmation"
         assert (await talk("yes")).changes == {"switch.freezer": {"state": "off"}}
         assert (await talk("turn on the freezer")).changes
-        talk.session._history.clear()
+        talk.session.history.clear()
         assert (await talk(VAGUE)).changes
 
 

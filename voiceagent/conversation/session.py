@@ -54,7 +54,7 @@ class _Running:
 class Session:
     def __init__(self, responder: Responder, history: History, events: Events, config: Config, language: Language):
         self._responder = responder
-        self._history = history
+        self.history = history
         self._events = events
         self._config = config
         self._language = language
@@ -305,7 +305,7 @@ class Session:
         await turn.settle()
         if kept and not (request and request.announcement):
             try:
-                self._history.record(turn)
+                self.history.record(turn)
             except Exception:
                 log.exception("The turn could not be kept")
             self._events.publish(TurnFinished(turn))

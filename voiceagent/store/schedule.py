@@ -49,7 +49,7 @@ class Entry:
     steps: list[dict[str, Any]] = field(default_factory=list)  # and its steps that are left
     news: str = ""  # what is left to say of an action that ran with no room open
     set_by: str = ""  # the process that took the request
-    screen: str = ""  # the browser that it was set in
+    screen: str = ""  # the browser or ESPHome device that it was set on
     id: int = 0
 
     @property

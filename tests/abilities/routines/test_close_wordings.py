@@ -79,3 +79,19 @@ async def test_words_close_to_two_routines_start_neither(talk):
     await talk("when I say I'm leaving, turn on the desk lamp", "when I say we're leaving, turn on the floor lamp")
     assert not (await talk("I'm heading out")).calls
     assert list((await talk("we are leaving now")).changes) in ([], ["light.floor_lamp"])
+
+
+async def test_a_letter_at_the_end_is_no_article(talk):
+    await talk('when I say "plan A", turn on the desk lamp', 'when I say "plan B", turn on the floor lamp')
+    assert not (await talk("the plan")).changes
+    assert list((await talk("our plan A")).changes) == ["light.desk"]
+
+
+async def test_a_bare_verb_of_going_is_only_offered(start):
+    talk = await start(language="zh-CN")
+    await talk("当我说“出门”的时候，告诉我现在几点")
+    for words in ("走", "出去"):
+        assert (await talk(words)).awaiting == "confirmation", words
+        await talk("不用")
+    for words in ("我走了", "我们走了", "咱们走了"):
+        assert (await talk(words)).calls[-1].call.args["name"] == "出门", words

@@ -61,7 +61,10 @@ class RoutineStorage:
         return any(kept.routine.wordings[one] for one in self._wordings_like(words, kept))
 
     def _wordings_like(self, words: str, kept: StoredRoutine) -> list[str]:
-        return [one for one in kept.routine.wordings if self._key(one) == self._key(words)]
+        return [one for one in kept.routine.wordings if self.are_alike(one, words)]
+
+    def are_alike(self, words: str, others: str) -> bool:
+        return self._key(words) == self._key(others)
 
     def find(self, words: str, among: Sequence[StoredRoutine]) -> StoredRoutine | None:
         """The latest with these words as its trigger. "Bed time" is "bedtime"."""

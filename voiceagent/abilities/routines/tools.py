@@ -37,20 +37,23 @@ class RoutineTools:
         steps: list[Step],
         replaces_command: bool = False,
         from_a_miss: bool = False,
+        was: str = "",
     ) -> Result:
-        """Keep a routine, in place of any of that name."""
+        """Keep a routine, in place of any of that name. If it `was` another, it has the wordings of that one."""
         await self._storage.refresh()
         old = self._storage.find(name, self._storage.taught)
+        before = old or self._storage.find(was, self._storage.taught)
+        wordings = before.routine.wordings if before else {}
         routine = self._storage.new(
             trigger=name,
             steps=steps,
             replaces_command=replaces_command,
-            wordings=old.routine.wordings if old else {},
-            from_a_miss=old.routine.from_a_miss if old else from_a_miss,
+            wordings={one: agreed for one, agreed in wordings.items() if not self._storage.are_alike(one, name)},
+            from_a_miss=before.routine.from_a_miss if before else from_a_miss,
         )
         if not self._storage.memory.is_on:
             raise self._refusal("refused.memory_off")
-        if old is None and len(self._storage.taught) >= MAX_ROUTINES:
+        if before is None and len(self._storage.taught) >= MAX_ROUTINES:
             raise self._refusal("refused.too_many", limit=MAX_ROUTINES)
         asks = await self._vet(steps, caller, attended=True)
         said = self._say("described", name=name, steps=await self._wording.steps(steps))

@@ -49,7 +49,7 @@ class Agenda:
         self.has_the_watch = False  # of all the processes on this data folder, one has
         self.sounding: set[int] = set()  # the IDs of those whose first ring has begun
         self.stopped: Sequence[Entry] = ()  # what was last silenced, counting from then
-        self.screens: WeakKeyDictionary[History, str] = WeakKeyDictionary()  # the browser of each conversation in one
+        self.screens: WeakKeyDictionary[History, str] = WeakKeyDictionary()  # each conversation's browser or device
         self._schedule = schedule
         self._lock_file = folder / f"schedule-{schedule.home}.lock"
 

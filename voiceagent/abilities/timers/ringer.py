@@ -50,6 +50,7 @@ class Ringer:
     ) -> None:
         self.room = room
         self.screen: Screen | None = None
+        self.device_id: str | None = None  # where an area may have several; it outlasts a connection
         self.bell: Bell | None = room if isinstance(room, Device) else None
         self._wording = wording
         self._sounding = sounding
@@ -64,6 +65,14 @@ class Ringer:
 
     def rings(self, entry: Entry) -> bool:
         return entry.id in self._untold or entry.id in self._ringing
+
+    @property
+    def is_speaker(self) -> bool:
+        """A page is none, even with its sound on: it may be frozen."""
+        return self.room.is_audible and self.screen is None
+
+    def was_asked_for(self, entry: Entry) -> bool:
+        return self.is_screen_of(entry) or self.device_id == entry.screen
 
     def is_screen_of(self, entry: Entry) -> bool:
         return self.screen is not None and self.screen.id == entry.screen

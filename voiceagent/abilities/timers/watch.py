@@ -130,8 +130,12 @@ class Watch:
     def _ring_elsewhere(self, entry: Entry) -> None:
         others = [(area, one) for area, one in self._ringers if not one.is_screen_of(entry)]
         if others:
-            _, ringer = max(others, key=lambda p: (p[1].room.is_audible, p[1].screen is not None, p[0] == entry.room))
-            ringer.start(entry)
+
+            def rank(pair: tuple[str | None, Ringer]) -> tuple[bool, ...]:
+                area, one = pair
+                return one.is_speaker, one.room.is_audible, one.screen is not None, area == entry.room
+
+            max(others, key=rank)[1].start(entry)
 
     async def _run(self) -> None:
         lock: BaseFileLock | None = None
@@ -179,12 +183,21 @@ class Watch:
 
     def _place(self, area: str | None, entry: Entry | None = None) -> tuple[str | None, Ringer]:
         """Its own device or room if that is here, and one with a speaker if there is a choice."""
+        # Only the screen that set it is checked for ringing, so no other is trusted while there is a speaker.
+        shuns_screens = entry is not None and entry.kind != "action" and any(r.is_speaker for _, r in self._ringers)
 
         def rank(pair: tuple[str | None, Ringer]) -> tuple[bool, ...]:
-            room = pair[1].room
-            if isinstance(room, Device):
-                return entry is not None and room.owns(entry), pair[0] == area, room.is_audible, False
-            return entry is not None and pair[1].is_screen_of(entry), pair[0] == area, room.is_audible, True
+            its_area, ringer = pair
+            room = ringer.room
+            owns = room.owns if isinstance(room, Device) else ringer.is_screen_of
+            return (
+                entry is not None and owns(entry),
+                not (shuns_screens and ringer.screen),
+                its_area == area,
+                room.is_audible,
+                entry is not None and ringer.was_asked_for(entry),
+                not isinstance(room, Device),
+            )
 
         return max(self._ringers, key=rank)
 
@@ -206,7 +219,7 @@ class Watch:
             return False
         is_best = any(self._is_first or ringer.room.is_audible for ringer in here)
         if entry.screen:
-            is_best = any(ringer.is_screen_of(entry) for _, ringer in self._ringers)
+            is_best = any(ringer.was_asked_for(entry) for _, ringer in self._ringers)
         is_best |= entry.kind == "action" and entry.set_by == self._agenda.process
         is_due = -left >= (0 if is_best else LEFT_TO_OTHERS_S / 4 if here else LEFT_TO_OTHERS_S)
         return entry.state == "waiting" and is_due and not self._jumps.has_thrown(entry)
@@ -257,7 +270,9 @@ class Watch:
         def edit(entries: list[Entry]) -> None:
             for entry in entries:
                 if entry.id == told.id and entry.state in ("due", "told"):  # told twice, if its screen was not heard
-                    entry.state, entry.rings_for = "told", rings_for + STOP_COUNTS_FOR_S - self._clock.left(entry)
+                    until = rings_for + STOP_COUNTS_FOR_S - self._clock.left(entry)
+                    entry.rings_for = max(until, entry.rings_for) if entry.state == "told" else until
+                    entry.state = "told"
 
         try:
             await self._agenda.change(edit, even_unsaved=True)

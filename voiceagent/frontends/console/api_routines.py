@@ -80,10 +80,13 @@ async def save_routine(hub: AppHub, room: str, body: Written) -> Json:
             call = await in_background(lambda: parts.routine_reader.written.read(name, lines, known, snapshot))
         except NotKept as error:
             raise Refused(400, str(error)) from None
-        if call.args["replaces_command"] and not (body.take_over or (namesake and namesake.routine.replaces_command)):
+        if call.args["replaces_command"] and not (body.take_over or (namesake and storage.takes_over(name, namesake))):
             raise Refused(409, parts.routines.wording.say("ask.take_over", name=name))
-        renamed = [ToolCall("delete_routine", {"name": old.routine.trigger})] if old and not namesake else []
-        return in_order(feed, turn, call, *renamed)
+        if old is None or storage.is_its_name(name, old):
+            return in_order(feed, turn, call)
+        was = old.routine.trigger
+        renamed = ToolCall(call.tool, {**call.args, "was": was})
+        return in_order(feed, turn, renamed, ToolCall("delete_routine", {"name": was}))
 
     return await feed.take(pressed(hub, "save_routine", name), prepare)
 

@@ -40,6 +40,7 @@ def esphome_keepers(shared: Shared, home: Home, scheduler: Scheduler, language: 
                     held.enter_context(lock_of(room, config.data_dir))
                 session = held.enter_context(shared.open_room(room.area, events))
                 ringer = scheduler.watch.ringer_of(session)
+                ringer.device_id = scheduler.agenda.screens[session.history] = f"esphome:{room.esphome}"
                 driver = Driver(device, outlet, session, shared, ringer.silence)
                 ringer.bell = timers = Timers(device, driver, session, scheduler, shown)
                 jobs = [driver.run(events), timers.keep_in_step()]

@@ -1,6 +1,6 @@
 // One finished turn: its words, a pill for each call, its sources, and its waterfall.
 import { counted, h, icon, inWords, toast } from "./dom.js";
-import { act } from "./link.js";
+import { act, complain, request } from "./link.js";
 import { teach } from "./misses.js";
 
 const STATUS = {
@@ -29,6 +29,9 @@ const notice = (text) => h("p.notice", null, icon("alert"), text);
 /** Not understood, or about a device that the home does not have. */
 export const isMiss = (turn) => Boolean(turn.transcript) && !turn.awaiting && !turn.calls.length && !turn.withdrawn
   && (turn.route === "none" || (turn.route === "command" && turn.mood === "sorry"));
+
+/** A button has no words to teach. */
+const isPressed = (turn) => /^(pressed|edited) on the console$/.test(turn.reason);
 
 export function renderTurn(turn, room, budgets) {
   const pills = h("div.pills");
@@ -65,8 +68,33 @@ export function renderTurn(turn, room, budgets) {
   const isSlow = turn.overruns.length > 0;
   const label = [ROUTES[turn.route] ?? turn.route, took && `${took} ms`].filter(Boolean).join(" · ");
   addPill(isSlow ? "quiet.slow" : "quiet", "timer", label, () => waterfall(turn, budgets));
-  if (isMiss(turn)) pills.prepend(h("button.pill.teach", { onclick: () => teach(turn.transcript) }, icon("edit"), "Teach it"));
+  if (isMiss(turn)) pills.prepend(teachButton(turn));
+  else if (turn.transcript && !turn.withdrawn && !isPressed(turn)) pills.append(wrongButton(turn, room));
   return element;
+}
+
+const teachButton = (turn) => h("button.pill.teach", { onclick: () => teach(turn.transcript) }, icon("edit"), "Teach it");
+
+/** Puts the turn on the list of misses, and then makes way for "Teach it". */
+function wrongButton(turn, room) {
+  const button = h("button.pill.quiet", null, icon("alert"), "That's wrong");
+  let isSent = false; // a disabled button would lose the keyboard's focus
+  button.onclick = async () => {
+    if (isSent) return;
+    isSent = true;
+    try {
+      await request("POST", `rooms/${room}/turns/${turn.id}/wrong`);
+    } catch (error) {
+      isSent = false;
+      return complain(error);
+    }
+    const next = teachButton(turn);
+    const hadFocus = document.activeElement === button;
+    button.replaceWith(next);
+    if (hadFocus) next.focus();
+    toast("Noted under Misses. Nothing was undone.");
+  };
+  return button;
 }
 
 /** Offers only the controls that would work now. */
