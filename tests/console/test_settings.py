@@ -105,6 +105,47 @@ async def test_no_secret_is_shown_or_sent_to_a_new_address(settings, monkeypatch
     assert "hush-llm" not in it.path.read_text()
 
 
+@pytest.mark.parametrize(
+    ("table", "key", "variable"), [("home_assistant", "token", "HASS_TOKEN"), ("mqtt", "password", "MQTT_PASSWORD")]
+)
+async def test_a_secret_from_the_environment_is_only_proof(settings, monkeypatch, dead, table, key, variable):
+    it = await settings()
+    it.path.write_text(SECRETS)
+    monkeypatch.setenv(variable, "hush-variable")
+    assert variable in await it.refusal({f"{table}.{key}": "another"})
+    assert not (await it.change({f"{table}.{key}": "hush-variable"})).json()["restarting"]
+    assert (await it.change({f"{table}.url": dead, f"{table}.{key}": "hush-variable"})).is_success
+    assert it.written[table].keys() == {"url"}
+
+
+async def test_testing_a_new_llm_server_sends_it_no_extra_body(settings, monkeypatch, dead):
+    async def examine(check, config):
+        return True, json.dumps(config.llm.extra_body)
+
+    it = await settings()
+    it.path.write_text('[llm]\nserver = "http://127.0.0.1:9"\nextra_body = {user = "hush"}\n')
+    monkeypatch.setattr(it.launch, "examine", examine)
+    for values, is_sent in ({}, True), ({"llm.server": f"http://{dead}"}, False):
+        found = await it.console.http.post("/api/settings/tests/llm", json={"values": values})
+        assert ("hush" in found.json()["text"]) is is_sent
+
+
+async def test_a_trial_that_was_killed_goes_on_at_the_next_start(tmp_path, dead):
+    good = f'[console]\nport = 0\n[recognition]\nserver = "tcp://{dead}"\n'
+    (path := tmp_path / "house.toml").write_text(good + '[voice]\nname = "en_US-nobody-low"\n')
+    (tmp_path / "house.toml.last-good").write_text(good)
+    async with AsyncExitStack() as stack:
+        program = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "voiceagent", "serve", "--llm", "off", "--config", path),
+            stdout=asyncio.subprocess.PIPE,
+            env=os.environ | {"HF_ENDPOINT": stack.enter_context(ScriptedHttp(EmptyHub)).url},
+        )
+        stack.push_async_callback(program.wait)
+        stack.callback(program.terminate)
+        assert b"Console: " in await asyncio.wait_for(program.stdout.readline(), 60)
+        assert path.read_text() == good
+
+
 async def test_home_assistant_is_tested_before_anything_is_written(settings):
     it = await settings('area = "Kitchen"')
     async with ScriptedHass() as hass:
@@ -168,9 +209,14 @@ async def test_loosening_needs_the_pin_and_guessing_locks_out(settings):
         {"values": {"console.host": "0.0.0.0", "console.tls": True}},
         {"devices": {"Front Door": "ask"}},
         {"devices": {"fan.*": "usual"}},
-        {"devices": {lock: "trust"}},
+        {"values": {"llm.server": "http://127.0.0.1:9"}},
+        {"values": {"wake.enabled": False}},
+        {"add_room": {"area": "Attic", "satellite": "127.0.0.1:9"}},
     ):
         assert (await it.refusal(**edit)).endswith("needs the PIN.")
+    assert "simulated" in await it.refusal(devices={lock: "trust"}, pin="2580")
+    it.path.write_text(GUARDED + '[mqtt]\nurl = "127.0.0.1:9"\n')
+    assert (await it.refusal(devices={lock: "trust"})).endswith("needs the PIN.")
     assert (await it.change({"voice.speed": 1.2}, devices={lock: "ask"})).is_success
     assert (await it.change(devices={lock: "trust"}, pin="2580")).is_success
     assert it.written["devices"][lock] == {"risky": False}

@@ -8,7 +8,7 @@ import json
 import os
 import secrets
 import sys
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -35,10 +35,9 @@ class Launch:
         self.id = secrets.token_hex(8)
         handover = json.loads(os.environ.pop(HANDOVER, "{}"))
         self.problem: str = handover.get("problem", "")
-        self._on_trial: list[str] = handover.get("changed", [])
-        self.is_settled = not self._on_trial
         self._last_good = Path(f"{os.path.realpath(self.file.path)}.last-good")
-        self._changed: list[str] = []
+        self._on_trial = os.path.exists(self._last_good)  # a file, so that a trial outlasts a kill or a power cut
+        self.is_settled = not self._on_trial
         self._stop: asyncio.Timeout | None = None
         self._has_stopped = False
 
@@ -53,7 +52,7 @@ class Launch:
             _start_again({"problem": problem})
         if self._has_stopped and error is None:
             tell("Restarting with the new settings.")
-            _start_again({"changed": self._changed})
+            _start_again({})
 
     async def run(self, command: Callable[[], Awaitable[None]]) -> None:
         """A timeout tells its own cancellation from a signal's, so being told to stop wins over a restart."""
@@ -68,16 +67,19 @@ class Launch:
 
     async def try_out(self, app: "App") -> None:
         """Loads what a start would go without, or come to only later."""
-        if "language" in self._on_trial:
+        if not self._on_trial:
+            return
+        old, new = await asyncio.to_thread(lambda: self.file.config(self._last_good.read_text("utf-8"))), app.config
+        if new.language != old.language:
             await app.recogniser()
-        has_a_voice = app.config.voice.name or app.language.lookup("speech.voice")
-        if has_a_voice and {"language", "voice.name"} & set(self._on_trial):
+        has_a_voice = new.voice.name or app.language.lookup("speech.voice")
+        if has_a_voice and (new.language, new.voice.name) != (old.language, old.voice.name):
             await app.voice()
 
     async def settle(self) -> None:
         """Everything has started."""
         if self._on_trial:
-            self._on_trial = []
+            self._on_trial = False
             with suppress(OSError):
                 await asyncio.to_thread(self._last_good.unlink)
             self.is_settled = True
@@ -86,7 +88,7 @@ class Launch:
         examine = await in_background(_import_checks)
         return await examine(check, config)
 
-    async def restart_with(self, text: str, keys: Sequence[str]) -> None:
+    async def restart_with(self, text: str) -> None:
         def write() -> None:
             write_config(self._last_good, self.file.read())
             try:
@@ -100,7 +102,7 @@ class Launch:
         except OSError as error:
             fix = "Let this program write to that file and its folder."
             raise UserError(f"Cannot write {self.file.path}: {error.strerror}. Nothing was changed. {fix}") from None
-        self._changed, self.is_settled = list(keys), False
+        self.is_settled = False
         if self._stop:
             self._stop.reschedule(asyncio.get_running_loop().time() + ANSWER_FIRST_S)
 

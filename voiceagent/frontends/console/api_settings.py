@@ -54,18 +54,21 @@ async def change_settings(request: Request, hub: AppHub, body: Edit) -> Json:
         why = "Changing or removing the PIN" if "safety.pin" in body.values else None
         if why := why or why_it_needs_the_pin(new.before, new.after):
             await _check_pin(hub, new.before, body.pin, why)
-        if new.keys:
-            await launch.restart_with(new.text, new.keys)
-        return {"restarting": bool(new.keys), "launch": launch.id}
+        if new.is_a_change:
+            await launch.restart_with(new.text)
+        return {"restarting": new.is_a_change, "launch": launch.id}
 
 
 @router.post("/api/settings/tests/{check}")
 async def try_settings(request: Request, hub: AppHub, check: CheckName, body: Edit) -> Json:
     """Run one of the doctor's checks on the settings as an edit would leave them. Nothing is written."""
     async with _alone(request) as launch:
-        config = (await _draft(launch, hub, body)).after
+        new = await _draft(launch, hub, body)
+        config = new.after
         # What is new is judged alone. The room is chosen once the home is known.
         only: Json = {"area": None}
+        if config.llm.server != new.before.llm.server:  # a test needs no PIN, and this may hold a key
+            only["llm"] = config.llm.model_copy(update={"extra_body": {}})
         if check == "rooms" and body.add_room:
             only["rooms"] = config.rooms[-1:]
         if check == "calendars" and body.add_calendar:

@@ -1,6 +1,5 @@
 """What the console is given of the command that runs it, so that it can change the settings."""
 
-from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from voiceagent.core.config import Config
@@ -18,5 +17,5 @@ class Launch(Protocol):
     async def examine(self, check: CheckName, config: Config) -> tuple[bool, str]:
         """Whether one of the doctor's checks passes, and what it found."""
 
-    async def restart_with(self, text: str, keys: Sequence[str]) -> None:
-        """Writes the config file, in which `keys` have changed. The restart begins in a moment."""
+    async def restart_with(self, text: str) -> None:
+        """Writes the config file. The restart begins in a moment."""

@@ -17,7 +17,7 @@ from voiceagent.core.config.editor import ESPHOME_KEY, Change, ConfigFile, edite
 from voiceagent.core.errors import UserError
 from voiceagent.frontends.console.endpoint import Body
 from voiceagent.frontends.console.parts import Refused
-from voiceagent.frontends.console.settings_guards import at_field, check_choices, check_secrets
+from voiceagent.frontends.console.settings_guards import at_field, check_choices, check_secrets, is_only_proof
 
 Key = Literal[
     "area",
@@ -70,7 +70,7 @@ class Draft:
     before: Config
     after: Config
     text: str
-    keys: list[str]  # those that differ
+    is_a_change: bool
 
 
 def draft(file: ConfigFile, edit: Edit, devices: Collection[str]) -> Draft:
@@ -80,6 +80,8 @@ def draft(file: ConfigFile, edit: Edit, devices: Collection[str]) -> Draft:
     old = file.read()
     before, written = file.config(old), tomllib.loads(old)
     changes = [*_of_values(edit), *_of_lists(edit, before), *_of_devices(edit, {*devices, *before.devices})]
+    if before.is_simulated and "trust" in edit.devices.values():  # a real lock may come to have the same ID
+        raise at_field("devices", "A simulated device cannot be trusted. Connect your own home first.")
     overridden = file.overridden()
     keys = [".".join(map(str, path)) for path, _ in changes]
     for key in keys:
@@ -97,7 +99,7 @@ def draft(file: ConfigFile, edit: Edit, devices: Collection[str]) -> Draft:
         raise at_field(key, why.replace(", in quotes", "")) from None
     check_choices(before, after)
     check_secrets(before, after, {**edit.values, "llm_key": edit.llm_key})  # type: ignore[dict-item]
-    return Draft(before, after, text, keys if text != old else [])
+    return Draft(before, after, text, text != old)
 
 
 def overridden_by(key: str, overridden: Mapping[str, str]) -> str | None:
@@ -117,6 +119,10 @@ def _of_values(edit: Edit) -> list[Change]:
     for key, value in edit.values.items():
         if key == "home_assistant.url" and value and "://" not in str(value):
             value = f"http://{value}"
+        if is_only_proof(key, value):
+            if f"{key.partition('.')[0]}.url" not in edit.values:
+                continue
+            value = None  # one in the file is for the old address
         changes.append((tuple(key.split(".")), None if value == "" else value))
     return changes
 

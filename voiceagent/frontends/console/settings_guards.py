@@ -12,6 +12,7 @@ from voiceagent.core.config import Config, DeviceSettings
 from voiceagent.frontends.console.parts import Refused
 
 EVERY_ADDRESS = "0.0.0.0"
+VARIABLES = {"home_assistant.token": "HASS_TOKEN", "mqtt.password": "MQTT_PASSWORD"}  # these win over the file
 
 
 def at_field(key: str, why: str, status: int = 400) -> Refused:
@@ -72,6 +73,15 @@ def check_secrets(before: Config, after: Config, entered: Mapping[str, object]) 
             raise at_field(key, f"{which} would be sent to the new address, so enter it again.")
 
 
+def is_only_proof(key: str, value: object) -> bool:
+    """Whether this is a secret from the environment, entered again. A different one is refused."""
+    if not (value and key in VARIABLES and (secret := _secret(VARIABLES[key], None))):
+        return False
+    if not hmac.compare_digest(secret.encode(), str(value).strip().encode()):
+        raise at_field(key, f"This is not the one in {VARIABLES[key]}, which wins over the file. Change it there.")
+    return True
+
+
 def why_it_needs_the_pin(before: Config, after: Config) -> str | None:
     """In words that "needs the PIN" can follow."""
     for key in {*before.devices, *after.devices}:
@@ -85,6 +95,12 @@ def why_it_needs_the_pin(before: Config, after: Config) -> str | None:
         return "Changing the connection to your home"
     if after.console.host not in (before.console.host, "127.0.0.1"):
         return "Opening the console to the network"
+    if "://" in after.llm.server and after.llm.server != before.llm.server:
+        return "Sending conversations to a new LLM server"
+    if before.wake.enabled and not after.wake.enabled:
+        return "Listening without the wake word"
+    if any(room not in before.rooms for room in after.rooms):
+        return "Adding a satellite"
     return None
 
 

@@ -12,9 +12,9 @@ from voiceagent.core.config import Config, DeviceSettings
 from voiceagent.core.config.editor import ConfigFile
 from voiceagent.frontends.console.outbox import Json
 from voiceagent.frontends.console.settings_edit import Key, Rule, overridden_by
-from voiceagent.frontends.console.settings_guards import built_in_llms, is_a_voice, wake_words
+from voiceagent.frontends.console.settings_guards import VARIABLES, built_in_llms, is_a_voice, wake_words
 
-_SECRETS = {"safety.pin": "", "home_assistant.token": "HASS_TOKEN", "mqtt.password": "MQTT_PASSWORD"}  # and variables
+_SECRETS = {"safety.pin": "", **VARIABLES}  # and variables
 _ADDRESSES = ("home_assistant.url", "mqtt.url", "llm.server")
 _MORE_VOICES = ("en_GB-cori-high", "en_US-john-medium")
 
