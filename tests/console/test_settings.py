@@ -261,7 +261,7 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
 
     monkeypatch.setattr(nearby, "find_nearby", find_nearby)
     monkeypatch.setattr("voiceagent.frontends.console.api_settings._own_address", lambda _: "127.0.0.1")
-    it = await settings(language="en")
+    it = await settings(language="en", **{"llm.server": "off"})
     page = await browse(it.console.address)
     await page.get_by_role("button", name="Not now").click()
     await expect(page.get_by_text("This is a demo home")).to_be_hidden()
@@ -277,6 +277,9 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
     await page.locator("summary", has_text="Language and voice").click()
     await expect(section.get_by_label("Language")).to_be_disabled()
     await expect(section).to_contain_text("Set by an option of the command")
+    await page.locator("summary", has_text="Language model").click()
+    await expect(section).to_contain_text("Start it without that")
+    await expect(section.get_by_role("button")).to_have_count(0)
     await page.locator("summary", has_text="News feeds").click()
     await section.get_by_label("Name of the feed").fill("World news")
     await section.get_by_label("Address of the feed").fill("nowhere")

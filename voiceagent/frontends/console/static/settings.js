@@ -1,7 +1,7 @@
 // The Settings page: a section for each thing, which says how it is set and opens to a form.
 import { $, counted, h, inWords } from "./dom.js";
 import { complain, on, request } from "./link.js";
-import { action, editedValues, field, form, input, secret, select, setting } from "./settings_form.js";
+import { action, editedValues, field, form, input, overridden, secret, select, setting } from "./settings_form.js";
 import { calendarsForm, feedsForm, rulesForm, satellitesForm } from "./settings_lists.js";
 import { homeForm, languageName, note, roomForm, voiceForm, voiceName } from "./settings_parts.js";
 import { isOpen, phoneForm } from "./settings_phone.js";
@@ -18,6 +18,7 @@ function wakeForm(view) {
 
 function llmForm(view) {
   const was = view.values["llm.server"];
+  if (was === "off" && "llm.server" in view.overridden) return form(view, note(`${overridden(view, "llm.server")} Start it without that to choose one.`), { verb: "" });
   const kind = select("kind", [["off", "None"], ["embedded", "The built-in one"], ["server", "A server, such as Ollama"]]);
   const address = input("llm.server", { inputmode: "url", placeholder: "http://localhost:11434/v1" });
   const server = setting(view, "Address of the server", address, "Questions, and what is needed to answer them, are sent there. A key goes in OPENAI_API_KEY, in the environment.");
