@@ -11,7 +11,7 @@ from scripts.fault_scenarios.agent import Agent, Snapshot, in_own_mounts
 from tests.support.room import running
 
 SIZE = 8 * 2**20
-REFUSALS = ("can't use my storage", "couldn't use my memory", "List refused that")
+REFUSALS = ("can't use my storage", "couldn't use my memory", "didn't go through")
 PROMISES = [  # a request, the question that shows whether it was kept, and the sign of that
     ("bean timer for 5 minutes", "what's scheduled?", "bean"),
     ("remember that my bike is green", "what colour is my bike?", "green"),

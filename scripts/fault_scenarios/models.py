@@ -130,7 +130,7 @@ def embedding(scene: Snapshot) -> str:
         return turn, agent.log
 
     usual = chat()[0]
-    assert "Kitchen Light" in usual["reply"], "the request was not understood with a whole model"
+    assert "light.kitchen" in usual["changes"], "the request was not understood with a whole model"
     for _ in cache.damage(".vectors/*"):
         turn = chat()[0]
         assert (turn["reply"], turn["reason"]) == (usual["reply"], usual["reason"]), "it went by damaged vectors"
