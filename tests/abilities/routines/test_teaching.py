@@ -248,6 +248,6 @@ def test_export_and_import(tmp_path):
 
 async def test_another_request_is_no_answer_to_which_room(start):
     talk = await start(area=None)
-    turn = await talk("when I say leaving, turn off the lights and lock the front door", "what time is it")
+    turn = await talk("when I say leaving, turn off the lights and lock the front door", "nap time")
     assert turn.reply == "In which room?"
     assert "turn off the Kitchen Light and lock" in (await talk("the kitchen")).reply
