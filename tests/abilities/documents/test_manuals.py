@@ -209,3 +209,11 @@ async def test_a_short_name_will_do_for_the_only_thing_of_its_kind(start, tmp_pa
     await add(tmp_path, {"robot vacuum manual.md": manual})
     turn = await (await start(HOME, "Hall"))("the vacuum says error 7")
     assert turn.reply == "For “Error 7”: A wheel is stuck. Lift it. Wipe it."
+
+
+async def test_a_guide_to_the_house_is_no_appliances_manual(start, tmp_path):
+    guide = "The dishwasher tablets are under the sink.\n\nThe dishwasher runs at night.\n\nEmpty the dishwasher daily."
+    await add(tmp_path, {"house guide.md": guide + "\n\nThe boiler is in the loft.\n\nOur cleaner is Brightside."})
+    talk = await start(HOME, "Hall")
+    assert (await talk("where is the boiler?")).reply == "The boiler is in the loft."
+    assert (await talk("who is our cleaner?")).reply == "Our cleaner is Brightside."

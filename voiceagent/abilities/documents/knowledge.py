@@ -82,10 +82,12 @@ class Knowledge:
         """The first reading of a question that has an answer, with that answer."""
         known = await self._library.catalogue.all()
         manuals = {at: one.subject for at, one in known.items() if one.subject and self._manuals}
+        # One about no known thing may as well be the household's own guide.
+        surely = [at for at, subject in manuals.items() if self.things.is_listed(subject)]
         for reading in readings:
             question = self.finder.questions.read(reading)
             # The household's own papers know better than any manual, and are held to a question's every word.
-            found = await self.finder.answer(question, but_for=manuals) if len(known) > len(manuals) else None
+            found = await self.finder.answer(question, but_for=surely) if len(known) > len(surely) else None
             if found and (found.is_a_remedy or not asking.is_a_complaint):
                 return reading, found
             if self._manuals and (found := await self._manuals.answer(question, manuals, asking)):

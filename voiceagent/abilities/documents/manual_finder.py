@@ -50,7 +50,7 @@ class ManualFinder:
         meant = named or next(filter(None, (things.named_in(words, subjects) for words in asking.after)), [])
         best = await self._best(question, {at: one for at, one in manuals.items() if one in meant})
         if not named and (not best or best[0].score <= NEAR_MISS):
-            best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant})
+            best = await self._best(question, {at: one for at, one in manuals.items() if one not in meant}) or best
             # Nothing says that it is about any of these, so it takes more.
             if not best or best[0].score <= (SURE_FROM if best[0].signs["absent_words"] else _least(best[0], asking)):
                 return Finding((), ()) if best and self._may_be_about_it(question, best[0], asking) else None

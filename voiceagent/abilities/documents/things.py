@@ -9,7 +9,7 @@ from voiceagent.abilities.documents.reading.passages import Passage
 from voiceagent.core.language import Language
 
 PASSAGES_READ = 300
-# Unless it calls itself a manual:
+# Unless it is named as the manual of a listed thing:
 FEWEST_PASSAGES = 12
 FEWEST_CHAPTERS = 3  # of those that manuals have
 FEWEST_MENTIONS = 3
@@ -33,7 +33,7 @@ class Things:
                 listed.append(next((one for one in kin if one in subjects), kin[0]))
             elif kin[0] in subjects:
                 listed.append(kin[0])
-        others = (subject for subject in subjects if subject not in self._usual)
+        others = (subject for subject in subjects if not self.is_listed(subject))
         return [*dict.fromkeys(listed), *(one for one in others if any_of(_telling_words(one)).search(text))]
 
     def names_of(self, subject: str) -> re.Pattern[str]:
@@ -50,18 +50,21 @@ class Things:
         headings = " \n".join(dict.fromkeys(heading for one in passages[:PASSAGES_READ] for heading in one.headings))
         chapters = {found.lower() for found in pattern(self._language, "chapters").findall(headings)}
         called_one = pattern(self._language, "manual")
-        if not (
-            called_one.search(file_name) or (len(passages) >= FEWEST_PASSAGES and len(chapters) >= FEWEST_CHAPTERS)
-        ):
-            return ""
-        if named := self._any.search(f"{file_name} | {''.join(passages[0].headings[:1])}"):
+        has_chapters = len(passages) >= FEWEST_PASSAGES and len(chapters) >= FEWEST_CHAPTERS
+        named = self._any.search(f"{file_name} | {''.join(passages[0].headings[:1])}")
+        if named and (has_chapters or called_one.search(file_name)):
             return self._usual[named[0].lower()]
+        if not has_chapters:
+            return ""
         text = " ".join([headings, *(passage.text for passage in passages[:PASSAGES_READ])])
-        counts = Counter(self._usual[name.lower()] for name in self._any.findall(text)).most_common(1)
+        counts = Counter(self._usual[name.lower()] for name in self._any.findall(text))
         own_name = " ".join(called_one.sub("", file_name).lower().split())
-        # A piano's manual may mention the TV, but less often than the piano.
-        rival = len(any_of(_telling_words(own_name)).findall(text))
-        return counts[0][0] if counts and counts[0][1] >= max(FEWEST_MENTIONS, rival / 2) else own_name
+        # A piano's manual may mention the TV, but less often than the piano. A guide for guests mentions everything.
+        fewest = max(FEWEST_MENTIONS, len(any_of(_telling_words(own_name)).findall(text)) / 2, counts.total() / 3)
+        return next((thing for thing, count in counts.most_common(1) if count >= fewest), own_name)
+
+    def is_listed(self, subject: str) -> bool:
+        return subject in self._usual
 
 
 def _telling_words(subject: str) -> list[str]:
