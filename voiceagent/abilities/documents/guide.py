@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from voiceagent.abilities.ability import Interpreter
 from voiceagent.abilities.documents.finding import Finding
@@ -28,7 +29,11 @@ class Guide:
         self._history = history
         self._splitter = commands.lexicon.splitter
         self._place: _Place | None = None
-        self._sentences: Templates | None = None
+
+    @cached_property
+    def _sentences(self) -> Templates:
+        table = self._language.table("guide_words")
+        return Templates(table.get("sentences", {}), table.get("rules", {}), self._splitter)
 
     @property
     def finding(self) -> Finding | None:
@@ -92,10 +97,6 @@ class Guide:
         """guide_words.toml says when each sentence counts."""
         if not (self._place and self.finding):
             return None
-        table = self._language.table("guide_words")
-        self._sentences = self._sentences or Templates(
-            table.get("sentences", {}), table.get("rules", {}), self._splitter
-        )
         exchanges = [*self._history]
         is_straight_after = bool(exchanges) and exchanges[-1].id == self._place.turn
         is_addressed = is_straight_after and not plainly

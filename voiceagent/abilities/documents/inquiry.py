@@ -67,16 +67,16 @@ class Inquiry:
 
     def ranked(self, models: Models, most: int) -> list[Judged]:
         """The best first. Only the `most` promising are read by the models."""
-        fitting = (entry for entry in self._entries if self._has_the_codes(entry))
-        cheap = [(entry, self._by_words(entry)) for entry in fitting]
         promise = self._language.lookup("knowledge.promise")
-        cheap.sort(key=lambda one: -_weighed(one[1], promise))
+        fitting = filter(self._has_the_codes, self._entries) if self._question.codes else self._entries
+        cheap = [Judged(entry, signs := self._by_words(entry), _weighed(signs, promise)) for entry in fitting]
+        cheap.sort(key=lambda one: -one.score)
         asked, judged = self._in_its_words(), []
-        for entry, signs in cheap[:most]:
-            if _weighed(signs, promise) < _weighed(cheap[0][1], promise) - WORTH_READING:
+        for one in cheap[:most]:
+            if one.score < cheap[0].score - WORTH_READING:
                 break
-            signs = signs | self._by_meaning(asked, entry, models)
-            judged.append(Judged(entry, signs, _weighed(signs, self._weights)))
+            signs = one.signs | self._by_meaning(asked, one.entry, models)
+            judged.append(Judged(one.entry, signs, _weighed(signs, self._weights)))
         return sorted(judged, key=lambda one: -one.score)
 
     def _has_the_codes(self, entry: Entry) -> bool:
