@@ -49,6 +49,7 @@ from voiceagent.abilities.weather.tools import Weather
 from voiceagent.actions.executor import Executor
 from voiceagent.actions.pin import Pin
 from voiceagent.actions.tool import Caller, Tool
+from voiceagent.conversation import openings
 from voiceagent.conversation.pace import Pace, Saving
 from voiceagent.conversation.room import Room
 from voiceagent.conversation.session import Session
@@ -61,10 +62,9 @@ from voiceagent.core.history import History
 from voiceagent.core.language import Language
 from voiceagent.core.turn import ToolCall
 from voiceagent.dialogue.alerts import Alerts
-from voiceagent.dialogue.chat import llm_loop
-from voiceagent.dialogue.chat.built_in.route import read_menus
 from voiceagent.dialogue.chat.built_in.talk import Talk
 from voiceagent.dialogue.chat.persona import describe
+from voiceagent.dialogue.chat.warming import warm_first_usable
 from voiceagent.dialogue.lessons import Lessons
 from voiceagent.dialogue.responder import Responder
 from voiceagent.dialogue.router import Router
@@ -72,7 +72,7 @@ from voiceagent.home.calendars.calendars import Calendars
 from voiceagent.home.calendars.objects import BuiltInCalendar
 from voiceagent.home.connect import open_home
 from voiceagent.home.home import Home
-from voiceagent.llm.service import Llm, LlmUnavailable
+from voiceagent.llm.service import Llm
 from voiceagent.speech.engines import Engines
 from voiceagent.store.do_not_disturb import Undisturbed
 from voiceagent.store.events import StoredEvents
@@ -92,6 +92,7 @@ if TYPE_CHECKING:
     from voiceagent.dialogue.expected import Priming
     from voiceagent.frontends.hass.devices import VoiceDevices
     from voiceagent.speech.recogniser import Recogniser
+    from voiceagent.speech.voice import Voice
 
 log = logging.getLogger(__name__)
 REFRESH_EVERY_S = 2.0
@@ -353,26 +354,21 @@ class App:
         for endpoint in self.llm.endpoints if self.llm else ():
             if endpoint.built_in:
                 endpoint.built_in.is_live = is_live
-        warming = asyncio.create_task(self._warm_llm())
+
+        async def warm() -> None:
+            if self.llm and await warm_first_usable(self.llm, self.language, self._executor, self.home):
+                for room in self.rooms[:1]:
+                    room.responder.read_ahead("")
+
+        warming = asyncio.create_task(warm())
         self._stack.callback(warming.cancel)
         return warming
 
-    async def _warm_llm(self) -> None:
-        # A built-in fallback waits until it is needed: a server that is only late is not worth gigabytes.
-        endpoints = [llm for llm in self.llm.endpoints if llm is self.llm or llm.is_server] if self.llm else []
-        for llm in endpoints:
-            try:
-                if llm.built_in:
-                    await llm.built_in.start()
-                await self._executor.find_tools()
-                await (read_menus if llm.built_in else llm_loop.warm)(llm, self.language, self.tools, self.home)
-                for room in self.rooms[:1]:
-                    room.responder.read_ahead("")
-                return
-            except LlmUnavailable as error:
-                llm.note_failure()
-                then = "Commands work without it." if llm is endpoints[-1] else "The fallback takes over."
-                log.warning("%s %s", error, then)
+    def prepare_openings(self, voice: Voice) -> None:
+        """A speech server may charge for each phrase, and is asked only for what is said."""
+        if not self.config.voice.server:
+            texts = openings.commonest(self.home, self.language)
+            self._stack.callback(asyncio.create_task(openings.prepare(texts, voice, self.rooms)).cancel)
 
     def _change_pace(self, what: Saving, saves: bool) -> None:
         if what == "model":

@@ -50,7 +50,8 @@ async def _start_console(app: App, stack: AsyncExitStack, as_json: bool) -> None
 
 async def serve(config: Config, as_json: bool) -> None:
     async with start_app(config) as app:
-        await asyncio.gather(voice_or_mute(app), app.recogniser(), app.warm(wait_for_llm=False))
+        voice, *_ = await asyncio.gather(voice_or_mute(app), app.recogniser(), app.warm(wait_for_llm=False))
+        app.prepare_openings(voice)
         async with network_front_ends(app, as_json):
             app.start_alerts()
             show_ready("Ready.", "Ctrl-C ends.", as_json)

@@ -15,7 +15,6 @@ from voiceagent.app import App
 from voiceagent.cli.output import show_ready, tell
 from voiceagent.cli.start import start_app, voice_or_mute
 from voiceagent.cli.systemd import is_service
-from voiceagent.conversation.chunker import Chunker
 from voiceagent.conversation.session import Session
 from voiceagent.conversation.wake_contest import Entrant
 from voiceagent.core.background import in_background
@@ -154,9 +153,7 @@ async def run(config: Config, as_json: bool) -> None:
                 talk.app.warm(wait_for_llm=False),
             )
             await in_background(audio.load)
-            if not config.voice.server:  # the commonest answer is then ready for the first command
-                chunker = Chunker(talk.app.language)
-                await voice.synthesise((chunker.feed(talk.app.language.say("home.done")) + chunker.flush())[0])
+            talk.app.prepare_openings(voice)
             sound, detector = audio.sound(lambda: talk.session.is_asleep), None
             if config.rooms and config.wake.enabled:  # a satellite may hear the same wake word
                 detector = Entrant(talk.app.wake_contest, wake.phrase)

@@ -157,6 +157,10 @@ class Session:
         return self.is_audible and self.has_speaker
 
     @property
+    def is_idle(self) -> bool:
+        return self._turns.state == "listening"
+
+    @property
     def attention(self) -> Attention:
         return self._attention
 

@@ -22,7 +22,8 @@ def load_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
 
 class UrgentSession:
     """For a model that a user waits on. Fresh pages would cost a quarter of its time, so all such models share one
-    block of working memory. What a run needs beyond that is given back after it."""
+    block of working memory. What a run needs beyond that is given back after it, but for one small block that holds
+    its results: 17 MB, from the first long sentence on."""
 
     def __init__(self, path: Path, threads: int) -> None:
         options = _options(threads, spins=True)
