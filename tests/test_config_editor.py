@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from voiceagent.core.config.editor import edited, write_config
+from voiceagent.core.config.editor import ConfigFile, edited, write_config
 
 LAYOUTS = [
     "",
@@ -50,3 +50,15 @@ def test_a_link_stays_a_link_and_the_file_is_private(tmp_path):
     write_config(link, "# Ours\n")
     assert link.is_symlink() and real.read_text() == "# Ours\n" and stat.S_IMODE(real.stat().st_mode) == 0o600
     assert list(real.parent.iterdir()) == [real]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_save_keeps_the_line_ends_and_the_byte_order_mark(tmp_path, encoding, line_end):
+    before = '# Zoë\narea = "Hall"  # by the door\n'.replace("\n", line_end)
+    (path := tmp_path / "voiceagent.toml").write_bytes(before.encode(encoding))
+    text = ConfigFile(path, {}).read()
+    write_config(copy := tmp_path / "copy", text, like=path)
+    write_config(path, edited(text, [(("language",), "en")]))
+    assert copy.read_bytes() == before.encode(encoding)
+    assert path.read_bytes() == f'{before}language = "en"{line_end}'.encode(encoding)

@@ -90,7 +90,7 @@ class Launch:
 
     async def restart_with(self, text: str) -> None:
         def write() -> None:
-            write_config(self._last_good, self.file.read())
+            write_config(self._last_good, self.file.read(), like=self.file.path)
             try:
                 write_config(self.file.path, text)
             except OSError:

@@ -1,5 +1,6 @@
 """Changes the config file as a careful person would: only the keys that are named, with comments and order kept."""
 
+import codecs
 import difflib
 import os
 import re
@@ -66,8 +67,13 @@ def edited(text: str, changes: Sequence[Change]) -> str:
     raise UserError("The config file is laid out in a way that cannot be changed safely. Make this change in it.")
 
 
-def write_config(path: Path, text: str) -> None:
-    """Whole or not at all. It may hold a token or keys, so only its owner can read it. Raises OSError."""
+def write_config(path: Path, text: str, *, like: Path | None = None) -> None:
+    """Whole or not at all. It may hold a token or keys, so only its owner can read it. Raises OSError.
+
+    It keeps the line ends and byte-order mark of the file that it replaces, or of `like`.
+    """
+    old = model.read_bytes() if (model := like or path).exists() else b""
+    text = re.sub("\r?\n", "\r\n", text) if b"\r\n" in old else text
     path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.exists():
@@ -75,7 +81,7 @@ def write_config(path: Path, text: str) -> None:
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(handle, "wb") as file:
-            file.write(text.encode())
+            file.write(text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"))
             file.flush()
             os.fsync(handle)
         os.replace(draft, path)
