@@ -10,6 +10,7 @@ import soundfile
 from tests.support.llama import TINY
 from tests.support.speech import spoken
 from tests.support.talk import voiceagent
+from voiceagent.cli.arguments import parse_arguments
 from voiceagent.cli.devices import _print
 from voiceagent.home.device import Device
 
@@ -122,3 +123,10 @@ def test_ctrl_c_ends_a_chat_cleanly():
         chat.send_signal(signal.SIGINT)
         assert chat.wait(30) == 130
         assert "Traceback" not in chat.stderr.read()
+
+
+def test_options_before_the_command_are_explained(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        parse_arguments(["--llm", "off", "ask", "hello"])
+    assert "Options go after the command" in capsys.readouterr().err
+    assert parse_arguments(["--area", "docs"]).command == "run"

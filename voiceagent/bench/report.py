@@ -44,7 +44,8 @@ def show(summary: Summary, console: Console) -> None:
         table = Table("", "median", "95th", "waterfall of the medians", title=f"Route: {route}", title_justify="left")
         table.columns[1].justify = table.columns[2].justify = "right"
         for pipeline, figures in pipelines.items():
-            table.add_row(Text(f"{pipeline}, {figures['total']['turns']} turns", "bold"))
+            turns = figures["total"]["turns"]
+            table.add_row(Text(f"{pipeline}, {turns} turn{'s' * (turns != 1)}", "bold"))
             for stage, start in _starts(figures, overlap=pipeline != "sequential"):
                 median = figures[stage]["p50_ms"]
                 gap, length = (round(ms / longest * BAR_WIDTH) for ms in (start, median))

@@ -25,9 +25,13 @@ _PATHS = ("data_dir", "home.file")
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser = make_parser()
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help", "--version")):
         argv = ["run", *argv]
-    return make_parser().parse_args(argv)
+        left_over = parser.parse_known_args(argv)[1]
+        if left_over and not left_over[0].startswith("-"):
+            parser.error(f'"{left_over[0]}" is out of place. Options go after the command, as in: doctor --llm off')
+    return parser.parse_args(argv)
 
 
 def make_parser(kind: type[argparse.ArgumentParser] = argparse.ArgumentParser) -> argparse.ArgumentParser:

@@ -69,7 +69,9 @@ async def check_home(config: Config) -> str:
         if config.area and not home.find_area(config.area):
             raise UserError(f'There is no area "{config.area}". Choose from: {", ".join(home.areas) or "none"}.')
         kind = "The demo home" if home.demo else "A simulated home" if config.is_simulated else "Connected"
-        return " ".join([f"{kind}, with {len(home.devices)} devices in {len(home.areas)} areas.", *_mqtt_gaps(home)])
+        devices, areas = len(home.devices), len(home.areas)
+        size = f"{devices} device{'s' * (devices != 1)} in {areas} area{'s' * (areas != 1)}"
+        return " ".join([f"{kind}, with {size}.", *_mqtt_gaps(home)])
 
 
 def _mqtt_gaps(home: Home) -> list[str]:
