@@ -210,3 +210,9 @@ def test_bad_settings(tmp_path, keys, advice):
     (tmp_path / "c.toml").write_text(f'[[calendars]]\nname = "A"\n{keys}')
     with pytest.raises(UserError, match=advice):
         load_config(tmp_path / "c.toml")
+
+
+def test_spaces_at_the_ends_of_lines_are_passed_over():
+    text = ics("SUMMARY:Sports\n day\nDTSTART:20310506T100000").replace("\n", " \n")
+    (event,) = Parsed(text).between(datetime(2031, 5, 6), datetime(2031, 5, 7))
+    assert (event.title, event.start) == ("Sports day", datetime(2031, 5, 6, 10))

@@ -1,5 +1,6 @@
 """Reads and edits iCalendar text. It is slow to import and to run, so it is used on a thread."""
 
+import re
 from copy import deepcopy
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -12,6 +13,8 @@ from voiceagent.home.calendars.calendar import Event, NotChanged, Unreadable, on
 _TOO_OFTEN = {"SECONDLY", "MINUTELY"}  # nobody's appointments, and millions of them
 _SERIES = ("RRULE", "RDATE", "EXDATE", "EXRULE")
 _MARGIN = timedelta(days=1)
+# As a text editor may leave them. Where the next line continues this one, a space is part of the text.
+_TRAILING_SPACES = re.compile(r"(?<![ \t])[ \t]++(?=\r?\n(?![ \t])|\Z)")
 
 
 class Parsed:
@@ -93,7 +96,7 @@ def moved(text: str, event: Event) -> str:
 
 def _parse(text: str) -> Any:
     # As bytes, or the library would take a text of one line for the path of a file.
-    calendar = icalendar.Calendar.from_ical(text.encode())
+    calendar = icalendar.Calendar.from_ical(_TRAILING_SPACES.sub("", text).encode())
     if calendar.name != "VCALENDAR":
         raise ValueError("not a calendar")
     return calendar
