@@ -89,3 +89,12 @@ async def test_a_nickname_lasts_until_it_is_forgotten(start):
     assert "taken" in (await talk("call the desk lamp the hall light")).reply
     await talk("forget the nickname snug light")
     assert (await (await start())("snug light on")).changes == {}
+
+
+async def test_forgetting_one_nickname_keeps_the_others(talk):
+    for name in ("snug light", "tall lamp", "beacon"):
+        await talk(f"call the floor lamp the {name}")
+    assert (await talk("forget the nickname snug light")).reply == "I've forgotten the nickname “snug light”."
+    assert talk.app.home.devices["light.floor_lamp"].aliases == ("tall lamp", "beacon")
+    await talk("forget the nicknames of the floor lamp")
+    assert talk.app.home.devices["light.floor_lamp"].aliases == ()

@@ -126,8 +126,12 @@ def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolC
             return ToolCall("check_state", request.values | {"state": state}) if has_states else None
         case "prefer":
             return ToolCall("keep_usual") if device.kind in ("climate", "media_player") else None
-        case "explain" | "forget_nickname":
+        case "explain":
             return ToolCall(action)
+        case "forget_nickname":  # the one that was said, or else all
+            said = request.targets[0].said.casefold()
+            names = [name for name in device.aliases if f" {name.casefold()}".endswith(f" {said}")]
+            return ToolCall(action, {"name": names[0]} if names else {})
         case "restore":
             return ToolCall("put_back")
         case "nickname":

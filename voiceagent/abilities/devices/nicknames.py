@@ -42,21 +42,25 @@ def nickname_tools(nicknames: Nicknames) -> tuple[Tool, ...]:
         said = language.say("dialogue.nickname.given", who=names_of([device], language), name=name)
         return Result(said, undo=partial(restore, caller, taught, moved))
 
-    async def forget_nickname(caller: Caller, devices: DeviceIds) -> Result:
-        """Forget the nicknames that were taught for devices."""
+    async def forget_nickname(caller: Caller, devices: DeviceIds, name: str = "") -> Result:
+        """Forget the nicknames that were taught for devices, or only the one called `name`."""
         found, taught = find_devices(caller, devices), await nicknames.all()
         named = [device for device in found if device.id in taught]
+        if name and not any(name.casefold() in map(str.casefold, taught[device.id]) for device in named):
+            raise BadInput("no such nickname", caller.language.say("dialogue.nickname.not_taught", name=name))
         for device in named:
-            await nicknames.forget(device.id)
+            kept = [other for other in taught[device.id] if name and other.casefold() != name.casefold()]
+            await nicknames.give(device.id, *kept, only=True)
         caller.home.set_nicknames(await nicknames.all())
-        key = "dialogue.nickname.forgotten" if named else "dialogue.nickname.none"
-        said = caller.language.say(key, who=names_of(named or found, caller.language))
+        key = "none" if not named else "forgotten_one" if name else "forgotten"
+        said = caller.language.say(f"dialogue.nickname.{key}", who=names_of(named or found, caller.language), name=name)
         return Result(said, undo=partial(restore, caller, taught, [device.id for device in named]))
 
     def with_deed(function: Function) -> Tool:
         def deed(caller: Caller, args: dict[str, Any]) -> str:
             who = names_of(find_devices(caller, args["devices"]), caller.language)
-            return caller.language.say(f"tools.deeds.{function.__name__}", who=who, name=args.get("name"))
+            key = "forget_one_nickname" if function is forget_nickname and args.get("name") else function.__name__
+            return caller.language.say(f"tools.deeds.{key}", who=who, name=args.get("name"))
 
         return Tool(function, "write", deed=deed)
 
