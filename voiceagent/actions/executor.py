@@ -67,6 +67,8 @@ class Executor:
                 await asyncio.wait(first)
             if any(_follows_from(call, task.result()) for task in first):
                 return CallRecord(call, "pending", FOLLOWS)
+            if any(_was_to_end(call, task.result()) for task in first):
+                return CallRecord(call, "failed", "nothing was started", caller.language.say("tools.not_scheduled"))
             if approval := next((record for record in unused if record.call == call), None):
                 unused.remove(approval)
             with turn.waiting_for_tools():
@@ -251,6 +253,11 @@ def _follows_from(call: ToolCall, earlier: CallRecord) -> bool:
     """Whether it schedules something for a device that is still being asked about, such as closing it again."""
     asked = {outcome.device for outcome in earlier.outcomes if earlier.status == "pending"}
     return _schedules(call, asked)
+
+
+def _was_to_end(call: ToolCall, earlier: CallRecord) -> bool:
+    """Whether it schedules something for a device whose own request was refused, such as stopping its music."""
+    return earlier.error == "bad_input" and _schedules(call, earlier.call.args.get("devices"))
 
 
 def _schedules(call: ToolCall, devices: object) -> bool:

@@ -188,3 +188,10 @@ async def test_mandarin(start):
     assert (await talk("放点民谣然后关灯")).changes["light.a"] == {"state": "off"}
     for text in ["别播放摇滚", "放心吧", "播放下一首", "听说要降温"]:
         assert "play_media" not in dict(asked(await talk(text))), text
+
+
+async def test_a_sound_that_cannot_start_does_not_pause_the_player_later(talk):
+    turn = await talk("play rain sounds on the TV for ten minutes")
+    assert [call.status for call in turn.calls] == ["failed", "failed"]
+    assert turn.reply.endswith("So I haven't scheduled anything for it.")
+    assert "pause" not in (await talk("what's scheduled?")).reply
