@@ -118,3 +118,17 @@ async def test_in_mandarin(start):
     assert (await talk("你说话小声一点", "再小一点")).reply == "我的音量现在是百分之60。"
     assert (await talk("把你的音量调到百分之四十五")).reply == "我的音量现在是百分之45。"
     assert "查天气" in (await talk("你会做什么")).reply
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "reply"),
+    [
+        ("en", "stop listening", "can't mute"),
+        ("en", "please mute the microphone", "can't mute"),
+        ("en", "start listening", "I'm listening."),
+        ("zh-CN", "关掉麦克风", "不能这样静音"),
+    ],
+)
+async def test_a_microphone_that_it_cannot_mute_is_not_said_to_be_muted(start, language, said, reply):
+    turn = await (await start(language=language))(said)
+    assert reply in turn.reply and not turn.calls

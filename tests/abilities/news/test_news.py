@@ -69,7 +69,7 @@ def subscribed(start, server):
 @pytest.mark.parametrize(("language", "said"), [("en", "any headlines this morning?"), ("zh-CN", "今天有什么新闻")])
 async def test_it_is_off_until_a_feed_is_named(start, language, said):
     turn = await (await start(language=language))(said)
-    assert (turn.ability, turn.calls) == ("news", []) and ("settings" in turn.reply or "设置" in turn.reply)
+    assert (turn.ability, turn.calls) == ("news", []) and ("Settings" in turn.reply or "设置" in turn.reply)
 
 
 async def test_headlines_by_feed_and_topic(subscribed, server):
