@@ -140,14 +140,18 @@ async def test_ordinary_words_find_things_and_make_no_nicknames(serve):
           - {id: light.b, name: Pendant, area: Kitchen, state: 'off'}
           - {id: media_player.c, name: Television, area: Kitchen, state: 'off'}
           - {id: switch.d, name: Plug 3, area: Kitchen, state: 'off'}
+          - {id: climate.e, name: Nest, area: Hall, state: heat}
+          - {id: sensor.f, name: Bike Battery, state: '40'}
         """,
         area=None,
     )
     finds = {"lights": "ab", "the lamps in the kitchen": "b", "ZOE'S": "a", "telly": "c", "telev": "c", "sockets": "d"}
+    finds |= {"heating": "e", "hallway": "e", "batteries": "f"}
     for text, wanted in (finds | {"bed room": "a", "kit": "bcd", "pendants": "b", "oven": "", "?": ""}).items():
         found = (await console.http.get("/api/devices", params={"search": text})).json()["devices"]
         assert "".join(one["id"][-1] for one in found if one["kind"] != "todo") == wanted, text
     refused = {"the lights": 409, "kitchen": 409, "zoe's globe": 409, "off": 400, "everything": 400, "!": 400}
+    refused |= {"heating": 409, "timer": 400, "undo": 400, "yes": 400, "here": 400, "volume": 400}
     for name, status in (refused | {"fan": 200, "fairy lights": 200, "bedroom heater": 200}).items():
         assert (await console.http.put("/api/devices/switch.d", json={"nicknames": [name]})).status_code == status, name
 
@@ -156,9 +160,12 @@ async def test_ordinary_words_find_things_and_make_no_nicknames(serve):
         assert (await console.get(f"memories?kind=fact&search={text}"))["total"] == total, text
     for memory in (await console.get("memories"))["memories"]:
         assert set(memory["links"]) <= {"spare", "batteries", "television"}
+    await console.talk("remember that the wi-fi box is by the flower pots")
+    for text in ("wifi", "flowerpot"):
+        assert (await console.get(f"memories?kind=fact&search={text}"))["total"] == 1, text
 
 
-async def test_a_timer_rings_where_it_was_set_until_it_is_stopped(console, browse):
+async def test_a_timer_rings_where_it_was_set_until_it_is_stopped(console, browse, monkeypatch):
     console.app.scheduler.watch.start()
     laptop = await browse(console.address)
     phone = await (await laptop.context.browser.new_context(**PHONE)).new_page()
@@ -183,28 +190,40 @@ async def test_a_timer_rings_where_it_was_set_until_it_is_stopped(console, brows
     await start("20", "rice")
     await start("1h 15", "stew")
     await expect(rows).to_contain_text("Stew")
-    spot = await place_on(button(rows, "Cancel Rice"), 0.5)
-    await phone.touchscreen.tap(*spot)
+    pressed = []
+    phone.on("request", lambda request: request.method == "POST" and pressed.append(request.post_data_json))
+    await phone.touchscreen.tap(*(spot := await place_on(button(rows, "Cancel Rice"), 0.5)))
     await expect(button(rows, "Undo Rice")).to_be_visible()
     await phone.touchscreen.tap(*spot)
-    assert await names() == [("stew", "waiting")]
+    await phone.evaluate("fetch('icon.svg').then(() => {})")  # so that a second request would have been seen
+    assert pressed == [{"action": "cancel"}] and await names() == [("stew", "waiting")]
     await button(rows, "Undo Rice").click()
     await expect(button(rows, "Cancel Rice")).to_be_visible()
 
     await start("0:01", "eggs")
     await start("1s", "toast")
+    await start("1 sec", "tea")
     await visit(phone, "memory")
-    await expect(banner).to_contain_text(re.compile("Eggs.*Toast"))
+    await expect(banner).to_contain_text(re.compile("Eggs.*Toast.*Tea"))
     await until(lambda: phone.evaluate("isRinging()"))
     await expect(laptop.locator("#ringing")).to_be_empty()
     await phone.evaluate("socket.close()")
     await until(lambda: phone.evaluate("socket.readyState === 1"))
     await expect(phone.locator("#state")).to_have_text("Ready")
+    clock = console.app.scheduler.agenda.clock
+    ticks, wall = clock.ticks, clock.wall
+    monkeypatch.setattr(clock, "ticks", lambda: ticks() + 600)
+    monkeypatch.setattr(clock, "wall", lambda: wall() + 600)
+    for _ in range(2):  # the first may have been on its way
+        told = await phone.evaluate("import('./link.js').then(({on}) => new Promise((done) => on('ringing', done)))")
+    assert len(told["timers"]) == 3
+    await button(banner, "Stop Tea").click()
+    await expect(banner).not_to_contain_text("Tea")
     await button(banner, "Snooze Eggs").click()
     await expect(banner).not_to_contain_text("Eggs")
     assert (await names())[:2] == [("toast", "ringing"), ("eggs", "waiting")] and await phone.evaluate("isRinging()")
     await visit(laptop, "timers")
-    await button(laptop, "Stop Toast").click()
+    await button(laptop.locator("#timer-list"), "Stop Toast").click()
     await expect(banner).to_be_empty()
     assert not await phone.evaluate("isRinging()")
 

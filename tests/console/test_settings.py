@@ -197,6 +197,8 @@ async def test_entries_are_added_to_and_removed_from_lists(settings, dead):
     assert (await it.change(remove_room=0, remove_calendar=0, remove_feed=feed["name"])).is_success
     view = await it.console.get("settings")
     assert view["rooms"] == view["calendars"] == view["feeds"] == []
+    it.path.write_text('[home]\nfile = "made-up.yaml"\n')
+    assert "takes the place of calendars" in await it.refusal(add_calendar=calendar)
 
 
 async def test_loosening_needs_the_pin_and_guessing_locks_out(settings):
@@ -262,7 +264,7 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
     monkeypatch.setattr(nearby, "find_nearby", find_nearby)
     monkeypatch.setattr("voiceagent.frontends.console.api_settings._own_address", lambda _: "127.0.0.1")
     it = await settings(language="en", **{"llm.server": "off"})
-    page = await browse(it.console.address)
+    page = await browse(it.console.address, viewport={"width": 390, "height": 600})
     await page.get_by_role("button", name="Not now").click()
     await expect(page.get_by_text("This is a demo home")).to_be_hidden()
     await page.evaluate("location.hash = 'settings'")
@@ -273,6 +275,8 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
     await page.get_by_role("button", name=f"mqtt://{dead} · <b>Attic</b>").click()
     await section.get_by_role("button", name="Test and connect").click()
     await expect(section.get_by_role("button", name="Save anyway")).to_be_visible()
+    await expect(section.get_by_text("The test failed")).to_be_in_viewport(ratio=0.9)
+    assert "Errno" not in await section.text_content()
 
     await page.locator("summary", has_text="Language and voice").click()
     await expect(section.get_by_label("Language")).to_be_disabled()
@@ -288,10 +292,13 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
     await expect(section).to_contain_text("Use the URL of an RSS or Atom feed")
 
     await page.locator("summary", has_text="Phone").click()
+    it.path.write_text("# Edited by hand meanwhile\n")
+    await section.get_by_role("button", name="Let phones in").click()
+    await expect(page.locator("#toasts")).to_contain_text("changed somewhere else")
     await section.get_by_role("button", name="Let phones in").click()
     await expect(section.get_by_role("img", name="QR code")).to_be_visible()
     await expect(section.locator(".address")).to_have_text(it.console.address.replace("http", "https"))
-    assert it.written == {"console": {"host": "0.0.0.0", "tls": True}}
+    assert it.written == {"console": {"host": "0.0.0.0", "tls": True}} and "by hand" in it.path.read_text()
 
 
 @pytest.mark.skipif(not MOSQUITTO, reason="Mosquitto is not installed")

@@ -51,6 +51,9 @@ async def test_a_miss_has_a_next_step_and_the_controls_that_are_shown_work(conso
     await expect(page.locator("#toasts")).to_contain_text("could not be read")
     await run_again(page, dimmed, '{"devices": ["light.nowhere"], "brightness": 70}')
     await expect(turns).to_have_count(8)
+    await run_again(page, dimmed, '{"devices": ["light.desk"], "brightness": "lots"}')
+    await turns.nth(8).locator(".pill.failed").click()
+    await expect(turns.nth(8).locator("pre")).to_contain_text("so I did nothing. Check “brightness”.")
     assert await page.locator(".superseded").count() == 0
     assert "turn on the hall light" in [one.user for one in console.app.rooms[-1].responder.controls.history]
     await run_again(page, dimmed, '{"devices": ["light.desk"], "brightness": 70}')
@@ -77,8 +80,8 @@ async def test_a_request_waits_in_sight_and_runs_once(console, browse, monkeypat
 
     await page.clock.install()
     await page.route("**/api/rooms/*/*", lambda route: held.append(route.request))
-    for _ in range(2):
-        await page.fill("#words", "set a timer for ten minutes")
+    for words in ("set a timer for ten minutes", "Set a timer for ten minutes."):
+        await page.fill("#words", words)
         await page.press("#words", "Enter")
     await expect(waiting).to_have_text("set a timer for ten minutesWaiting for the assistant…")
     await page.clock.fast_forward(11_000)
@@ -139,6 +142,10 @@ async def test_what_runs_out_says_so_and_a_tab_keeps_its_own_room(serve, browse,
     await expect(other.locator("#room :checked")).to_have_text(others_area)
     await expect(page.locator("#room :checked")).to_contain_text("Kitchen")
     await expect(log.locator(".turn")).to_have_count(3)
+    await other.evaluate("import('./misses.js').then(({teach}) => teach('brighten up'))")
+    async with other.expect_request("**/api/lessons") as checked:
+        await other.keyboard.type("turn on the lights")
+    assert (await checked.value).post_data_json["area"] != "Kitchen"
     await say(page, "turn it off")
     assert talk.state("light.desk") == "off"
 

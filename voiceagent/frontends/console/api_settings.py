@@ -1,6 +1,7 @@
 """Endpoints for the settings, and for setting up."""
 
 import asyncio
+import re
 from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -74,7 +75,7 @@ async def try_settings(request: Request, hub: AppHub, check: CheckName, body: Ed
         if check == "calendars" and body.add_calendar:
             only |= {"calendars": config.calendars[-1:], "home_assistant": HomeAssistantConfig(), "mqtt": MqttConfig()}
         is_well, found = await launch.examine(check, config.model_copy(update=only))
-        return {"ok": is_well, "text": found}
+        return {"ok": is_well, "text": re.sub(r"\[(?:Errno|WinError) -?\d+\] ", "", found)}
 
 
 @router.post("/api/settings/sample")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from voiceagent.abilities.memory.vocabulary import Vocabulary
 from voiceagent.core.language import Language
@@ -17,6 +18,8 @@ from voiceagent.text.words import Word
 _WORD = re.compile(r"\w+(?:['’]\w+)*")
 _GLUE = {"the", "in", "all"}
 _NAMES_NOTHING = {*_GLUE, "pronoun", "everything", "do", "verb", "state", "and", "to", "not", "cancel"}
+_NAMES_NOTHING |= {"filler", "instead", "phrase", "later", "place", "setting"}  # yes, no, undo, timer, here, volume
+SAME_START = 4  # letters, for a word that is not found whole: "batteries", "hallway"
 
 
 @cache
@@ -38,11 +41,12 @@ class DeviceSearch:
             for one in devices
         }
 
-    def find(self, text: str) -> set[str]:
+    def find(self, text: str, *, is_loose: bool = True) -> set[str]:
         """Those that fit every word, by name, room or kind. A word may be unfinished."""
         found, phrases = set(self._called), list(self._phrases(text))
         for words, senses in [one for one in phrases if not _has_role(one[1], _GLUE)] or phrases:
-            found &= self._of_kind(senses) | set.intersection(*(self._with(word.stem) for word in words))
+            fitting = self._of_kind(senses) | set.intersection(*(self._with(word.stem) for word in words))
+            found &= fitting or (self._with(words[0].stem[:SAME_START]) if is_loose else set())
         return (found if phrases else set()) | self._with(key_of(text))
 
     def meant_by(self, name: str) -> set[str]:
@@ -52,7 +56,7 @@ class DeviceSearch:
             _has_role(senses, {"kind", *_GLUE}) or {word.stem for word in words} <= rooms
             for words, senses in self._phrases(name)
         )
-        return self.find(name) if is_general else set()
+        return self.find(name, is_loose=False) if is_general else set()
 
     def names_nothing(self, name: str) -> bool:
         """As "off" and "everything" do."""
@@ -74,7 +78,9 @@ class DeviceSearch:
         return {one for one, keys in self._called.items() if start and any(key.startswith(start) for key in keys)}
 
     def _of_kind(self, senses: Sequence[Sense]) -> set[str]:
-        kinds = (kind for sense in senses if sense.role == "kind" for kind in sense.meaning.split())
+        kinds = [kind for sense in senses if sense.role == "kind" for kind in sense.meaning.split()]
+        if any(kind.startswith("climate:") for kind in kinds):  # "the heating" is also a plain thermostat
+            kinds.append("climate:")
         return next(filter(None, (self._names.of_kind[kind] | self._names.named_as[kind] for kind in kinds)), set())
 
 
@@ -104,6 +110,7 @@ def text_search(search: str, vocabulary: Vocabulary) -> Callable[[str], bool]:
         if search.casefold() in text.casefold():
             return True
         others = _WORD.findall(text.casefold())
-        return bool(wanted) and all(is_among(word, others) for word in wanted)
+        joined = {stem(one + other) for one, other in pairwise(others)}  # "wifi" for "wi-fi"
+        return bool(wanted) and all(stem(word) in joined or is_among(word, others) for word in wanted)
 
     return fits

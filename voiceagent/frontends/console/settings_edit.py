@@ -82,6 +82,10 @@ def draft(file: ConfigFile, edit: Edit, devices: Collection[str]) -> Draft:
     changes = [*_of_values(edit), *_of_lists(edit, before), *_of_devices(edit, {*devices, *before.devices})]
     if before.is_simulated and "trust" in edit.devices.values():  # a real lock may come to have the same ID
         raise at_field("devices", "A simulated device cannot be trusted. Connect your own home first.")
+    if before.home.file and edit.add_calendar:  # it would pass its test unread, and never be used
+        raise at_field(
+            "calendars", "A simulated home's file takes the place of calendars. Connect your own home first."
+        )
     overridden = file.overridden()
     keys = [".".join(map(str, path)) for path, _ in changes]
     for key in keys:

@@ -1,6 +1,6 @@
 // The calendar page. Times are the home's, as it speaks them. They are reckoned as UTC here, so the browser's zone never shifts them.
-import { $, ask, h } from "./dom.js";
-import { change, field, heading, once, redraw, removeButton, report, undoBar } from "./household.js";
+import { $, ask, h, refill } from "./dom.js";
+import { change, field, heading, removeButton, report, undoBar } from "./household.js";
 import { loader } from "./link.js";
 
 const DAYS = 28;
@@ -89,7 +89,7 @@ function addEvent() {
   const open = shown.calendars.filter(({ name, can }) => name && can.includes("add"));
   const select = (name, options) => h("select", { name }, options.map(([value, text]) => h("option", { value }, text)));
   const where = open.length > 1 ? field("Calendar", select("calendar", open.map(({ name }) => [name, name]))) : h("p.muted", null, `It goes on: ${nameOf(open[0]?.name)}.`);
-  ask("New event", [...form.fields, field("Repeats", select("repeat", Object.entries(REPEATS))), where], "Add", once((more) => save("events", { ...form.values(), ...more })));
+  ask("New event", [...form.fields, field("Repeats", select("repeat", Object.entries(REPEATS))), where], "Add", (more) => save("events", { ...form.values(), ...more }));
 }
 
 function editEvent(event) {
@@ -100,7 +100,7 @@ function editEvent(event) {
   if (canEdit) {
     const form = detailsForm(event);
     const series = event.repeats && h("p.muted", null, "This event repeats. A change is to this one only. To change them all, delete the series and add it again.");
-    return ask("Edit event", [...form.fields, place, series, removals], "Save", once(() => save(`events/${event.id}`, form.values())));
+    return ask("Edit event", [...form.fields, place, series, removals], "Save", () => save(`events/${event.id}`, form.values()));
   }
   const days = [...new Set([dayOf(event.start), lastDay(event)])].map((day) => `${date(day, "long")}, ${hours(event, day)}`);
   const why = `${nameOf(event.calendar)} ${canDelete ? "does not let its events be edited" : "can only be read"} from here. Change this event in the calendar that it comes from.`;
@@ -128,5 +128,5 @@ export const load = loader(() => `calendar?days=${DAYS}${start && `&start=${star
     return own.length ? [h("h2", null, [near[day], date(day, "long")].filter(Boolean).join(" · ")), h("ul.items", null, own.map((event) => row(event, day)))] : [];
   });
   const nothing = h("p.empty", null, "Nothing is planned in these four weeks. Choose New event, or say “put the dentist on the calendar on Friday at ten”.");
-  redraw(agenda, sections.length || unread.length ? sections : [nothing]);
+  refill(agenda, sections.length || unread.length ? sections : [nothing]);
 });

@@ -1,9 +1,9 @@
 // The dialog for a pending question, in whichever room. A spoken answer closes it too.
 import { $ } from "./dom.js";
 import { act, emit, on } from "./link.js";
+import { SETTLE_MS } from "./taps.js";
 
 const LASTS_S = 30;
-const SETTLE_MS = 500; // so that a tap meant for something else cannot approve
 const questions = new Map(); // by room
 const dialog = $("confirm");
 let shown;
@@ -35,7 +35,7 @@ function showNext() {
   $("confirm-where").textContent = next.where;
   $("confirm-text").textContent = next.text;
   Object.assign($("pin"), { hidden: !next.pin, required: next.pin });
-  $("approve").disabled = true;
+  $("approve").disabled = true; // so that a tap meant for something else cannot approve
   setTimeout(() => shown === next && ($("approve").disabled = false), SETTLE_MS);
   dialog.showModal();
   $(next.pin ? "pin" : "confirm-text").focus(); // not a button, which would catch what was being typed

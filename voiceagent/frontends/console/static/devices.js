@@ -12,22 +12,25 @@ const SLIDERS = {
   volume: ["Volume", "set_volume", "%"],
 };
 const COLOURS = ["white", "red", "orange", "yellow", "green", "blue", "purple", "pink"];
-// For each kind, its buttons: a label, a tool, its arguments, and the state in which the button shows as chosen.
-const OPENERS = [["Open", "set_cover", { action: "open" }, "open"], ["Close", "set_cover", { action: "close" }, "closed"]];
+// For each kind, its buttons: a label, a tool, its arguments, the state in which it shows as chosen, and the state or
+// action that the device must have.
+const button = (tool) => ([action, state, needs = state ?? action]) => [inWords(action), tool, { action }, state, needs];
+const OPENERS = [["open", "open"], ["close", "closed"], ["stop"]].map(button("set_cover"));
 const BUTTONS = {
-  cover: [...OPENERS, ["Stop", "set_cover", { action: "stop" }]],
+  cover: OPENERS,
   valve: OPENERS,
   lock: [["Lock", "set_lock", { locked: true }, "locked"], ["Unlock", "set_lock", { locked: false }, "unlocked"]],
-  climate: ["off", "heat", "cool", "auto"].map((mode) => [inWords(mode), "set_climate", { mode }, mode]),
-  media_player: [["previous"], ["play", "playing"], ["pause", "paused"], ["next"]].map(
-    ([action, state]) => [inWords(action), "control_media", { action }, state]),
-  vacuum: [["start", "cleaning"], ["pause", "paused"], ["dock", "docked"]].map(
-    ([action, state]) => [inWords(action), "control_vacuum", { action }, state]),
+  media_player: [["previous"], ["play", "playing"], ["pause", "paused"], ["next"]].map(button("control_media")),
+  vacuum: [["start", "cleaning"], ["pause", "paused"], ["dock", "docked", "returning"]].map(button("control_vacuum")),
   scene: [["Activate", "activate", {}]],
   script: [["Run", "activate", {}]],
   button: [["Press", "activate", {}]],
 };
-const SWITCHES = ["humidifier", "water_heater", "automation", "siren", "remote", "group"]; // drawn as switches are
+// Kinds whose states are their own, with the tool and the argument that choose one.
+const MODES = { climate: ["set_climate", "mode"], water_heater: ["set_climate", "mode"], select: ["set_option", "option"], alarm_control_panel: ["set_option", "option"] };
+const OPENINGS = ["door", "window", "opening", "garage_door"];
+const ICONS = { script: "scene", button: "scene", climate: "climate", water_heater: "climate", alarm_control_panel: "lock" };
+const SWITCHES = ["humidifier", "automation", "siren", "remote", "group"]; // drawn as switches are
 const TOGGLED = ["light", "switch", "fan", "media_player", ...SWITCHES];
 const cards = new Map();
 let home = { devices: [], areas: [] };
@@ -37,15 +40,24 @@ let found; // the IDs that fit the search, if there is one
 function describe({ kind, state, attributes, denied }) {
   if (state === "unavailable") return "Offline";
   if (["scene", "script", "button"].includes(kind)) return inWords(kind);
+  if (kind === "binary_sensor" && OPENINGS.includes(attributes.device_class)) state = { on: "open", off: "closed" }[state] ?? state;
   const unit = attributes.unit ?? "";
   const degrees = attributes.current_temperature ?? (kind === "weather" ? attributes.temperature : null);
   const reading = kind === "sensor" || kind === "number" ? `${state} ${unit}` : inWords(state);
   return [reading, degrees != null && `${degrees} ${unit}`, attributes.title, denied && "Control is denied"].filter(Boolean).join(" · ");
 }
 
+/** Only those that would work. */
+function buttonsOf({ kind, can }) {
+  if (!(kind in MODES)) return (BUTTONS[kind] ?? []).filter(([, , , , needs]) => !needs || [...can.states, ...can.actions].includes(needs));
+  const [tool, argument] = MODES[kind];
+  return can.states.filter((mode) => mode !== "on" || kind === "select").map((mode) => [inWords(mode), tool, { [argument]: mode }, mode]);
+}
+
 function fill(entry, device) {
   const { card, busy } = entry;
-  const { id, kind, name, attributes } = device;
+  const { id, kind, attributes } = device;
+  const name = device.name.replaceAll("_", " "); // or it would break in mid-word
   const isOffline = device.state === "unavailable";
   const disabled = isOffline || device.denied;
   const isOn = kind === "lock" ? device.state === "unlocked" : device.is_on && device.can.states.length > 0;
@@ -77,14 +89,14 @@ function fill(entry, device) {
     return h("div.slider", null, h("span", null, "Colour"), h("select", { disabled, onchange, "aria-label": `Colour of ${name}` }, choices));
   }
 
-  const buttons = (BUTTONS[kind] ?? []).map(([label, tool, args, state]) =>
+  const buttons = buttonsOf(device).map(([label, tool, args, state]) =>
     h("button", { disabled, "aria-label": `${label} ${name}`, ...(state && { "aria-pressed": state === device.state }), onclick: () => call(tool, args) }, label));
   const toggle = TOGGLED.includes(kind) && device.can.states.includes("on") &&
     h("button.toggle", { role: "switch", "aria-checked": isOn, "aria-label": name, disabled, onclick: () => call(isOn ? "turn_off" : "turn_on") });
   card.className = ["card", ["light", "lock"].includes(kind) && kind, isOn && "on", isOffline && "offline"].filter(Boolean).join(" ");
   refill(card, [
     h("header", null,
-      h("span.badge", null, icon(kind === "script" || kind === "button" ? "scene" : SWITCHES.includes(kind) ? "switch" : kind in BUTTONS || TOGGLED.includes(kind) ? kind : "sensor")),
+      h("span.badge", null, icon(ICONS[kind] ?? (SWITCHES.includes(kind) ? "switch" : kind in BUTTONS || TOGGLED.includes(kind) ? kind : "sensor"))),
       h("div.grow", null, h("p.title", null, name), h("p.muted", null, describe(device))),
       iconButton("edit", `Edit ${name}`, () => edit(id)),
       toggle),
@@ -123,7 +135,7 @@ function edit(id) {
 
 /** Leaves alone the cards that have not changed, so that a report does not take a control from under the hand. */
 function show() {
-  const devices = home.devices.filter(({ id, kind }) => kind !== "todo" && (found?.has(id) ?? true)); // lists have a page
+  const devices = home.devices.filter(({ id, kind }) => !["todo", "calendar"].includes(kind) && (found?.has(id) ?? true)); // these have pages
   for (const device of devices) {
     const entry = cards.get(device.id) ?? cards.set(device.id, { card: h("li"), busy: new Set() }).get(device.id);
     if (entry.shown === JSON.stringify(device) || entry.busy.size) continue;

@@ -1,4 +1,8 @@
 // Builds the page. Strings only ever become text nodes, so nobody's words can become markup.
+import { nameOf, noteHeir } from "./taps.js";
+
+export const NOTICED_MS = 1000; // what answers sooner needs no word
+export const WAITING = "Waiting for the assistant…";
 
 export const $ = (id) => document.getElementById(id);
 
@@ -33,10 +37,9 @@ export const inWords = (name) => capitalised(String(name).replaceAll("_", " "));
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 const controlsIn = (parent) => [...parent.querySelectorAll("a[href], button, input, select, textarea, summary")];
-const nameOf = (control) => `${control.tagName} ${control.getAttribute("aria-label") ?? control.textContent}`;
 
 /** Notes where the keyboard's focus is. Gives a function that puts it back, if it has been lost: on that control, on
- * one of the same name, on the nearest, or else on the page. */
+ * one of the same name or `data-key`, on the nearest, or else on the page. */
 function keepFocus(parent) {
   const had = document.activeElement;
   const at = controlsIn(parent).indexOf(had);
@@ -47,8 +50,10 @@ function keepFocus(parent) {
       .filter(({ control }) => !control.disabled && control.checkVisibility())
       .sort((one, other) => one.distance - other.distance)
       .map(({ control }) => control);
-    const next = nearest.find((one) => one === had) ?? nearest.find((one) => nameOf(one) === nameOf(had)) ?? nearest[0];
-    (next ?? document.querySelector("main > section:not([hidden])")).focus({ preventScroll: true });
+    const same = nearest.find((one) => one === had) ?? nearest.find((one) => nameOf(one) === nameOf(had));
+    const next = same ?? nearest[0] ?? document.querySelector("main > section:not([hidden])");
+    if (!same) noteHeir(next);
+    next.focus({ preventScroll: true });
   };
 }
 
@@ -65,20 +70,34 @@ export function toast(text, isBad = false) {
   setTimeout(() => line.remove(), isBad ? 8000 : 3500);
 }
 
+/** Gives what `work` comes to. If that is slow, `status` says so meanwhile. */
+export async function patiently(status, work) {
+  const timer = setTimeout(() => (status.textContent = WAITING), NOTICED_MS);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+    if (status.textContent === WAITING) status.textContent = "";
+  }
+}
+
 /** A form in a dialog. It stays open, with the reason, if `submit` fails. */
 export function ask(title, fields, verb, submit, { danger = false } = {}) {
   const problem = h("p.bad", { role: "alert", hidden: true });
+  const status = h("p.muted.progress", { "aria-live": "polite" });
   const restoreFocus = keepFocus(document.querySelector("main")); // what opened it may be drawn afresh meanwhile
   let isSubmitting = false;
   async function onsubmit(event) {
     event.preventDefault();
     if (isSubmitting) return;
     isSubmitting = true;
+    problem.hidden = true;
     try {
-      await submit(Object.fromEntries(new FormData(event.target)));
+      await patiently(status, submit(Object.fromEntries(new FormData(event.target))));
       dialog.close();
     } catch (error) {
       Object.assign(problem, { hidden: false, textContent: error.message });
+      if (!dialog.open && !error.isSaid) toast(error.message, true);
     }
     isSubmitting = false;
   }
@@ -88,7 +107,7 @@ export function ask(title, fields, verb, submit, { danger = false } = {}) {
   }
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const buttons = h("div.buttons", null, cancel, h(danger ? "button.danger" : "button.primary", null, verb));
-  const form = h("form", { onsubmit }, h("h2", null, title), fields, problem, buttons);
+  const form = h("form", { onsubmit }, h("h2", null, title), fields, status, problem, buttons);
   const dialog = h("dialog", { "aria-label": title, onclose }, form);
   document.body.append(dialog);
   dialog.showModal();

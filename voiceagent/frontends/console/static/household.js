@@ -1,25 +1,38 @@
-// What the pages for lists, the calendar and routines share.
+// What the pages for lists, the calendar, routines and timers share.
 import { h, icon } from "./dom.js";
-import { complain, link, on, request } from "./link.js";
+import { complain, link, newAct, on, sendAct, unanswered, whyStalled } from "./link.js";
+import { SETTLE_MS } from "./taps.js";
 
-export const SETTLE_MS = 500; // a second tap within this time was not meant for what has come under the finger
+const REPEAT_WITHIN_MS = 60_000;
 let queue = Promise.resolve();
+let overdue; // the last turn, if it had no answer in time. Its form is still filled in, so it may well come again.
+
+async function take(path, body) {
+  if (!link.room) throw new Error("Not connected, so nothing was changed.");
+  const next = newAct(path, body);
+  const isRepeat = overdue?.what === next.what
+    && (unanswered.has(overdue.id) || document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
+  const one = isRepeat ? overdue : next;
+  let refusal;
+  let isAwaited = true;
+  const turn = await sendAct(one, (error) => (isAwaited ? (refusal = error) : complain(error)));
+  isAwaited = false;
+  overdue = turn || refusal ? null : one;
+  if (!turn) throw refusal ?? Object.assign(new Error(whyStalled(one)), { isSaid: true });
+  if (turn.calls.length && turn.calls.every(({ status }) => status === "ok" || status === "pending")) return turn;
+  throw Object.assign(new Error(turn.reply || "That was stopped, so nothing was changed."), { isSaid: Boolean(turn.reply) });
+}
 
 /** Takes a turn, after those asked for before it. Throws the reason unless it was done, or waits for a yes. */
 export function change(path, body) {
-  const done = queue.then(async () => {
-    if (!link.room) throw new Error("Not connected, so nothing was changed.");
-    const turn = await request("POST", `rooms/${link.room}/${path}`, body);
-    if (turn.calls.length && turn.calls.every(({ status }) => status === "ok" || status === "pending")) return turn;
-    throw Object.assign(new Error(turn.reply || "That was stopped, so nothing was changed."), { isSaid: Boolean(turn.reply) });
-  });
+  const done = queue.then(() => take(path, body));
   queue = done.catch(() => {});
   return done;
 }
 
 export const call = (tool, args) => change("call", { tool, args });
 
-/** A reply is shown on every page anyway. */
+/** A reply, or the lack of one, is shown on every page anyway. */
 export const report = (error) => error.isSaid || complain(error);
 
 /** Wraps handlers so that, of all taps on them, only the first of a burst counts. */
@@ -33,31 +46,16 @@ export function oneAtATime() {
   };
 }
 
-/** A dialog's button for removing, which closes it. The second half of the double tap that opened it does not count. */
+/** A dialog's button for removing, which closes it. */
 export function removeButton(label, remove) {
-  const openedAt = Date.now();
   function onclick({ currentTarget }) {
-    if (Date.now() - openedAt < SETTLE_MS) return;
     currentTarget.closest("dialog").close();
     remove();
   }
   return h("button.danger", { type: "button", onclick }, label);
 }
 
-/** For a dialog's `submit`: pressing again while it is under way joins it. */
-export function once(submit) {
-  let running;
-  return (values) => (running ??= submit(values).finally(() => (running = null)));
-}
-
 export const field = (label, control, hint) => h("label", null, label, control, hint && h("span.muted", null, hint));
-
-/** Replaces the children. The focus stays on the control with the same `data-key`, wherever that now is. */
-export function redraw(parent, children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
-  parent.replaceChildren(...children.filter(Boolean));
-  if (key) (parent.querySelector(`[data-key="${CSS.escape(key)}"]`) ?? parent.closest(".page").querySelector("h1")).focus({ preventScroll: true });
-}
 
 export const heading = (title, ...controls) => h("header", null, h("h1", { tabindex: -1 }, title), controls);
 

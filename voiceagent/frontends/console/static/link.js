@@ -5,7 +5,9 @@ const RETRY_MS = [500, 1000, 2000, 5000];
 const DOUBLE_CLICK_MS = 600;
 const TAKEN_UP_WITHIN_MS = 10_000;
 const ANSWERED_WITHIN_MS = 180_000; // a long answer that is spoken
+const READ_WITHIN_MS = 30_000;
 const MAX_UNSENT_BYTES = 500_000;
+const SILENT = "The assistant did not answer. Check that it is running.";
 const listeners = new Map();
 let socket;
 let failures = 0;
@@ -30,6 +32,8 @@ addEventListener("pageshow", () => sessionStorage.removeItem("tab"));
 // A new tab starts in the area that was chosen last, and from then on has its own.
 sessionStorage.setItem("area", sessionStorage.getItem("area") ?? localStorage.getItem("area") ?? "");
 
+export const tabArea = () => sessionStorage.getItem("area");
+
 export function moveTo(area) {
   for (const storage of [sessionStorage, localStorage]) storage.setItem("area", area);
   connect();
@@ -42,15 +46,17 @@ export const emit = (type, message) => listeners.get(type)?.forEach((listener) =
 
 export async function request(method, path, body, { id, signal } = {}) {
   let response;
+  if (method === "GET") signal ??= AbortSignal.timeout(READ_WITHIN_MS);
   try {
     const headers = { Authorization: `Bearer ${token()}`, ...(id && { "Idempotency-Key": id }) };
     response = await fetch(`/api/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });
   } catch {
-    throw new Error("The assistant did not answer. Check that it is running.");
+    throw new Error(SILENT);
   }
-  const answer = await response.json().catch(() => ({}));
-  if (response.ok) return answer;
-  throw Object.assign(new Error(answer.error ?? `That failed (${response.status}).`), { status: response.status });
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  if (response.ok) throw new Error(SILENT);
+  throw Object.assign(new Error(answer?.error ?? "Something went wrong in the assistant. Try again, or look at its log."), { status: response.status });
 }
 
 export const complain = (error) => toast(error.message, true);
@@ -58,21 +64,26 @@ export const complain = (error) => toast(error.message, true);
 /** Turns that have been sent and not answered, by ID. Each is "sent", "taken" up, or "stalled". */
 export const unanswered = new Map();
 
+/** A turn to be sent. Words that are typed again may differ in their capitals, spaces or full stop. */
+export function newAct(path, body, room = link.room) {
+  const gist = path === "say" ? body.text.toLowerCase().replace(/\s+|[.!?。]+$/g, "") : body;
+  return { id: newId(), what: JSON.stringify([room, path, gist]), room, path, body, at: performance.now() };
+}
+
 /** Takes a turn, once: the same again, in a double click or while it is unanswered, is the same request.
  * Gives nothing if it was refused or is overdue, having said so. What is `typed` again is no double click. */
 export async function act(path, body, room = link.room, { typed = false } = {}) {
   if (!room) return toast("Not connected, so nothing was done.", true);
-  const what = JSON.stringify([room, path, body]);
+  const next = newAct(path, body, room);
   // Of controls, only the last counts: "on, off, on" must end with on.
-  const same = [...(path === "say" ? unanswered.values() : []), lastAct].find((one) => one?.what === what);
+  const same = [...(path === "say" ? unanswered.values() : []), lastAct].find((one) => one?.what === next.what);
   if (same && unanswered.has(same.id)) return same.state === "stalled" ? sendAct(same) : same.answer;
   if (same && !typed && performance.now() - same.at < DOUBLE_CLICK_MS) return same.answer;
-  lastAct = { id: newId(), what, room, path, body, at: performance.now() };
-  return sendAct(lastAct);
+  return sendAct((lastAct = next));
 }
 
 /** It is safe to send one again, since the assistant remembers its ID. */
-export function sendAct(one) {
+export function sendAct(one, onrefusal = complain) {
   if (!link.room) return toast("Not connected. Try again in a moment.", true);
   one.attempt?.abort();
   const attempt = (one.attempt = new AbortController());
@@ -85,7 +96,7 @@ export function sendAct(one) {
     (error) => {
       if (attempt.signal.aborted) return;
       if (!error.status || error.status === 410) return unanswered.has(one.id) && setState(one, "stalled");
-      complain(error);
+      onrefusal(error);
       settle(one);
       emit("refused", one);
     });
@@ -99,6 +110,10 @@ function setState(one, state) {
   else one.timer = setTimeout(() => setState(one, "stalled"), state === "sent" ? TAKEN_UP_WITHIN_MS : ANSWERED_WITHIN_MS);
   emit("unanswered");
 }
+
+export const whyStalled = ({ isInDoubt }) => isInDoubt
+  ? "The assistant restarted, and cannot tell whether this was done. Check before you try again."
+  : "No answer yet. It may still be done, and trying again will not do it twice.";
 
 /** Stops waiting for it. */
 export function settle(one, turn) {
@@ -128,7 +143,7 @@ export function send(message) {
 export function connect() {
   clearTimeout(retry);
   if (socket) Object.assign(socket, { onclose: null, onmessage: null }).close();
-  const query = new URLSearchParams({ area: sessionStorage.getItem("area"), tab });
+  const query = new URLSearchParams({ area: tabArea(), tab });
   const protocols = ["voiceagent", token()].filter(Boolean);
   socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/socket?${query}`, protocols);
   socket.binaryType = "arraybuffer";

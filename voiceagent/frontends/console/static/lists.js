@@ -1,7 +1,8 @@
 // The lists page. A ticked row stays where it is, so that nothing moves under the thumb and any tick can be undone.
-import { $, ask, h, icon } from "./dom.js";
-import { call, change, field, heading, once, redraw, removeButton, report, SETTLE_MS, undoBar } from "./household.js";
+import { $, ask, h, icon, refill } from "./dom.js";
+import { call, change, field, heading, removeButton, report, undoBar } from "./household.js";
 import { complain, request } from "./link.js";
+import { SETTLE_MS } from "./taps.js";
 
 const rowsByList = new Map();
 let lists = [];
@@ -71,11 +72,11 @@ function edit(list, row) {
     movedAt = Date.now();
     tick(list, row, true);
   }
-  ask("Edit item", [field("Item", name), removeButton("Remove from the list", remove)], "Save", once(({ to }) => changing(async () => {
+  ask("Edit item", [field("Item", name), removeButton("Remove from the list", remove)], "Save", ({ to }) => changing(async () => {
     if (to.trim() === row.text) return;
     await change(`lists/${encodeURIComponent(list.id)}/rename`, { item: row.text, to });
     Object.assign(row, { text: to.trim() }).show();
-  })));
+  }));
 }
 
 async function add(event) {
@@ -93,7 +94,11 @@ async function add(event) {
 
 function newList() {
   const name = h("input", { name: "name", required: true, maxlength: 60, autocomplete: "off", placeholder: "Camping", dir: "auto" });
-  ask("New list", field("Name", name), "Make the list", once((values) => changing(async () => choose((await change("lists", values)).list))));
+  ask("New list", field("Name", name), "Make the list", async (values) => {
+    const known = lists.map(({ id }) => id);
+    await changing(() => change("lists", values));
+    choose(lists.find(({ id }) => !known.includes(id))?.id ?? chosen);
+  });
 }
 
 function choose(id) {
@@ -127,7 +132,7 @@ function merge(list) {
 function showTabs() {
   const wanted = lists.map((list) => [list.id, list.name, rowsOf(list).filter((row) => !row.isTicked).length, list === current()]);
   if (shownTabs === (shownTabs = JSON.stringify(wanted))) return;
-  redraw(tabs, wanted.map(([id, name, count, isOpen]) =>
+  refill(tabs, wanted.map(([id, name, count, isOpen]) =>
     h("button", { "data-key": id, "aria-pressed": isOpen, onclick: () => choose(id) }, name, h("span.tag", null, String(count)))));
 }
 

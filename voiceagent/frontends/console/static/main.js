@@ -21,9 +21,13 @@ const PAGES = {
 };
 let page;
 let seconds = 0;
+let loadings = 0; // under way
 
-function refresh() {
-  if (link.room && !document.hidden) PAGES[page][0]?.load();
+async function refresh() {
+  const [module] = PAGES[page];
+  if (!module || !link.room || document.hidden) return;
+  loadings++;
+  await module.load().finally(() => loadings--);
 }
 
 function showPage() {
@@ -32,6 +36,7 @@ function showPage() {
     $(name).hidden = name !== page;
     for (const tab of document.querySelectorAll(`nav a[href="#${name}"]`)) tab.ariaCurrent = name === page ? "page" : null;
   }
+  for (const dialog of document.querySelectorAll("dialog[open]:not(#confirm)")) dialog.close(); // after Back
   $("more").classList.toggle("current", Boolean($("more-pages").querySelector("[aria-current]")));
   if (!document.activeElement.checkVisibility()) $(page).focus();
   emit("page");
@@ -74,7 +79,8 @@ on("turn", () => page === "devices" || refresh());
 on("error", ({ error }) => toast(error, true));
 onhashchange = showPage;
 document.onvisibilitychange = refresh;
-setInterval(() => ++seconds % PAGES[page][1] === 0 && refresh(), 1000);
+// A loading drops the answer to the one before it, so a slow assistant must be given time.
+setInterval(() => ++seconds % PAGES[page][1] === 0 && !loadings && refresh(), 1000);
 showTheme();
 showPage();
 connect();

@@ -1,6 +1,6 @@
 // The page of what was not understood, and the dialog that teaches it.
 import { $, ask, h, iconButton, refill, toast } from "./dom.js";
-import { complain, loader, request } from "./link.js";
+import { complain, loader, request, tabArea } from "./link.js";
 
 const WHY = { not_understood: "Not understood", not_found: "Name not found", unanswered: "No answer", wrong: "Marked as wrong" };
 const MEANS = { phrase: "Will", routine: "Starts the routine", device: "Another name for" };
@@ -36,7 +36,7 @@ export async function teach(text) {
   const preview = h("p.muted", { role: "status" });
   const lesson = () => ({
     text: (kind.value === "device" ? name : words).value, kind: kind.value, target: targets[kind.value].value,
-    area: miss?.room ?? (localStorage.getItem("area") || null),
+    area: miss?.room ?? (tabArea() || null),
   });
   let waiting;
   let warnedOf; // the lesson whose warning is on screen, which saving then agrees to
@@ -77,7 +77,7 @@ function missRow({ id, text, time, reply, why, room, count }) {
       h("p.muted", null, [WHY[why], count > 1 && `${count} times`, room, dated(time)].filter(Boolean).join(" · "))),
     h("div.actions", null,
       h("button.primary", { "aria-label": `Teach ${text}`, onclick: () => teach(text) }, "Teach"),
-      iconButton("close", `Dismiss ${text}`, (event) => event.detail > 1 || dismiss()))); // a double tap would take the next row too
+      iconButton("close", `Dismiss ${text}`, dismiss)));
 }
 
 function taughtRow({ kind, text, means }) {

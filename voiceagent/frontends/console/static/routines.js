@@ -1,6 +1,6 @@
 // The routines page: what each does in plain words, and a form that teaches one as a sentence would.
-import { $, ask, h } from "./dom.js";
-import { call, change, field, heading, oneAtATime, once, redraw, undoBar } from "./household.js";
+import { $, ask, h, refill } from "./dom.js";
+import { call, change, field, heading, oneAtATime, undoBar } from "./household.js";
 import { loader } from "./link.js";
 
 const EXAMPLE = "Turn off the lights\nWait ten minutes\nIf the TV is on, turn it off";
@@ -17,7 +17,7 @@ function edit({ name: was = "", steps = [] } = {}) {
   const name = h("input", { value: was, required: true, maxlength: 60, autocomplete: "off", placeholder: "Bedtime", dir: "auto", oninput });
   const lines = h("textarea", { rows: 7, required: true, placeholder: EXAMPLE, dir: "auto" }, steps.join("\n"));
   const hint = "One step on each line, as you would say it. They are done in order. A risky one still asks first.";
-  ask(was ? "Edit routine" : "New routine", [field("When I say", name), field("Do this", lines, hint), takeOver], "Save", once(async () => {
+  ask(was ? "Edit routine" : "New routine", [field("When I say", name), field("Do this", lines, hint), takeOver], "Save", async () => {
     try {
       await change("routines", { name: name.value, steps: lines.value.split("\n"), was, take_over: agree.checked });
     } catch (error) {
@@ -25,12 +25,12 @@ function edit({ name: was = "", steps = [] } = {}) {
       throw error;
     }
     load();
-  }));
+  });
 }
 
 function card(routine) {
   const { name, steps, waiting } = routine;
-  const button = (selector, label, onclick) => h(selector, { "aria-label": `${label} ${name}`, "data-key": `${label} ${name}`, onclick }, label);
+  const button = (selector, label, onclick) => h(selector, { "aria-label": `${label} ${name}`, onclick }, label);
   const doing = (work) => guarded(() => work().finally(load));
   return h("article.card.routine", { "aria-label": name },
     h("h2", { dir: "auto" }, `“${name}”`),
@@ -45,5 +45,5 @@ function card(routine) {
 
 export const load = loader(() => "routines", ({ routines }) => {
   const nothing = h("p.empty", null, "A routine does several things at one phrase. Choose New routine, or say “when I say bedtime, turn off the lights”.");
-  redraw(cards, routines.length ? routines.map(card) : [nothing]);
+  refill(cards, routines.length ? routines.map(card) : [nothing]);
 });

@@ -96,4 +96,9 @@ export async function load() {
   }
 }
 
+on("outdated", async (error) => {
+  const before = shown;
+  if (!$("settings").hidden) await load();
+  if (shown !== before) complain(error); // the form that said so has gone
+});
 on("settings", () => $("settings").hidden || load());

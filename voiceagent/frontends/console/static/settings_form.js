@@ -46,9 +46,11 @@ function showFault(form, { message }) {
   const control =
     controls.find(({ name }) => name === key || key.endsWith(`.${name}`)) ??
     controls.find(({ name, dataset }) => name.startsWith(`${key}.`) || key.startsWith(dataset.faults));
-  (control?.parentNode.querySelector(".fault") ?? form.querySelector(":scope > .fault")).textContent = why;
+  const fault = control?.parentNode.querySelector(".fault") ?? form.querySelector(":scope > .fault");
+  fault.textContent = why;
   control?.setAttribute("aria-invalid", "true");
   control?.focus();
+  fault.scrollIntoView({ block: "nearest" });
 }
 
 /** Runs one job of a form at a time. The job is given a function to say how it is getting on. */

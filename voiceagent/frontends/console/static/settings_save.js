@@ -20,6 +20,7 @@ export async function write(edit) {
   try {
     return await send("");
   } catch (error) {
+    if (error.status === 409) emit("outdated", error); // with the old version, no later try could succeed
     if (error.status !== 403) throw error;
     const box = h("input", { name: "pin", type: "password", inputmode: "numeric", autocomplete: "off", required: true });
     let answer;

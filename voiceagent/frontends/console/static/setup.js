@@ -58,6 +58,12 @@ on("page", () => {
   shown = undefined; // the settings may change meanwhile
   if (step === STEPS.length - 1) step = 0;
 });
+on("outdated", (error) => {
+  if ($("setup").hidden) return;
+  shown = undefined;
+  complain(error);
+  load();
+});
 on("settings", ({ problem }) => {
   if (!problem || $("setup").hidden) return;
   shown = undefined; // the form holds the change that was taken back

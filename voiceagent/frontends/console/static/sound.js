@@ -59,7 +59,7 @@ export async function toggleMicrophone() {
     closeMicrophone();
     return announce();
   }
-  if (!navigator.mediaDevices) throw new Error("A browser gives its microphone only over HTTPS. Set console.tls = true.");
+  if (!navigator.mediaDevices) throw new Error("A browser gives its microphone only over HTTPS. To turn that on, open Settings, then Phone.");
   openSpeaker(); // both within the click, or a phone keeps them silent
   const opened = openContext();
   isOpening = true;

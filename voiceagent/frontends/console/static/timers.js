@@ -1,14 +1,13 @@
 // The timers page, which also lists alarms, reminders and scheduled actions.
-import { $, capitalised, h, icon, inWords, refill } from "./dom.js";
-import { act, callTool, emit, link, loader, on, request } from "./link.js";
+import { $, capitalised, h, icon, inWords, patiently, refill } from "./dom.js";
+import { call, report } from "./household.js";
+import { act, emit, link, loader, on, request } from "./link.js";
 
-const DOUBLE_TAP = { ms: 600, px: 30 };
 const HINT = "Such as 10, 90s, 1:30 or 1h 15. A plain number is minutes.";
 const ends = new Map(); // of the running timers, by ID
 const cancelled = new Map(); // by ID: { timer, at, turn }. Each keeps its row, so that no other moves under the finger.
 let timers = [];
 let arrangement;
-let lastPress;
 let isStarting = false;
 
 function clock(seconds) {
@@ -20,17 +19,8 @@ function clock(seconds) {
 
 export const titleOf = ({ name, kind, length_s }) => capitalised(name) || (kind === "timer" ? `${clock(length_s)} timer` : inWords(kind));
 
-/** The second of two quick taps is dropped, since another button may by then be in that place. */
-function button(label, timer, work) {
-  async function onclick(press) {
-    const isNear = lastPress && Math.hypot(press.clientX - lastPress.clientX, press.clientY - lastPress.clientY) < DOUBLE_TAP.px;
-    if (isNear && press.timeStamp - lastPress.timeStamp < DOUBLE_TAP.ms) return;
-    lastPress = press;
-    await work();
-    load();
-  }
-  return h("button", { "aria-label": `${label} ${titleOf(timer)}`, onclick }, label);
-}
+const button = (label, timer, work) =>
+  h("button", { "aria-label": `${label} ${titleOf(timer)}`, "data-key": `${label} ${timer.id}`, onclick: () => work().then(load) }, label);
 
 const change = (action, timer) => button(inWords(action), timer, () => {
   if (!link.room && action === "stop") emit("hush"); // the bell must stop even with the assistant away
@@ -133,8 +123,8 @@ $("new-timer").onsubmit = async (event) => {
   event.preventDefault();
   if (isStarting) return;
   isStarting = true;
-  const seconds = await readLength();
-  const turn = seconds && (await callTool("set_timer", { seconds, name: new FormData(event.target).get("label") }));
+  const seconds = await patiently($("timer-read"), readLength());
+  const turn = seconds && (await call("set_timer", { seconds, name: new FormData(event.target).get("label") }).catch(report));
   isStarting = false;
   $("timer-length").ariaInvalid = seconds ? null : "true";
   if (!seconds) $("timer-length").focus();

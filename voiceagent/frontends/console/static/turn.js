@@ -102,7 +102,7 @@ export function showStanding(element, { id: room, undoable, editable, superseded
   const { id } = element.dataset;
   const undo = element.querySelector(".undo");
   if (id !== undoable) undo?.remove();
-  else if (!undo) element.querySelector(".pills").append(h("button.pill.undo", { onclick: () => actAndShow(`turns/${id}/undo`, {}, room) }, icon("undo"), "Undo"));
+  else if (!undo) element.querySelector(".pills").append(h("button.pill.undo", { "data-key": id, onclick: () => actAndShow(`turns/${id}/undo`, {}, room) }, icon("undo"), "Undo"));
   element.classList.toggle("editable", editable.includes(id));
   element.querySelector("textarea")?.toggleAttribute("readonly", !editable.includes(id));
   if (id in superseded) supersede(element, superseded[id]);
@@ -128,6 +128,13 @@ function supersede(element, stillSo) {
   element.querySelectorAll("[aria-expanded]").forEach((pill) => (pill.ariaExpanded = false));
 }
 
+/** The reason for a refusal is worded for a language model, so only the arguments that it blames are taken from it. */
+function resultOf({ status, result, say }) {
+  if (status !== "failed" || typeof result !== "string" || !say) return pretty(result ?? say);
+  const blamed = new Set([...result.matchAll(/(?:^|; )([a-z_]+)[.\w]*: [A-Z]/g)].map(([, name]) => `“${name}”`));
+  return blamed.size ? `${say} Check ${[...blamed].join(" and ")}.` : say;
+}
+
 function callPanel(turn, call, index, room, element) {
   const text = pretty(call.args);
   const isPast = !element.matches(".editable");
@@ -149,7 +156,7 @@ function callPanel(turn, call, index, room, element) {
     h("h2", null, "Arguments"),
     editor,
     h("h2", null, `Result: ${STATUS[call.status][1]}`),
-    h("pre", { tabindex: 0 }, pretty(call.result ?? call.say)),
+    h("pre", { tabindex: 0 }, resultOf(call)),
     h("p.muted.for-edit", null, "If it runs, the conversation will go on from here. What has already happened in the house stays so."),
     h("button.primary.for-edit", { onclick: runAgain }, "Run again"),
   ];

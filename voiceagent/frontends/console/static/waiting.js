@@ -1,22 +1,18 @@
 // Requests that have had no answer: typed ones in the conversation, and those of controls above any page.
-import { $, h, refill } from "./dom.js";
-import { emit, sendAct, settle, unanswered } from "./link.js";
+import { $, h, NOTICED_MS, refill, WAITING } from "./dom.js";
+import { emit, sendAct, settle, unanswered, whyStalled } from "./link.js";
 
-const NOTICED_MS = 1000; // a control that answers sooner needs no word
 const typed = h("div", { id: "waiting", role: "status" });
 const pressed = h("div", { id: "unanswered", role: "status" });
 $("live").after(typed);
-$("offline").after(pressed);
+$("ringing").after(pressed);
 let shown;
 let later;
 
 function status(one) {
-  if (one.state !== "stalled") return h("div.waiting", null, h("p.muted", null, "Waiting for the assistant…"));
-  const why = one.isInDoubt
-    ? "The assistant restarted, and cannot tell whether this was done. Check before you try again."
-    : "No answer yet. It may still be done, and trying again will not do it twice.";
+  if (one.state !== "stalled") return h("div.waiting", null, h("p.muted", null, WAITING));
   return h("div.waiting", null,
-    h("p.muted", null, why),
+    h("p.muted", null, whyStalled(one)),
     h("button", { onclick: () => sendAct(one) }, "Try again"),
     h("button.quiet", { onclick: () => settle(one) }, "Stop waiting"));
 }
