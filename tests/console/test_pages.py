@@ -70,7 +70,8 @@ async def swipe(page, start, across, down):
 async def place_on(control, share):
     measure = "([one]) => (one.scrollIntoView({ block: 'center' }), one.getBoundingClientRect().toJSON())"
     await expect(control).to_be_visible()
-    box = await control.evaluate_all(measure)
+    while not (box := await control.evaluate_all(measure))["width"]:  # it was drawn afresh once it had been found
+        await expect(control).to_be_visible()
     return box["x"] + box["width"] * share, box["y"] + box["height"] / 2
 
 
