@@ -10,6 +10,7 @@ from voiceagent.text.words import Splitter
 
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d\d?(?!\d))")
 _BARE_POINT = re.compile(r"(?<![\w.])\.(?=\d)")
+_PRIMES = re.compile(r"""(?:(\d+) ?['’′] ?)?(\d+) ?(?:["”″]|'')|(\d+) ?['’′] ?(\d+)""")  # 1'30", 30" and 1'30
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d*):([0-5]?\d)(?![\d:])(.*)")
 
 
@@ -18,6 +19,8 @@ def typed_length(text: str, language: Language) -> int | None:
     text = text.replace("：", ":").strip()
     text = re.sub(r"\d", lambda digit: str(unicodedata.digit(digit[0])), text)
     text = _BARE_POINT.sub("0.", _DECIMAL_COMMA.sub(".", text))
+    if primes := _PRIMES.fullmatch(text):
+        return int(primes[1] or primes[3] or 0) * 60 + int(primes[2] or primes[4]) or None
     readings = (_seconds(text, code) for code in dict.fromkeys((language.code, FALLBACK)))
     return next((round(seconds) for seconds in readings if seconds and round(seconds) > 0), None)
 

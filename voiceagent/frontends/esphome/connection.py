@@ -29,7 +29,7 @@ _WHERE_THE_KEY_IS = (
     "It is api.encryption.key in the device's ESPHome file or, if Home Assistant adopted the device, "
     "noise_psk in Home Assistant's .storage/core.config_entries"
 )
-_UNREACHABLE = "it cannot be reached. Check that it is on, and that esphome in [[rooms]] has its address and port"
+_UNREACHABLE = "it cannot be reached. Check that it is on, and that its address and port are right"
 _HELD = (
     "another program holds it, probably Home Assistant. Disable the device there, "
     "under Settings > Devices & services > ESPHome"
