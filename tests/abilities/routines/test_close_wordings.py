@@ -13,6 +13,13 @@ NEAR = {
     "make it snug": ["make it snug in here", "make it a bit snug"],
     "dinner is ready": ["dinner's ready", "supper is ready"],
     "start my workout": ["begin my workout", "start the workout"],
+    "engage owl mode": ["owl mode", "turn on owl mode", "owl mode on", "can you activate owl mode?"],
+    "bath time for the twins": ["the twins' bath time"],
+    "the puppy is sleeping": ["puppy's asleep", "the puppy is finally asleep"],
+    "I have a migraine": ["I've got a migraine", "I have a terrible migraine"],
+    "I'm taking a nap": ["I'm having a nap"],
+    "I can't unwind": ["I cannot unwind"], "the sitter is here": ["the sitter has arrived"],
+    "the match is starting": ["the match is about to start"],
 }  # fmt: skip
 FAR = {
     "we're leaving": [
@@ -27,11 +34,21 @@ FAR = {
     "dinner is ready": ["lunch is ready", "is dinner ready"],
     "start my workout": ["stop my workout", "I started my workout"],
     "zap the fan": ["zap the TV"],
+    "engage owl mode": ["disengage owl mode", "owl mode off", "turn off owl mode", "is owl mode on", "engage bat mode"],
+    "bath time for the twins": ["the dog's bath time", "bath time"],
+    "the puppy is sleeping": ["the puppy was asleep", "is the puppy asleep", "the puppy isn't asleep"],
+    "I have a migraine": ["I had a migraine", "have I got a migraine", "she's got a migraine"],
 }  # fmt: skip
-NEAR_ZH = {"我们出门了": ["我出门了", "我要出门啦", "咱们走了"], "我回来了": ["我到家了", "我们回家了"]}
+NEAR_ZH = {
+    "观星模式": ["进入观星模式"],
+    "小狗睡着了": ["小狗已经睡着了"],
+    "我们出门了": ["我出门了", "我要出门啦", "咱们走了"],
+    "我回来了": ["我到家了", "我们回家了"],
+}
 FAR_ZH = {
     "我们出门了": ["我们不出门了", "他出门了", "我们出门了吗", "我们明天出门"],
     "我回来了": ["我还没回来", "你回来了"],
+    "观星模式": ["观星模式结束", "不要进入观星模式"],
 }
 
 
@@ -95,3 +112,14 @@ async def test_a_bare_verb_of_going_is_only_offered(start):
         await talk("不用")
     for words in ("我走了", "我们走了", "咱们走了"):
         assert (await talk(words)).calls[-1].call.args["name"] == "出门", words
+
+
+async def test_a_statement_said_as_a_question_is_only_offered(talk):
+    turn = await talk("when I say lunch is ready, turn on the floor lamp", "Lunch is ready?")
+    assert (turn.awaiting, turn.changes) == ("confirmation", {})
+    assert (await talk("when I say anybody there, turn on the desk lamp", "Anybody there?")).changes
+
+
+async def test_it_is_offered_before_another_ability_asks_back(talk):
+    turn = await talk("when I say movie time, turn on the floor lamp", "time for a movie")
+    assert turn.ability == "routines"

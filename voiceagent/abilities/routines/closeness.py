@@ -25,8 +25,14 @@ class Closeness:
         form = self._form(said, degree)
         return bool(form) and form == self._form(trigger, degree)
 
+    def doubts(self, said: str, trigger: str) -> bool:
+        """Whether a trigger that states something, such as "dinner is ready", was said as a question."""
+        states = self._table and re.match(self._table["statement"], trigger.replace("’", "'"), re.IGNORECASE)
+        return bool(states) and self._asks(said) and not self._asks(trigger)
+
     def _asks(self, text: str) -> bool:
-        return text.rstrip().endswith(("?", "？")) or bool(re.match(self._table["question"], self._phrases.plain(text)))
+        by_tone = text.rstrip().endswith(("?", "？")) and not re.search(self._table["request"], text, re.IGNORECASE)
+        return by_tone or bool(re.match(self._table["question"], self._phrases.plain(text)))
 
     @cached_property
     def _rules(self) -> dict[str, list[tuple[re.Pattern[str], str]]]:

@@ -137,7 +137,10 @@ class RoutineReader:
         if self._teaching.is_reserved(kept.routine.trigger, usual):
             return None
         takes_over = storage.takes_over(said.text, kept) and not snapshot.context.asks
-        return replace(self._run(kept, snapshot), yields_to=None if takes_over else Fit.QUESTION)
+        triggers = [one for one in (kept.routine.trigger, *kept.routine.wordings) if storage.are_alike(one, said.text)]
+        is_in_doubt = not kept.routine.recipe and all(self._closeness.doubts(said.text, one) for one in triggers)
+        found = self._offer_to_run(kept, snapshot) if is_in_doubt else self._run(kept, snapshot)
+        return replace(found, yields_to=None if takes_over else Fit.QUESTION)
 
     def _in_other_words(self, said: Utterance) -> Candidate | None:
         """Only for words that mean nothing else, and are close to just one routine."""
@@ -145,12 +148,20 @@ class RoutineReader:
             return None
         same = self._close_to(said.text, "same")
         close = same or self._close_to(said.text, "near")
-        if len(close) != 1 or self._teaching.is_reserved(said.text, self._plainly(said.text, said.snapshot)):
+        if len(close) != 1:
             return None
-        run = replace(self._run(close[0], said.snapshot), yields_to=Fit.QUESTION)
-        if same:
-            return run
-        say = self._wording.say("ask.start", name=close[0].routine.trigger)
+        kept, usual = close[0], self._plainly(said.text, said.snapshot)
+        if self._teaching.is_reserved(said.text, usual):
+            return None
+        # "Wake up time" is likelier to be "time to wake up" than an alarm that lacks its time.
+        is_a_command = kept.routine.replaces_command or any(kept.routine.wordings.values())
+        if usual.fit == Fit.QUESTION and not is_a_command:
+            return replace(self._offer_to_run(kept, said.snapshot), yields_to=Fit.SURE)
+        found = self._run(kept, said.snapshot) if same else self._offer_to_run(kept, said.snapshot)
+        return replace(found, yields_to=Fit.QUESTION)
+
+    def _offer_to_run(self, kept: StoredRoutine, snapshot: Snapshot) -> Candidate:
+        run, say = self._run(kept, snapshot), self._wording.say("ask.start", name=kept.routine.trigger)
         context = replace(run.context, question=Offer(run.calls))
         return replace(run, fit=Fit.QUESTION, reason="nearly a routine's words", calls=(), say=say, context=context)
 
