@@ -81,9 +81,20 @@ class Router:
         """`quickly` leaves out the slower ways of understanding."""
         text = self._loose_ends.hesitations.without_stray_marks(text)
         chosen = self._as_it_stands(text, snapshot, quickly)
-        return self._loose_ends.checked(
+        chosen = self._loose_ends.checked(
             text, chosen, snapshot.context, lambda other: self._as_it_stands(other, snapshot, True)
         )
+        if self._only_wonders(text, chosen):
+            return Candidate(Fit.NONE, "asks what is possible", context=snapshot.context.settled())
+        return chosen
+
+    def _only_wonders(self, text: str, chosen: Candidate) -> bool:
+        """ "Can I use the vacuum on the patio?" is for a manual, though it holds all the words of a command."""
+        if chosen.ability not in ("devices", "media", "timers") or chosen.fit == Fit.NONE:
+            return False
+        if chosen.fit == Fit.SURE and not self.is_a_change(chosen):
+            return False
+        return self.sentence_kinds.asks_if_possible(text, perhaps=chosen.fit == Fit.GUESS)
 
     def is_a_change(self, candidate: Candidate) -> bool:
         return self._loose_ends.writes(candidate, but_for=())

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,14 +26,19 @@ class SentenceKinds:
         self._splitter = Splitter(language)
         self._as_written = language.is_basic
         table = language.table("mood")
-        self._phrases = {key: [self._words(phrase) for phrase in table.get(key, ())] for key in _KEYS}
+        self._phrases = {key: self._spellings(table.get(key, ())) for key in _KEYS}
+        self._patterns: dict[str, str] = table.get("patterns", {})
+
+    def _spellings(self, phrases: Iterable[str]) -> list[str]:
+        """An apostrophe may be left out, but never put in: "dont" is "don't", and "we're" is not "were"."""
+        return [one for words in map(self._words, phrases) for one in {words, words.replace("'", "")}]
 
     def _words(self, text: str) -> str:
         if self._as_written:  # the splitter drops marks, and without its vowel signs many a word would be a yes
             letters = unicodedata.normalize("NFKC", text).casefold()
             spaced = "".join(" " if unicodedata.category(sign)[0] == "P" else sign for sign in letters)
             return "".join(word + " " for word in spaced.split())
-        return "".join(word.replace("'", "") + " " for word in self._splitter.phrase(text))
+        return "".join(word + " " for word in self._splitter.phrase(text))
 
     def _pattern(self, *keys: str) -> str:
         phrases = sorted((phrase for key in keys for phrase in self._phrases[key]), key=len, reverse=True)
@@ -57,9 +63,18 @@ class SentenceKinds:
         asks = text.rstrip().endswith(("?", "？")) or bool(re.match(self._pattern("question"), said))
         asks = asks or self._contains(said, "question_end", "$")
         question = (asks and not re.match(self._pattern("lead_in"), said)) or self._contains(said, "question_anywhere")
+        question = question or self._opens_with("possible", said)
         said = re.sub(f"^{self._pattern('filler', 'lead_in')}+", "", said)
         talk = question or bool(re.match(self._pattern("talk", "question"), said))
         return SentenceKind(question, talk, self._contains(said, "needs_tools"))
+
+    def asks_if_possible(self, text: str, *, perhaps: bool = False) -> bool:
+        """Whether it asks what can or may be done. `perhaps` takes in forms that may as well be a polite request."""
+        said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
+        return self._opens_with("possible", said) or (perhaps and self._opens_with("perhaps_possible", said))
+
+    def _opens_with(self, key: str, said: str) -> bool:
+        return key in self._patterns and bool(re.match(self._patterns[key], said))
 
     def is_unfinished(self, text: str) -> bool:
         trails_off = text.rstrip().endswith(("...", "…", ",", "，", "-", "—"))

@@ -1,0 +1,44 @@
+"""A question about what can or may be done is no request to do it."""
+
+HOME = """
+areas: [{name: Study}, {name: Terrace}]
+devices:
+  - {id: light.terrace, name: Terrace Lantern, area: Terrace, state: "off"}
+  - {id: light.study, name: Study Lamp, area: Study, state: "off", attributes: {brightness: 50}}
+  - {id: vacuum.robot, name: Robot Vacuum, state: docked}
+  - {id: lawn_mower.mower, name: Mower, state: docked}
+"""
+
+
+async def test_it_neither_acts_nor_offers_to(start):
+    talk = await start(HOME, "Study")
+    for words in (
+        "Can I use the vacuum on the terrace?",
+        "may we use the vacuum on the terrace",
+        "Can you use the vacuum on damp tiles?",
+        "Could I run the vacuum at night?",
+        "Can the vacuum clean carpets?",
+        "Can it clean carpets?",
+        "Can the mower cut long nettles?",
+    ):
+        turn = await talk(words)
+        assert (turn.calls, turn.awaiting) == ([], None), words
+
+
+async def test_nor_does_it_in_mandarin(start):
+    talk = await start("devices: [{id: vacuum.robot, name: 扫地机器人, state: docked}]", None, language="zh-CN")
+    for words in ("扫地机器人能扫地毯吗？", "我能不能在楼梯上用扫地机器人"):
+        turn = await talk(words)
+        assert (turn.changes, turn.awaiting) == ({}, None), words
+
+
+async def test_a_polite_request_is_still_met(start):
+    talk = await start(HOME, "Study")
+    for words in (
+        "Can I have the study lamp on?",
+        "Can the study lamp go off?",
+        "Could we turn on the terrace lantern?",
+        "can the vacuum start please",
+    ):
+        assert (await talk(words)).changes, words
+    assert (await talk("Can I set a timer?")).awaiting == "clarification"
