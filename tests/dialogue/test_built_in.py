@@ -180,3 +180,15 @@ async def test_a_yes_or_no_about_a_thing_with_no_sensor_never_reaches_the_model(
     talk = await start(llm="embedded", config=f'[llm]\nmodel = "{TINY}"')
     for words in ("Are the sheets dry?", "Has the dough risen?", "Is the soup still hot?"):
         assert (await talk(words)).route != "llm"
+
+
+async def test_a_device_is_not_read_for_a_question_about_something_else(start):
+    home = f"""{HOME}\
+  - {{id: cover.study, name: Study Blinds, area: Study, state: open, attributes: {{device_class: blind}}}}
+  - {{id: switch.pump, name: Aquarium Pump, state: "on"}}
+"""
+    talk = await start(home, "Study", **built_in(tools=True))
+    for words in ("Why are my glasses cloudy?", "Is the paint dry yet?", "Why are the plates still wet?"):
+        assert not (await talk(words)).calls, words
+    for words, meant in (("Is the fish tank going?", "switch.pump"), ("Can people see into the study?", "cover.study")):
+        assert [record.call.args["devices"] for record in (await talk(words)).calls] == [[meant]], words

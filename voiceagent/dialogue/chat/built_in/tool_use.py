@@ -49,7 +49,7 @@ class ToolUse:
         self._history = parts.history
         self._confirmation = parts.confirmation
         self._splitter = Splitter(parts.caller.language)
-        self._shortlist = Shortlist(parts.caller, Encoder.of(parts.caller.language))
+        self._shortlist = Shortlist(parts.caller, parts.router, Encoder.of(parts.caller.language))
 
     async def read_devices(self, turn: Turn, gist: Gist) -> str:
         """What they report is said as it is. A model could add only a mistake."""
