@@ -1,5 +1,7 @@
 """What is said when a request cannot be met: the nearest device or phrase, or where to learn more."""
 
+import asyncio
+import math
 import re
 from dataclasses import replace
 
@@ -11,10 +13,64 @@ from voiceagent.actions.phrasing import name_of, phrase_for
 from voiceagent.actions.spoken_names import readable, spoken_name
 from voiceagent.actions.tool import Caller
 from voiceagent.core.language import Language
+from voiceagent.core.turn import Turn
+from voiceagent.dialogue.chat.subjects import Gist
 from voiceagent.home.device import Device
+from voiceagent.text.sentence_kind import SentenceKind
 
 NEAR = 75  # of 100
 SAME_START = 3  # letters: "bedside" and "bedroom"
+MAX_QUOTED = 80  # characters; longer words are not said back
+HINT_EVERY_S = 600  # "ask me what I can do" soon wears thin
+
+
+class Apologies:
+    """One room's."""
+
+    def __init__(self, caller: Caller, router: Interpreter) -> None:
+        self._caller = caller
+        self._say = caller.language.say
+        self._router = router
+        self._hinted_at = -math.inf
+
+    async def with_the_nearest(self, absent: Candidate, turn: Turn, snapshot: Snapshot) -> Candidate:
+        language = self._caller.language
+        if language.is_basic or absent.calls or self.outage():
+            return absent
+        near = await asyncio.to_thread(nearest_offer, turn.transcript, absent, snapshot, self._router, language)
+        is_a_name = "“" in absent.say and absent.ability == "devices"
+        if near:
+            return as_a_question(absent, *near, self._caller)
+        return replace(absent, say=self.with_a_hint(absent.say, turn)) if is_a_name else absent
+
+    def with_a_hint(self, said: str, turn: Turn, hint: str = "") -> str:
+        language, now = self._caller.language, asyncio.get_running_loop().time()
+        if language.is_basic:
+            return said
+        if not hint and now - self._hinted_at > HINT_EVERY_S:
+            hint = self._say("dialogue.hint")
+            turn.when_kept(lambda: setattr(self, "_hinted_at", now))
+        return self._say("general.space").join(filter(None, (said, hint)))
+
+    def not_understood(self, text: str, understood: Candidate, sentence_kind: SentenceKind, gist: Gist | None) -> str:
+        words = text.rstrip(".!?。！？")
+        if gist and sentence_kind.question and gist.subject in ("state", "live"):
+            return self._say("built_in.no_device" if gist.subject == "state" else "built_in.no_data")
+        if sentence_kind.question and not understood.unknown:
+            return self._say("dialogue.no_answer")
+        if sentence_kind.talk and not sentence_kind.about_home:
+            return self._say("dialogue.no_chat")
+        if len(words) > MAX_QUOTED:
+            return self._say("dialogue.not_understood_long")
+        if understood.unknown:
+            return self._say("dialogue.unknown_word", words=words, unknown=understood.unknown)
+        return self._say("dialogue.not_understood", words=words)
+
+    def outage(self) -> str:
+        """A back end that has never answered is the likely reason for a name that is not known."""
+        away = [link.name for link in self._caller.home.links if not link.connected and not link.devices]
+        names = self._caller.language.join([self._say(f"home.backends.{name}") for name in away])
+        return self._say("home.backends.away", backend=names) if away else ""
 
 
 def nearest_offer(

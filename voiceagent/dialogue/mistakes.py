@@ -3,6 +3,7 @@
 import re
 
 from voiceagent.abilities.candidate import Candidate, Fit
+from voiceagent.abilities.context import Offer
 from voiceagent.abilities.memory.misses import Why
 from voiceagent.core.language import Language
 from voiceagent.core.turn import Turn
@@ -36,6 +37,10 @@ def why_missed(turn: Turn, chosen: Candidate, kinds: SentenceKinds, language: La
     if re.fullmatch(small_talk, turn.transcript.replace("’", "'").strip(" .!?。！？"), re.IGNORECASE):
         return None
     return "unanswered" if kind.question else "not_understood"
+
+
+def takes_up(turn: Turn, offer: Offer) -> bool:
+    return any(record.call in offer.calls for record in turn.calls)
 
 
 def name_in(chosen: Candidate) -> str:

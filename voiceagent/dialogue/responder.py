@@ -1,15 +1,14 @@
 """Picks the route for a turn, and yields the words of the answer."""
 
 import asyncio
-import math
 import re
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from voiceagent.abilities.candidate import Candidate, Fit
-from voiceagent.abilities.context import Approval
+from voiceagent.abilities.context import Approval, Context, Offer
 from voiceagent.abilities.documents.documents import Documents
 from voiceagent.abilities.documents.reader import DocumentsReader, Found
 from voiceagent.abilities.memory.long_term import LongTermMemory
@@ -30,16 +29,22 @@ from voiceagent.dialogue.chat.subjects import Gist
 from voiceagent.dialogue.command_route import CommandRoute
 from voiceagent.dialogue.confirmation import Confirmation
 from voiceagent.dialogue.controls import Controls
-from voiceagent.dialogue.misses import as_a_question, nearest_offer, phrase_to_try
-from voiceagent.dialogue.mistakes import after_an_objection, name_in, why_missed
+from voiceagent.dialogue.misses import Apologies, phrase_to_try
+from voiceagent.dialogue.mistakes import after_an_objection, name_in, takes_up, why_missed
 from voiceagent.dialogue.router import Router, choose
 from voiceagent.dialogue.verbatim import Verbatim
 from voiceagent.llm.service import Llm
 from voiceagent.text.sentence_kind import SentenceKind
 
 MAX_CHARACTERS = 2000
-MAX_QUOTED = 80  # characters; longer words are not said back
-HINT_EVERY_S = 600  # "ask me what I can do" soon wears thin
+
+
+@dataclass
+class _Outcome:
+    """What a turn has come to so far. It may be cut short at any point."""
+
+    context: Context  # for the next turn
+    chosen: Candidate | None = None
 
 
 class Responder:
@@ -67,7 +72,8 @@ class Responder:
         self._recipes, self._long_term = recipes, memory
         self._confirmation = Confirmation(caller, executor, pin)
         self._commands = CommandRoute(caller, router, executor, self._confirmation, lambda: not memory.full)
-        self._hinted_at = -math.inf
+        self._sorry = Apologies(caller, router)
+        self._guessed: Turn | None = None  # the last turn, if it offered a guess
         parts = ChatParts(caller, router, executor, history, self._confirmation, memory.profile)
         self._llm = LlmRoute(llm, parts) if llm else None
         self._room, self._memory = room, MemoryReader(memory, room, router)
@@ -137,37 +143,67 @@ class Responder:
         heard = turn.transcript.strip()
         if not heard:
             return
-        if self._llm:
-            self._llm.pause_background()
-        self._documents.pause_background()
-        text = turn.transcript = self.redact(heard)
-        if turn.acoustics and text != heard:  # the other readings hold the secret too
-            turn.acoustics = replace(turn.acoustics, rivals={}, clearest="")
-        await self.controls.drop_removed_documents()
-        await self._room.begin(turn)
-        before, chosen = self._commands.context, None
-        context = before.settled()
-        turn.when_kept(lambda: self._commands.follow(turn, context))
-        turn.when_kept(lambda: self._room.follow(turn, chosen))
-        turn.when_kept(lambda: self._note_a_miss(turn, chosen))
-        turn.when_kept(lambda: self._documents.guide.follow(turn))
+        outcome = await self._begin(turn, heard, objects=after_objecting is not None)
         if len(heard) > MAX_CHARACTERS:
             yield self._say("dialogue.too_long", limit=MAX_CHARACTERS)
             return
-        answer = "yes" if self._memory.agrees(heard, before.question) else self._router.sentence_kinds.answer(heard)
-        if answer == "yes" and isinstance(before.question, Approval) and self._may_be_no_yes(turn):
-            yield self._say("conversation.sorry.mumbled")
-            return
-        if reply := await self._commands.answer(heard, answer, turn):
-            turn.reason, turn.ability = "an answer to the question before", self._owner(turn)
-            yield self._as_written(reply, turn)
+        asked = self._commands.context.question
+        answer = "yes" if self._memory.agrees(heard, asked) else self._router.sentence_kinds.answer(heard)
+        if reply := await self._as_an_answer(heard, answer, turn):
+            yield reply
             return
         await self._recipes.settle()
         turn.when_kept(lambda: self._recipes.follow(turn))
-        understood = await self._commands.understand(text, turn)
-        if self.is_about_the_steps(text) and not any(call.tool == "stop_ringing" for call in understood.calls):
-            yield await self._documents.go_on(text, turn)
+        understood = await self._commands.understand(turn.transcript, turn)
+        if self.is_about_the_steps(turn.transcript) and not any(c.tool == "stop_ringing" for c in understood.calls):
+            yield await self._documents.go_on(turn.transcript, turn)
             return
+        understood = await self._on_second_thoughts(understood, turn, after_objecting)
+        if understood.is_small_talk and answer == "yes":
+            understood = replace(understood, say=self._say("dialogue.nothing_pending"))
+        if reply := await self._first_try(understood, turn, outcome) or await self._by_memory(
+            understood, turn, outcome
+        ):
+            yield reply
+        elif after_objecting == "" and (understood.fit <= Fit.REFUSED or understood.is_small_talk):
+            outcome.chosen = Candidate(Fit.SURE, "calls the last turn wrong", is_small_talk=True)
+            turn.route, turn.reason, turn.ability = "command", outcome.chosen.reason, "assistant"
+        else:
+            async with aclosing(self._as_understood(understood, turn, outcome, is_an_answer=bool(answer))) as pieces:
+                async for piece in pieces:
+                    yield piece
+
+    async def _begin(self, turn: Turn, heard: str, *, objects: bool) -> _Outcome:
+        """Masks the turn's secrets, and has every part follow its outcome if it is kept."""
+        if self._llm:
+            self._llm.pause_background()
+        self._documents.pause_background()
+        turn.transcript = self.redact(heard)
+        if turn.acoustics and turn.transcript != heard:  # the other readings hold the secret too
+            turn.acoustics = replace(turn.acoustics, rivals={}, clearest="")
+        await self.controls.drop_removed_documents()
+        await self._room.begin(turn)
+        before = self._commands.context
+        outcome = _Outcome(before.settled())
+        if not objects:
+            turn.when_kept(lambda: self._note_a_wrong_guess(turn, before))
+        turn.when_kept(lambda: self._commands.follow(turn, outcome.context))
+        turn.when_kept(lambda: self._room.follow(turn, outcome.chosen))
+        turn.when_kept(lambda: self._note_a_miss(turn, outcome.chosen))
+        turn.when_kept(lambda: self._documents.guide.follow(turn))
+        return outcome
+
+    async def _as_an_answer(self, heard: str, answer: Literal["yes", "no"] | None, turn: Turn) -> str:
+        if answer == "yes" and isinstance(self._commands.context.question, Approval) and self._may_be_no_yes(turn):
+            return self._say("conversation.sorry.mumbled")
+        if not (reply := await self._commands.answer(heard, answer, turn)):
+            return ""
+        turn.reason, turn.ability = "an answer to the question before", self._owner(turn)
+        return self._as_written(reply, turn)
+
+    async def _on_second_thoughts(self, understood: Candidate, turn: Turn, after_objecting: str | None) -> Candidate:
+        """A miss may hold a correction, be one of the home's own sentences, or be a question that was misheard."""
+        text = turn.transcript
         if after_objecting and understood.fit <= Fit.REFUSED:
             correction = await self._commands.understand(after_objecting, turn)
             understood = correction if correction.fit >= Fit.QUESTION else understood
@@ -175,56 +211,65 @@ class Responder:
         if self._after_a_miss and is_a_miss and not self._memory.is_cued(text):  # what memory is told stays here
             understood = await self._after_a_miss(text) or understood
         if understood.fit == Fit.NONE and (question := self._nearly_heard_question(text, turn)):
-            text = turn.transcript = self.redact(question)
-        if understood.is_small_talk and answer == "yes":
-            understood = replace(understood, say=self._say("dialogue.nothing_pending"))
-        if calls := understood.first_try:
-            tried = Candidate(Fit.SURE, "a first try", calls, ability=self._router.owner_of(calls[0].tool))
-            if reply := await self._carry_out(tried, turn):
-                chosen, context = tried, tried.context
-                yield reply
-                return
+            turn.transcript = self.redact(question)
+        return understood
+
+    async def _first_try(self, understood: Candidate, turn: Turn, outcome: _Outcome) -> str:
+        if not (calls := understood.first_try):
+            return ""
+        tried = Candidate(Fit.SURE, "a first try", calls, ability=self._router.owner_of(calls[0].tool))
+        if reply := await self._try(tried, turn):
+            outcome.chosen, outcome.context = tried, tried.context
+        return reply
+
+    async def _by_memory(self, understood: Candidate, turn: Turn, outcome: _Outcome) -> str:
+        text = turn.transcript
+        if understood.is_final or (understood.calls and understood.fit == Fit.SURE and not self._memory.is_cued(text)):
+            return ""
+        remembered = await self._memory.understand(text, self._commands.snapshot())
+        if not remembered or choose([remembered, understood]) is not remembered:
+            return ""
+        if turn.acoustics and turn.acoustics.is_unclear and self._router.is_a_change(remembered):
+            return self._say("conversation.sorry.mumbled")  # what is remembered wrongly would be told for years
+        outcome.chosen = remembered
+        if (reply := await self._try(remembered, turn)) and turn.route != "memory":
+            outcome.context = remembered.context
+        return reply
+
+    async def _try(self, candidate: Candidate, turn: Turn) -> str:
+        """If its calls find nothing, the words are left to the others."""
+        if not (reply := await self._carry_out(candidate, turn)):
             turn.route, turn.ability, turn.calls = "none", None, []
-        is_settled = understood.is_final or (
-            understood.calls and understood.fit == Fit.SURE and not self._memory.is_cued(text)
-        )
-        remembered = None if is_settled else await self._memory.understand(text, self._commands.snapshot())
-        if remembered and choose([remembered, understood]) is remembered:
-            if turn.acoustics and turn.acoustics.is_unclear and self._router.is_a_change(remembered):
-                yield self._say("conversation.sorry.mumbled")  # what is remembered wrongly would be told for years
-                return
-            chosen = remembered
-            if reply := await self._carry_out(remembered, turn):
-                context = context if turn.route == "memory" else remembered.context
-                yield reply
-                return
-            turn.route, turn.ability, turn.calls = "none", None, []  # memory had nothing, so the words are the others'
-        if after_objecting == "" and (understood.fit <= Fit.REFUSED or understood.is_small_talk):
-            chosen = Candidate(Fit.SURE, "calls the last turn wrong", is_small_talk=True)
-            turn.route, turn.reason, turn.ability = "command", chosen.reason, "assistant"
-            return
-        chosen, turn.reason, has_spoken = understood, understood.reason, False
-        async with aclosing(self._from_elsewhere(turn, understood, is_an_answer=bool(answer))) as pieces:
+        return reply
+
+    async def _as_understood(
+        self, understood: Candidate, turn: Turn, outcome: _Outcome, *, is_an_answer: bool
+    ) -> AsyncGenerator[str, None]:
+        outcome.chosen, turn.reason, has_spoken = understood, understood.reason, False
+        async with aclosing(self._from_elsewhere(turn, understood, is_an_answer=is_an_answer)) as pieces:
             async for piece in pieces:
                 has_spoken = True
                 yield piece
         if has_spoken:
             turn.ability = {"knowledge": "documents", "memory": "memory"}.get(turn.route) or self._owner(turn)
-            context = understood.context if turn.route == "none" else context
-        else:
-            if understood.fit == Fit.ABSENT and not self._outage():
-                understood = await self._with_the_nearest(understood, turn)
-            context = understood.context
-            yield await self._carry_out(understood, turn)
+            outcome.context = understood.context if turn.route == "none" else outcome.context
+            return
+        if understood.fit == Fit.ABSENT:
+            understood = await self._sorry.with_the_nearest(understood, turn, self._commands.snapshot())
+        outcome.context = understood.context
+        yield await self._carry_out(understood, turn)
 
     def _note_a_miss(self, turn: Turn, chosen: Candidate | None) -> None:
-        why = (
-            chosen
-            and not self._outage()
-            and why_missed(turn, chosen, self._router.sentence_kinds, self._caller.language)
-        )
-        if chosen and why:
+        self._guessed = turn if chosen and chosen.fit == Fit.GUESS else None
+        if not chosen or self._sorry.outage():
+            return
+        if why := why_missed(turn, chosen, self._router.sentence_kinds, self._caller.language):
             self._room.note_miss(turn, why, name_in(chosen) if why == "not_found" else "")
+
+    def _note_a_wrong_guess(self, turn: Turn, before: Context) -> None:
+        """A guess turns out to be a miss only when the next turn does not take it up."""
+        if self._guessed and isinstance(before.question, Offer) and not takes_up(turn, before.question):
+            self._room.note_miss(self._guessed, "not_understood", "")
 
     def _may_be_no_yes(self, turn: Turn) -> bool:
         """The recogniser leans towards a yes, but only one that the sound alone gives may open a door."""
@@ -233,31 +278,12 @@ class Responder:
         is_leant = heard.clearest not in ("", turn.transcript)
         return heard.is_unclear or (is_leant and self._router.sentence_kinds.answer(heard.clearest) != "yes")
 
-    async def _with_the_nearest(self, absent: Candidate, turn: Turn) -> Candidate:
-        language, snapshot = self._caller.language, self._commands.snapshot()
-        if language.is_basic or absent.calls:
-            return absent
-        near = await asyncio.to_thread(nearest_offer, turn.transcript, absent, snapshot, self._router, language)
-        is_a_name = "“" in absent.say and absent.ability == "devices"
-        if near:
-            return as_a_question(absent, *near, self._caller)
-        return replace(absent, say=self._with_a_hint(absent.say, turn)) if is_a_name else absent
-
-    def _with_a_hint(self, said: str, turn: Turn, hint: str = "") -> str:
-        language, now = self._caller.language, asyncio.get_running_loop().time()
-        if language.is_basic:
-            return said
-        if not hint and now - self._hinted_at > HINT_EVERY_S:
-            hint = self._say("dialogue.hint")
-            turn.when_kept(lambda: setattr(self, "_hinted_at", now))
-        return self._say("general.space").join(filter(None, (said, hint)))
-
     async def _carry_out(self, chosen: Candidate, turn: Turn) -> str:
         turn.route = "memory" if chosen.ability == "memory" and chosen.is_final else "command"
         turn.reason, turn.ability = chosen.reason, chosen.ability
         if chosen.is_secret:
             turn.transcript = HIDDEN
-        if chosen.fit == Fit.ABSENT and (outage := self._outage()):
+        if chosen.fit == Fit.ABSENT and (outage := self._sorry.outage()):
             return outage
         return self._as_written(self._room.in_style(await self._commands.carry_out(chosen, turn), turn, chosen), turn)
 
@@ -290,8 +316,10 @@ class Responder:
             yield self._memory.say_unknown()
         elif understood.fit == Fit.NONE:
             phrase = "" if kind.talk else phrase_to_try(text, self._caller)
-            said = self._outage() or (found and found.say)
-            yield said or self._with_a_hint(self._not_understood(text, understood, kind, gist), turn, phrase)
+            said = self._sorry.outage() or (found and found.say)
+            yield said or self._sorry.with_a_hint(
+                self._sorry.not_understood(text, understood, kind, gist), turn, phrase
+            )
 
     async def _from_the_documents(self, turn: Turn, found: Found) -> AsyncGenerator[str, None]:
         said, notes = self._documents.take(turn, found, has_a_server=bool(self._llm and self._llm.reads_notes))
@@ -345,23 +373,3 @@ class Responder:
         async with aclosing(llm.answer(turn, sentence_kind, gist, understood=understood, notes=notes)) as pieces:
             async for piece in pieces:
                 yield piece
-
-    def _not_understood(self, text: str, understood: Candidate, sentence_kind: SentenceKind, gist: Gist | None) -> str:
-        words = text.rstrip(".!?。！？")
-        if gist and sentence_kind.question and gist.subject in ("state", "live"):
-            return self._say("built_in.no_device" if gist.subject == "state" else "built_in.no_data")
-        if sentence_kind.question and not understood.unknown:
-            return self._say("dialogue.no_answer")
-        if sentence_kind.talk and not sentence_kind.about_home:
-            return self._say("dialogue.no_chat")
-        if len(words) > MAX_QUOTED:
-            return self._say("dialogue.not_understood_long")
-        if understood.unknown:
-            return self._say("dialogue.unknown_word", words=words, unknown=understood.unknown)
-        return self._say("dialogue.not_understood", words=words)
-
-    def _outage(self) -> str:
-        """A back end that has never answered is the likely reason for a name that is not known."""
-        away = [link.name for link in self._caller.home.links if not link.connected and not link.devices]
-        names = self._caller.language.join([self._say(f"home.backends.{name}") for name in away])
-        return self._say("home.backends.away", backend=names) if away else ""

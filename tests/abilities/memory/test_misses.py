@@ -126,3 +126,21 @@ def test_the_command_line(tmp_path):
     assert (miss["text"], miss["reply"], miss["why"]) == ("polish the moon", turn["reply"], "wrong")
     assert "Desk Lamp" in run("misses", "teach", miss["id"], "--phrase", "turn on the desk lamp")[0]["does"]
     assert run("misses") == []
+
+
+async def test_a_guess_is_a_miss_unless_it_is_taken_up(talk):
+    for words, answer in (("turn on the desk lamp gizmo", "yes"), ("turn on the floor lamp gizmo", "no")):
+        assert (await talk(words)).awaiting == "confirmation"
+        await talk(answer)
+    assert await listed(talk, "text", "why") == [("turn on the floor lamp gizmo", "not_understood")]
+
+
+async def test_what_another_process_teaches_works_without_a_restart(start):
+    running, other = await start(), await start()
+    await other.app.lessons.teach("zorb", "device", "desk lamp", None)
+    await other.app.lessons.teach("siesta", "phrase", "turn on the floor lamp", None)
+    await running.app.refresh()
+    assert [list((await running(words)).changes) for words in ("turn on the zorb", "siesta")] == [
+        ["light.desk"],
+        ["light.floor_lamp"],
+    ]
