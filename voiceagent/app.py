@@ -231,13 +231,13 @@ class App:
 
     async def start(self) -> None:
         """Take up what the store has kept."""
-        self.home.set_nicknames(await Nicknames(self.store, simulated=self.config.is_simulated).all())
-        self.home.set_placements(await Placements(self.store, simulated=self.config.is_simulated).all())
         await self.scheduler.agenda.refresh()
         await self.memory.refresh()
         await self.refresh()
 
     async def refresh(self) -> None:
+        self.home.set_nicknames(await Nicknames(self.store, simulated=self.config.is_simulated).all())
+        self.home.set_placements(await Placements(self.store, simulated=self.config.is_simulated).all())
         for ability in self._abilities:
             if ability.refresh:
                 await ability.refresh()
