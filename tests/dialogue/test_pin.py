@@ -215,3 +215,10 @@ async def test_a_try_that_cannot_be_counted_is_not_judged(start, monkeypatch):
     monkeypatch.setattr(Store, "write", only_deletions_fit)
     assert "storage" in (await talk(UNLOCK, "2580")).reply
     assert talk.state(DOOR) == "locked"
+
+
+async def test_a_request_that_is_refused_during_a_lockout_is_kept(start, caplog):
+    talk = await start(config=CONFIG)
+    turn = await talk(UNLOCK, "1111", "2222", "3333", UNLOCK)
+    assert "Too many" in turn.reply and "could not be kept" not in caplog.text
+    assert (await talk("say that again")).reply == turn.reply

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from voiceagent.abilities.context import Approval
@@ -46,7 +45,8 @@ class Confirmation:
         said = [word_reply(records, caller or self._caller)]
         if pending := _pending_once(records):
             if self._pin_for(pending) and (refusal := await self._why_not_to_ask()):
-                turn.calls = [replace(r, status="denied") if r.status == "pending" else r for r in turn.calls]
+                why = "the PIN cannot be asked for now"
+                turn.calls = [CallRecord(r.call, "denied", why) if r.status == "pending" else r for r in turn.calls]
                 said.append(self._say(refusal))
             else:
                 turn.awaiting = "confirmation"
