@@ -62,3 +62,16 @@ async def test_a_date_in_figures_is_no_hour_and_an_amount_is_no_time(start):
     assert (await talk("remind me in ½ an hour to add 1/2 cup of rice")).reply.startswith(
         "I'll remind you in 30 minutes: add 1/2 cup of rice."
     )
+
+
+async def test_a_date_that_cannot_be_kept_is_not_taken_for_another(talk):
+    for when in (
+        "on 1/4",
+        "on the second Tuesday of every month at 9",
+        "at 9 on the last Friday of the month",
+        "monthly on the third Monday at 9",
+        *(f"on the first {day}day of March at 9" for day in ("Mon", "Tues", "Wednes", "Thurs", "Fri", "Satur", "Sun")),
+    ):
+        turn = await talk("never mind", f"remind me {when} to pay")
+        assert not turn.calls and "no such" not in turn.reply, when
+    assert (await talk("never mind", "remind me on the 2nd of every month at 9 to pay")).calls[0].status == "ok"

@@ -65,7 +65,8 @@ def _repeated(when: When, time: Time, today: date, days_on: int) -> When:
     if time.repeat == "daily":
         return when
     if time.repeat == "monthly" or (time.monthday and not every):
-        if not (monthday := time.monthday or (first and first.day)) or (every and time.weekdays):
+        on_weekdays = time.weekdays and (every or len(set(time.weekdays)) < 7)  # "monthly on the second Tuesday"
+        if not (monthday := time.monthday or (first and first.day)) or on_weekdays:
             raise Unusable("repeat")
         return replace(when, monthday=monthday)
     if first and not time.weekdays:

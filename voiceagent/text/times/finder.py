@@ -102,7 +102,8 @@ class TimeFinder:
             end, time = found
             if time.sun and not (time.lead or time.offset or time.repeat or bare or self.times_come_first):
                 time = replace(time, lead="of")  # "watch the sunset" sets no time
-            if _SLASH.match(text, words[end - 1].end):  # "on 3/4" is no hour, and may be in March or in April
+            is_a_fraction = time.hour == 0 and _SLASH.search(text, words[at].start, words[end - 1].end)  # not 0.25 a.m.
+            if is_a_fraction or _SLASH.match(text, words[end - 1].end):  # "on 3/4" may be in March or in April
                 time = replace(time, lead="other")
             if last and last.seconds and retracted and time.plain and time.minute is None and time.lead != "at":
                 time = self._in_the_same_unit(time, texts[:joins_at])
