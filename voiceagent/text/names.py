@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from voiceagent.home.device import Area, Device
+from voiceagent.home.floors import floors
 from voiceagent.home.traits import is_lamp, is_outdoors, is_setting
 from voiceagent.text.lexicon import Lexicon
 from voiceagent.text.words import Phrase, Word
@@ -33,8 +34,10 @@ class Names:
         self.outside = next(iter(lexicon.phrases("place", meaning="outside")), ())
         self.plurals: set[str] = set()  # those called such as "Outside Lights"
         self._devices, self._areas = list(devices), {area.name: area for area in areas}
+        storeys = floors(self._areas.values(), self._devices)
         for area in self._areas.values():
-            for name in filter(None, (area.name, *area.aliases, area.floor)):
+            on = [floor for floor, rooms in storeys.items() if area.name in rooms]
+            for name in filter(None, (area.name, *area.aliases, *on)):
                 if (stems := self._enter(name, parts=False)) and area.name not in self.places[stems]:
                     self.places[stems].append(area.name)
         for device in self._devices:

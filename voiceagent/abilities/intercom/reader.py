@@ -10,6 +10,7 @@ from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.context import Context
 from voiceagent.core.language import Language
 from voiceagent.core.turn import ToolCall
+from voiceagent.home.floors import floors
 from voiceagent.text.sentence_kind import SentenceKinds
 
 _AROUND = ' ,:;，：；、"“”「」'
@@ -76,8 +77,8 @@ class Messages:
         """The rooms that the text begins with, none standing for all, and the rest of it."""
         names: dict[str, tuple[str, ...]]
         names = {name.casefold(): (name,) for name in self._language.table("rooms").get("rooms", ())}
-        for floor in {area.floor for area in snapshot.areas if area.floor}:
-            names[floor.casefold()] = tuple(area.name for area in snapshot.areas if area.floor == floor)
+        for floor, its_rooms in floors(snapshot.areas, snapshot.devices.values()).items():
+            names[floor.casefold()] = tuple(its_rooms)
         names |= {name.casefold(): (area.name,) for area in snapshot.areas for name in (area.name, *area.aliases)}
         choices = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
         one = re.compile(self._table["room"].replace("ROOM", f"(?P<name>{choices})"), re.IGNORECASE)

@@ -14,6 +14,7 @@ from voiceagent.abilities.devices.plain.sensors import APPLIANCES, FINDERS, name
 from voiceagent.core.language import Language
 from voiceagent.core.turn import ToolCall
 from voiceagent.home.device import Device
+from voiceagent.home.floors import floors
 from voiceagent.text.templates import Templates, expand
 from voiceagent.text.words import Phrase, Splitter, Word, quote
 
@@ -157,8 +158,7 @@ class PlainQuestions:
     def _place(self, stems: Sequence[str], known: set[int], snapshot: Snapshot) -> tuple[str, set[str], set[int]]:
         """The room or floor that is named: its name, its rooms, and where its words stand."""
         places = [(name, {area.name}) for area in snapshot.areas for name in (area.name, *area.aliases)]
-        for floor in dict.fromkeys(area.floor for area in snapshot.areas if area.floor):
-            places.append((floor, {area.name for area in snapshot.areas if area.floor == floor}))
+        places += [(floor, set(rooms)) for floor, rooms in floors(snapshot.areas, snapshot.devices.values()).items()]
         found = [(name, rooms, _covered({self._stems(name)}, stems)) for name, rooms in places]
         if snapshot.room:
             found.append((snapshot.room, {snapshot.room}, self._found(self._table["here"], stems)))
