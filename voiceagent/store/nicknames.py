@@ -27,7 +27,3 @@ class Nicknames:
                 database.execute("INSERT INTO nicknames (home, device, name) VALUES (?, ?, ?)", (home, device, name))
 
         await self._store.write(work)
-
-    async def forget(self, device: str) -> None:
-        query = "DELETE FROM nicknames WHERE home = ? AND device = ?"
-        await self._store.write(lambda database: database.execute(query, (self._home, device)).rowcount)

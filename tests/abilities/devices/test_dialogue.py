@@ -89,3 +89,27 @@ async def test_a_nickname_lasts_until_it_is_forgotten(start):
     assert "taken" in (await talk("call the desk lamp the hall light")).reply
     await talk("forget the nickname snug light")
     assert (await (await start())("snug light on")).changes == {}
+
+
+async def test_forgetting_one_nickname_keeps_the_others(talk):
+    await talk("call the floor lamp the snug light", "call the floor lamp the tall lamp")
+    assert (await talk("forget the nickname snug light")).reply == "I've forgotten the nickname snug light."
+    assert (await talk("snug light on")).changes == {}
+    assert (await talk("tall lamp on")).changes == {"light.floor_lamp": {"state": "on"}}
+    await talk("call the floor lamp the snug light", "forget the nicknames of the snug light")
+    assert not {"snug light", "tall lamp"} & {*talk.home.devices["light.floor_lamp"].aliases}
+
+
+async def test_a_protection_is_lifted_by_the_name_that_made_it(start):
+    talk = await start("""devices:
+  - {id: switch.fridge, name: Fridge Plug, state: on}
+  - {id: sensor.fridge, name: Fridge Temperature, state: 4, attributes: {device_class: temperature}}
+""")
+    assert (await talk("never turn off the fridge", "turn off the fridge")).changes == {}
+    assert (await talk("stop protecting the fridge", "turn off the fridge")).changes
+
+
+async def test_a_fan_that_is_to_swing_is_turned_on(start):
+    talk = await start("devices: [{id: fan.a, name: Fan, state: off, attributes: {oscillating: false}}]")
+    assert (await talk("have the fan swing")).changes == {"fan.a": {"state": "on", "oscillating": True}}
+    assert (await talk("undo")).changes == {"fan.a": {"state": "off", "oscillating": False}}

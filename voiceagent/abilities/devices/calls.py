@@ -126,6 +126,8 @@ def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolC
             return ToolCall("check_state", request.values | {"state": state}) if has_states else None
         case "prefer":
             return ToolCall("keep_usual") if device.kind in ("climate", "media_player") else None
+        case "forget_nickname" if name := _alias_in("".join(request.items), device):
+            return ToolCall(action, {"name": name})
         case "explain" | "forget_nickname":
             return ToolCall(action)
         case "restore":
@@ -164,6 +166,15 @@ def _mode_named(request: Request) -> str | None:
     """To turn on "the heating" is more than to turn on the thermostat."""
     kinds = {noun.kinds[0] for target in request.targets for noun in target.nouns}
     return next((mode for mode in ("heat", "cool") if f"climate:{mode}" in kinds), None)
+
+
+def _alias_in(said: str, device: Device) -> str | None:
+    """The longest one that the words hold, however they were spaced."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    return max((name for name in device.aliases if letters(name) in letters(said)), key=len, default=None)
 
 
 def _set(request: Request, device: Device) -> ToolCall | None:

@@ -75,6 +75,9 @@ def set_light(
 @tool("write")
 def set_fan(caller: Caller, devices: DeviceIds, percentage: int | None = None, oscillating: bool | None = None) -> Plan:
     """Set the speed of fans, from 0 to 100."""
+    if percentage is None and oscillating:  # one that is off cannot swing
+        start = {fan.id: {"state": "on"} if fan.state == "off" else {} for fan in find_devices(caller, devices)}
+        return [Change(fan_id, {**state, "oscillating": True}) for fan_id, state in start.items()]
     if percentage is None:
         return _each(caller, devices, oscillating=oscillating)
     if not percentage:

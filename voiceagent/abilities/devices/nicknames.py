@@ -42,15 +42,16 @@ def nickname_tools(nicknames: Nicknames) -> tuple[Tool, ...]:
         said = language.say("dialogue.nickname.given", who=names_of([device], language), name=name)
         return Result(said, undo=partial(restore, caller, taught, moved))
 
-    async def forget_nickname(caller: Caller, devices: DeviceIds) -> Result:
-        """Forget the nicknames that were taught for devices."""
+    async def forget_nickname(caller: Caller, devices: DeviceIds, name: Name | None = None) -> Result:
+        """Forget the nicknames that were taught for devices, or only the one that is named."""
         found, taught = find_devices(caller, devices), await nicknames.all()
-        named = [device for device in found if device.id in taught]
+        kept = {key: [n for n in names if name and n.casefold() != name.casefold()] for key, names in taught.items()}
+        named = [device for device in found if len(kept.get(device.id, ())) < len(taught.get(device.id, ()))]
         for device in named:
-            await nicknames.forget(device.id)
+            await nicknames.give(device.id, *kept[device.id], only=True)
         caller.home.set_nicknames(await nicknames.all())
-        key = "dialogue.nickname.forgotten" if named else "dialogue.nickname.none"
-        said = caller.language.say(key, who=names_of(named or found, caller.language))
+        key = f"dialogue.nickname.{'forgotten' if named else 'none'}{'_by_name' if name else ''}"
+        said = caller.language.say(key, who=names_of(named or found, caller.language), name=name)
         return Result(said, undo=partial(restore, caller, taught, [device.id for device in named]))
 
     def with_deed(function: Function) -> Tool:

@@ -234,6 +234,8 @@ class DeviceFinder:
         return bool(here) and here <= self._names.of_kind.get("climate:cool", set())
 
     def _choose(self, pool: list[Device], request: Request, target: Target) -> list[Device]:
+        if request.rule == "lift":  # "the freezer" is its plug, and not its thermometer
+            pool = _prefer(pool, lambda device: bool(device.abilities.states))
         if request.setting in (*LISTS, "percentage"):
             pool = _prefer(pool, lambda device: setting_for(request, device) is not None)
         if "mode" in request.values and target.nouns:  # an option that it lacks is no reason to change another

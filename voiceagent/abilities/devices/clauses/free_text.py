@@ -48,6 +48,8 @@ class FreeText:
                 continue
             if len(slots.get("name", ())) > MAX_NICKNAME_WORDS:
                 continue
+            if name == "forget_name":
+                name, items = "forget_nickname", [slots["thing"]]
             request = Request(cast(Action, name), items=tuple(quote(text, item) for item in items))
             for target in _targets(text, slots.get("list") or slots.get("thing", ()), tagger, whole="thing" in slots):
                 if "list" not in slots or any(noun.kinds[0].startswith("todo") for noun in target.nouns):
