@@ -118,3 +118,7 @@ async def test_in_mandarin(start):
     assert (await talk("你说话小声一点", "再小一点")).reply == "我的音量现在是百分之60。"
     assert (await talk("把你的音量调到百分之四十五")).reply == "我的音量现在是百分之45。"
     assert "查天气" in (await talk("你会做什么")).reply
+
+
+async def test_its_hint_may_be_taken_literally(start):
+    assert (await (await start())("what can I do?")).calls[0].call.tool == "about_yourself"

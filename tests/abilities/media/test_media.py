@@ -188,3 +188,10 @@ async def test_mandarin(start):
     assert (await talk("放点民谣然后关灯")).changes["light.a"] == {"state": "off"}
     for text in ["别播放摇滚", "放心吧", "播放下一首", "听说要降温"]:
         assert "play_media" not in dict(asked(await talk(text))), text
+
+
+async def test_it_says_that_it_cannot_seek(start):
+    talk = await start()
+    for words in ("skip ahead 40 seconds", "rewind 2 minutes", "go back ten seconds", "fast forward a minute"):
+        turn = await talk(words)
+        assert turn.reply.startswith("I can't jump") and not turn.calls, words

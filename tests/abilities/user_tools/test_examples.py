@@ -119,3 +119,13 @@ async def test_slots_only_ever_hold_what_was_said(with_tools):
                 assert all(call.args[slot] in text for slot in ("bed", "place") if slot in call.args)
 
     check()
+
+
+async def test_an_example_comes_before_memory(with_tools):
+    talk = await with_tools("""
+    @tool(effect="write", examples=["make a note that {text}"])
+    def jot(text: str):
+        "Jot."
+    """)
+    assert (await talk("make a note that the gutter leaks")).calls[0].call.tool == "jot"
+    assert (await talk("remember that the gutter leaks")).calls[0].call.tool == "remember"

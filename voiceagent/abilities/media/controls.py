@@ -58,7 +58,7 @@ class Controls:
         if not (
             is_about_sound
             or is_clear
-            or act in ("next", "previous")
+            or act in ("next", "previous", "seek")
             or (said.likely == "media" and act in ("again", "repeat"))
         ):
             return None
@@ -130,6 +130,8 @@ def _act(known: set[str], *, has_a_number: bool) -> str | None:
     act = next((act for act in _ACTS if act in known), None)
     if {"up", "down"} <= known or {"next", "previous"} <= known:
         return None
+    if "length" in known:  # "pause for a minute" is for the timers
+        return "seek" if act in ("next", "previous", "seek") or (not act and known & {"track", "player"}) else None
     if act == "mute" and "off" in known:
         return "unmute"
     is_a_level = has_a_number and ("to" in known if act else known & {"volume", "percent"})  # not "radio to 98"

@@ -85,11 +85,14 @@ class Examples:
         has_text = any(isinstance(part, _Slot) and part.free for part in best.form.parts)
         # "Turn on {thing}" leaves the home its own devices.
         yields_to = Fit.REFUSED if has_text and not _has_own_word(best, utterance.tags) else None
+        found = Candidate(Fit.SURE, reason, (call,), yields_to=yields_to, is_final=yields_to is None)
         if self._is_doubtful(best, utterance, has_text) and (what := self._offer(call)):
             question = self._language.say("tools.confirm", what=what)
             context = Context(question=Offer((call,)))
-            return Candidate(Fit.QUESTION, f"{reason}, perhaps", say=question, context=context, yields_to=yields_to)
-        return Candidate(Fit.SURE, reason, (call,), yields_to=yields_to)
+            return replace(
+                found, fit=Fit.QUESTION, reason=f"{reason}, perhaps", calls=(), say=question, context=context
+            )
+        return found
 
     def _parts(self, text: str, parameters: Schema | None) -> tuple[str | _Slot, ...]:
         if re.search(r"[{}()\[\]]", _SLOT.sub("", text)):
