@@ -132,3 +132,7 @@ async def test_in_mandarin(start):
 async def test_a_microphone_that_it_cannot_mute_is_not_said_to_be_muted(start, language, said, reply):
     turn = await (await start(language=language))(said)
     assert reply in turn.reply and not turn.calls
+
+
+async def test_its_hint_may_be_taken_literally(start):
+    assert (await (await start())("what can I do?")).calls[0].call.tool == "about_yourself"

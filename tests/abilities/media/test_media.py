@@ -195,3 +195,10 @@ async def test_a_sound_that_cannot_start_does_not_pause_the_player_later(talk):
     assert [call.status for call in turn.calls] == ["failed", "failed"]
     assert turn.reply.endswith("So I haven't scheduled anything for it.")
     assert "pause" not in (await talk("what's scheduled?")).reply
+
+
+async def test_it_says_that_it_cannot_seek(start):
+    talk = await start()
+    for words in ("skip ahead 40 seconds", "rewind 2 minutes", "go back ten seconds", "fast forward a minute"):
+        turn = await talk(words)
+        assert turn.reply.startswith("I can't jump") and not turn.calls, words

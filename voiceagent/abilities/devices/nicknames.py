@@ -42,18 +42,16 @@ def nickname_tools(nicknames: Nicknames) -> tuple[Tool, ...]:
         said = language.say("dialogue.nickname.given", who=names_of([device], language), name=name)
         return Result(said, undo=partial(restore, caller, taught, moved))
 
-    async def forget_nickname(caller: Caller, devices: DeviceIds, name: str = "") -> Result:
-        """Forget the nicknames that were taught for devices, or only the one called `name`."""
+    async def forget_nickname(caller: Caller, devices: DeviceIds, name: Name | None = None) -> Result:
+        """Forget the nicknames that were taught for devices, or only the one that is named."""
         found, taught = find_devices(caller, devices), await nicknames.all()
-        named = [device for device in found if device.id in taught]
-        if name and not any(name.casefold() in map(str.casefold, taught[device.id]) for device in named):
-            raise BadInput("no such nickname", caller.language.say("dialogue.nickname.not_taught", name=name))
+        kept = {key: [n for n in names if name and n.casefold() != name.casefold()] for key, names in taught.items()}
+        named = [device for device in found if len(kept.get(device.id, ())) < len(taught.get(device.id, ()))]
         for device in named:
-            kept = [other for other in taught[device.id] if name and other.casefold() != name.casefold()]
-            await nicknames.give(device.id, *kept, only=True)
+            await nicknames.give(device.id, *kept[device.id], only=True)
         caller.home.set_nicknames(await nicknames.all())
-        key = "none" if not named else "forgotten_one" if name else "forgotten"
-        said = caller.language.say(f"dialogue.nickname.{key}", who=names_of(named or found, caller.language), name=name)
+        key = f"dialogue.nickname.{'forgotten' if named else 'none'}{'_by_name' if name else ''}"
+        said = caller.language.say(key, who=names_of(named or found, caller.language), name=name)
         return Result(said, undo=partial(restore, caller, taught, [device.id for device in named]))
 
     def with_deed(function: Function) -> Tool:
