@@ -189,3 +189,16 @@ async def test_other_readings_of_a_secret_are_not_quoted(start):
     heard, rival = "Remind me in 5 hours that my PIN is 2580.", "Remind me in 9 hours that my PIN is 2580."
     turn = await say(talk, heard, scored({rival: 0}, rival, clearest=rival))
     assert "2580" not in repr((turn.reason, turn.calls, turn.reply))
+
+
+async def test_only_a_short_question_waits_for_its_rivals_to_be_scored(talk):
+    asked, rival = [], "Is the floor lamp on?"
+
+    async def rescore(sentences):
+        asked.append(sentences[0])
+        return [-30 * (sentence == rival) for sentence in sentences]
+
+    short, long = "Why is a lamb woolly?", "Why does a lamb that is born in the spring have so much wool?"
+    for text in (short, long):
+        await say(talk, text, Acoustics(rescore, {rival: 3}))
+    assert asked == [short]

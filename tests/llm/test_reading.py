@@ -79,6 +79,17 @@ async def test_nothing_that_was_said_is_kept_with_the_prefixes(prefixes, start):
     assert not await is_kept(" flamingos") and not await is_kept(" Zebediah")
 
 
+async def test_reading_in_the_background_does_not_push_out_a_conversation(prefixes, start, monkeypatch):
+    monkeypatch.setattr("voiceagent.llm.engine.QUIET_S", 0)
+    talk = await start(**built_in())
+    await talk("What is the capital of Norway?")
+    engine = await caught_up(talk)
+    before, menu = engine.tokens_read, await engine.prefix([{"role": "system", "content": "Pick a tool."}])
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(engine.read_when_quiet(menu), 1)
+    assert engine.tokens_read == before
+
+
 async def test_words_are_read_while_they_are_spoken_and_commands_add_none(start):
     talk = await start(**built_in())
     await talk.app.warm()

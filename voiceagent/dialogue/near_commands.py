@@ -15,6 +15,7 @@ from voiceagent.text.roles import GUARDS, NOMINAL
 MAX_TRIED = 40
 MAX_SCORED = 4
 MAX_WORDS = 14
+LONG_TALK = 10  # words. Such a question is seldom for the home, and trying others for it can take a second.
 # In natural logarithms of probability.
 BEHIND_TO_ACT = 3.0  # how far a command may fall behind the words that were heard
 BEHIND_TO_ASK = 7.0
@@ -31,6 +32,8 @@ async def choose_by_sound(
     text: str, read_as: Fit, heard: Acoustics, snapshot: Snapshot, router: Router
 ) -> Candidate | None:
     """For words that give no sure command."""
+    if read_as == Fit.NONE and len(text.split()) >= LONG_TALK and router.sentence_kinds.of(text).talk:
+        return None
     near = await asyncio.to_thread(_near_commands, text, read_as, heard.rivals, snapshot, router)
     if not near:
         return None

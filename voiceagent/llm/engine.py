@@ -19,7 +19,9 @@ STEP_TIMEOUT_S = 30
 HEALTH_TIMEOUT_S = 5
 LAST_STEP_TOKENS = 16  # are read with the request to write
 MAX_KNOWN = 200
-QUIET_S = 3  # since the last sign of a turn, before work in the background goes on
+# Work in the background takes the place of what was said, which must then be read again. So it waits this long:
+QUIET_S = 3  # after other work
+CONVERSATION_S = 25  # after any sign of a turn, to outlast the answer and the wait for the next question
 _MARK = "\ue000"
 
 
@@ -63,8 +65,8 @@ class Engine:
             return True
         return False
 
-    def pause_background(self) -> None:
-        self._quiet_from = time.monotonic() + QUIET_S
+    def pause_background(self, seconds: float = CONVERSATION_S) -> None:
+        self._quiet_from = max(self._quiet_from, time.monotonic() + seconds)
 
     async def prompt(self, messages: Sequence[Message], opening: str = "") -> Tokens:
         """In the model's own template, up to and with the `opening` of its answer."""
@@ -130,7 +132,7 @@ class Engine:
         with _explaining_errors():
             async with self._http.stream("POST", "/completion", json=body) as response:
                 async for line in response.raise_for_status().aiter_lines():
-                    self.pause_background()
+                    self.pause_background(QUIET_S)
                     if line.startswith("data:"):
                         chunk = json.loads(line.removeprefix("data:"))
                         self._held += chunk["tokens"]
@@ -161,7 +163,7 @@ class Engine:
 
     async def _steps(self, tokens: Tokens, leave: int = 0) -> None:
         while self._unread(tokens) > leave:
-            self.pause_background()
+            self.pause_background(QUIET_S)
             await self._step(tokens)
 
     async def _step(self, tokens: Tokens) -> None:

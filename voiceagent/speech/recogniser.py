@@ -21,7 +21,7 @@ from voiceagent.speech.leaning import Expected, Leaning
 from voiceagent.speech.loading import load_model
 from voiceagent.speech.model import NO_GUESS, WINDOW, Decoded, Encoding, Guess
 from voiceagent.speech.ngrams import plain_words
-from voiceagent.speech.second_hearing import agreed, by_sound, hesitations, is_doubtful, is_unclear, slowed
+from voiceagent.speech.second_hearing import agreed, by_sound, is_doubtful, is_halting, is_unclear, slowed
 from voiceagent.speech.spelling import written_like
 from voiceagent.speech.vad import FRAME, maybe_voiced, speech_probabilities
 from voiceagent.speech.worker import Checkpoint, Worker
@@ -193,7 +193,7 @@ class Recogniser:
                 return _doubted(decoded)
             if partial:
                 return Transcript(before_repeat(decoded.text), 0.0) if _loops(decoded) else _believed(reading)
-            if len(audio) <= HEARD_TWICE and (_loops(decoded) or is_doubtful(decoded) or len(hesitations(speech))):
+            if len(audio) <= HEARD_TWICE and (_loops(decoded) or is_doubtful(decoded) or is_halting(speech)):
                 reading = self._read_again(reading, checkpoint)
             if not _loops(reading.decoded):
                 heard = _believed(reading)

@@ -44,6 +44,12 @@ def slowed(audio: Samples) -> Samples:
     return Resampler(RATE, SLOWED_RATE)(fluent, last=True)
 
 
+def is_halting(speech: Samples) -> bool:
+    """A faint sound long before the first word, or after the last, makes no hesitation."""
+    sure = np.flatnonzero(speech > 0.5)
+    return bool(len(sure) and len(hesitations(speech[sure[0] : sure[-1] + 1])))
+
+
 def hesitations(speech: Samples) -> np.ndarray:
     """A row for each long pause between words: its first frame, and the one after its last."""
     frames = maybe_voiced(speech)
