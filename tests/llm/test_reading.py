@@ -82,6 +82,7 @@ async def test_nothing_that_was_said_is_kept_with_the_prefixes(prefixes, start):
 async def test_reading_in_the_background_does_not_push_out_a_conversation(prefixes, start, monkeypatch):
     monkeypatch.setattr("voiceagent.llm.engine.QUIET_S", 0)
     talk = await start(**built_in())
+    await talk.app.warm()
     await talk("What is the capital of Norway?")
     engine = await caught_up(talk)
     before, menu = engine.tokens_read, await engine.prefix([{"role": "system", "content": "Pick a tool."}])
