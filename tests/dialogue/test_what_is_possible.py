@@ -42,3 +42,10 @@ async def test_a_polite_request_is_still_met(start):
     ):
         assert (await talk(words)).changes, words
     assert (await talk("Can I set a timer?")).awaiting == "clarification"
+
+
+async def test_asking_for_leave_draws_an_offer(start):
+    talk = await start(HOME, "Study")
+    turn = await talk("May I turn on the terrace lantern?")
+    assert (turn.changes, turn.awaiting) == ({}, "confirmation")
+    assert (await talk("yes")).changes == {"light.terrace": {"state": "on"}}

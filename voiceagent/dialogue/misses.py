@@ -54,6 +54,9 @@ class Apologies:
 
     def not_understood(self, text: str, understood: Candidate, sentence_kind: SentenceKind, gist: Gist | None) -> str:
         words = text.rstrip(".!?。！？")
+        patterns = self._caller.language.table("dialogue").get("patterns")
+        if patterns and re.match(patterns["greeting"], text, re.IGNORECASE):
+            return self._say("dialogue.greeting")
         if gist and sentence_kind.question and gist.subject in ("state", "live"):
             return self._say("built_in.no_device" if gist.subject == "state" else "built_in.no_data")
         if sentence_kind.question and not understood.unknown:

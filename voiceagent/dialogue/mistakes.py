@@ -24,6 +24,8 @@ def why_missed(turn: Turn, chosen: Candidate, kinds: SentenceKinds, language: La
         return None
     if turn.calls or turn.sources or language.say("dialogue.llm_unavailable") in turn.reply:
         return None
+    if turn.route == "knowledge" and re.search(language.lookup("knowledge.patterns.contents"), turn.transcript, re.I):
+        return None  # their names are an answer that has no source
     if chosen.fit == Fit.REFUSED:  # only some refusals quote words that could not be read
         return "not_understood" if name_in(chosen) else None
     if chosen.fit > Fit.ABSENT:
@@ -34,6 +36,8 @@ def why_missed(turn: Turn, chosen: Candidate, kinds: SentenceKinds, language: La
     if chosen.fit == Fit.ABSENT:
         return "not_found"
     small_talk = language.table("miss_words").get("small_talk", "(?!)")
+    if turn.reply.startswith(language.say("dialogue.greeting")):
+        return None
     if re.fullmatch(small_talk, turn.transcript.replace("’", "'").strip(" .!?。！？"), re.IGNORECASE):
         return None
     return "unanswered" if kind.question else "not_understood"

@@ -30,6 +30,8 @@ async def check_own_address(config: Config) -> str:
 
 async def check_rooms(config: Config) -> str:
     """On the machine that drives satellites."""
+    if not config.rooms:
+        return "No satellites are set up."
     wyoming, esphome = await asyncio.gather(
         asyncio.gather(*(_problem_with(room.area, room.satellite) for room in config.rooms if room.satellite)),
         asyncio.gather(*(_problem_with_esphome(room, config) for room in config.rooms if room.esphome)),

@@ -15,6 +15,7 @@ async def listed(talk, *keys):
 
 async def test_only_misses_are_listed_and_repeats_are_grouped(talk):
     await talk("polish the moon", "turn on the floor lamp", "thanks", "how are you?", "turn on the zorb")
+    assert (await talk("What documents do you have?", "Hi there!")).reply.startswith("Hello.")
     await talk("don't turn on the TV", "who built the first canal?", "Polish the moon!")
     assert await listed(talk, "text", "why", "name", "count") == [
         ("Polish the moon!", "not_understood", "", 2),
