@@ -102,11 +102,11 @@ def lay_out(wake, requests):
 async def start_server(stack, satellites):
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     areas = [*ROOMS, "Shed"]
-    lights = [
-        {"id": f"light.{a.lower()}", "name": f"{a} Light", "area": a, "state": "on", "attributes": {"brightness": 10}}
+    blinds = [  # the answer about a room's own light would name neither it nor its level
+        {"id": f"cover.{a.lower()}", "name": f"{a} Blinds", "area": a, "state": "open", "attributes": {"position": 10}}
         for a in areas
     ]
-    (folder / "home.yaml").write_text(json.dumps({"areas": [{"name": area} for area in areas], "devices": lights}))
+    (folder / "home.yaml").write_text(json.dumps({"areas": [{"name": area} for area in areas], "devices": blinds}))
     config = 'data_dir = "data"\nhome.file = "home.yaml"\nllm.server = "off"\nstore.keyring = false\n'
     config += "console.enabled = false\n"
     for satellite in satellites:
@@ -156,7 +156,7 @@ async def main():
     voice = Voice(VoiceConfig(), Language(), steady=True)
     wake = record(voice, "Hey Jarvis.")
     # The second request to each room rests on its own conversation.
-    texts = [f"{'Set the lights to' if at < 8 else 'Now make it'} {level} percent." for at, level in enumerate(LEVELS)]
+    texts = [f"{'Set the blinds to' if at < 8 else 'Now make it'} {level} percent." for at, level in enumerate(LEVELS)]
     requests = [(level, record(voice, text)) for level, text in zip(LEVELS, texts, strict=True)]
 
     alone = Satellite(ROOMS[0])
