@@ -13,6 +13,7 @@ from voiceagent.dialogue.router import Router
 from voiceagent.text.roles import GUARDS, NOMINAL
 
 MAX_TRIED = 40
+EFFORT = 1500  # sentences tried, times the square of their words, which is what reading one costs
 MAX_SCORED = 4
 MAX_WORDS = 14
 LONG_TALK = 10  # words. Such a question is seldom for the home, and trying others for it can take a second.
@@ -146,7 +147,8 @@ def _near_commands(
         substitutes = router.devices.timer_substitutes(text, snapshot)
         of_timers = [text[:start] + words + text[end:] for start, end, words in substitutes]
         sentences += [*of_timers, *_respellings(text, snapshot, router)]
-    for sentence in list(dict.fromkeys(sentences))[:MAX_TRIED]:
+    most = min(MAX_TRIED, EFFORT // len(text.split()) ** 2)
+    for sentence in list(dict.fromkeys(sentences))[:most]:
         understood = router.understand(sentence, snapshot, quickly=True)
         if is_guarded and sentence in rivals and router.is_a_change(understood):
             continue
