@@ -14,13 +14,14 @@ devices:
   - {id: light.a, name: reading_corner_downlighters, state: 'off'}
   - {id: climate.b, name: Cooler, state: 'off', attributes: {temperature: 22, modes: ['off', cool, dry]}}
   - {id: select.c, name: Season, state: Summer, attributes: {options: [Summer, Winter]}}
+  - {id: water_heater.e, name: Tank, state: 'off'}
   - {id: calendar.d, name: Diary, state: 'off', attributes: {events: []}}
 """
 # Two presses at one place. The second comes at once, on whatever `then` has put there.
 DOUBLE_TAP = """([first, then]) => {
-  const tap = (selector) => document.querySelector(selector).dispatchEvent(
-    new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1, clientX: 300, clientY: 400 }));
-  return [tap(first), tap(then)];
+  const taps = [first, then].map((selector) =>
+    [selector, new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1, clientX: 300, clientY: 400 })]);
+  return taps.map(([selector, click]) => document.querySelector(selector).dispatchEvent(click));
 }"""
 
 
@@ -34,9 +35,11 @@ async def test_a_double_tap_reaches_no_other_control_and_only_working_ones_are_s
     await expect(page.get_by_role("dialog")).to_have_count(0)
     assert len(await console.app.memory.library.facts()) == 2
 
-    await expect(page.locator("#device-list .title")).to_have_text(["reading corner downlighters", "Cooler", "Season"])
-    await expect(page.locator("#device-list .choices button")).to_have_text(["Off", "Cool", "Dry", "Summer", "Winter"])
-    for name in ("Dry Cooler", "Winter Season"):
+    titles = ["reading corner downlighters", "Cooler", "Season", "Tank"]
+    await expect(page.locator("#device-list .title")).to_have_text(titles)
+    choices = ["Off", "Cool", "Dry", "Summer", "Winter", "On", "Off"]
+    await expect(page.locator("#device-list .choices button")).to_have_text(choices)
+    for name in ("Dry Cooler", "Winter Season", "On Tank"):
         await button(page, name).click()
         await expect(button(page, name)).to_have_attribute("aria-pressed", "true")
     lamp = page.get_by_role("switch")

@@ -125,9 +125,9 @@ def _launch(request: Request) -> Launch:
 async def _alone(request: Request) -> AsyncIterator[Launch]:
     launch, lock = _launch(request), request.app.state.changing
     if not launch.is_settled:
-        raise Refused(409, "It is restarting. Try again in a moment.")
+        raise Refused(503, "It is restarting. Try again in a moment.")
     if lock.locked():
-        raise Refused(409, "Another test, search or sample is still running. Try again in a moment.")
+        raise Refused(503, "Another test, search or sample is still running. Try again in a moment.")
     async with lock:
         yield launch
 

@@ -51,7 +51,9 @@ function describe({ kind, state, attributes, denied }) {
 function buttonsOf({ kind, can }) {
   if (!(kind in MODES)) return (BUTTONS[kind] ?? []).filter(([, , , , needs]) => !needs || [...can.states, ...can.actions].includes(needs));
   const [tool, argument] = MODES[kind];
-  return can.states.filter((mode) => mode !== "on" || kind === "select").map((mode) => [inWords(mode), tool, { [argument]: mode }, mode]);
+  const modes = can.states.filter((mode) => mode !== "on" || kind === "select");
+  if (modes.join() === "off") return [["On", "turn_on", {}, "on"], ["Off", "turn_off", {}, "off"]];
+  return modes.map((mode) => [inWords(mode), tool, { [argument]: mode }, mode]);
 }
 
 function fill(entry, device) {

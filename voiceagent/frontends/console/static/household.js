@@ -7,12 +7,16 @@ const REPEAT_WITHIN_MS = 60_000;
 let queue = Promise.resolve();
 let overdue; // the last turn, if it had no answer in time. Its form is still filled in, so it may well come again.
 
+// After another turn, such as cancelling what came late, the same request is meant afresh.
+on("turn", ({ room, turn }) => {
+  if (room === link.room && turn.request !== overdue?.id) overdue = null;
+});
+
 async function take(path, body) {
   if (!link.room) throw new Error("Not connected, so nothing was changed.");
   const next = newAct(path, body);
-  const isRepeat = overdue?.what === next.what
-    && (unanswered.has(overdue.id) || document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
-  const one = isRepeat ? overdue : next;
+  const isRepeat = overdue?.what === next.what && (document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
+  const one = [...unanswered.values()].find(({ what }) => what === next.what) ?? (isRepeat ? overdue : next);
   let refusal;
   let isAwaited = true;
   const turn = await sendAct(one, (error) => (isAwaited ? (refusal = error) : complain(error)));

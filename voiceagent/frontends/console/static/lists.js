@@ -97,7 +97,8 @@ function newList() {
   ask("New list", field("Name", name), "Make the list", async (values) => {
     const known = lists.map(({ id }) => id);
     await changing(() => change("lists", values));
-    choose(lists.find(({ id }) => !known.includes(id))?.id ?? chosen);
+    const latest = await request("GET", "lists"); // a loading that began meanwhile may not have been shown yet
+    choose(latest.lists.find(({ id }) => !known.includes(id))?.id ?? chosen);
   });
 }
 
