@@ -41,6 +41,7 @@ async def test_a_polite_request_is_still_met(start):
         "can the vacuum start please",
     ):
         assert (await talk(words)).changes, words
+    assert (await talk("Can we run the vacuum in the study?")).ability == "devices"
     assert (await talk("Can I set a timer?")).awaiting == "clarification"
 
 

@@ -67,7 +67,7 @@ class Executor:
                 await asyncio.wait(first)
             if any(_follows_from(call, task.result()) for task in first):
                 return CallRecord(call, "pending", FOLLOWS)
-            if any(_was_to_end(call, task.result()) for task in first):
+            if _was_to_end(call, [task.result() for task in first]):
                 return CallRecord(call, "failed", "nothing was started", caller.language.say("tools.not_scheduled"))
             if approval := next((record for record in unused if record.call == call), None):
                 unused.remove(approval)
@@ -255,9 +255,10 @@ def _follows_from(call: ToolCall, earlier: CallRecord) -> bool:
     return _schedules(call, asked)
 
 
-def _was_to_end(call: ToolCall, earlier: CallRecord) -> bool:
-    """Whether it schedules something for a device whose own request was refused, such as stopping its music."""
-    return earlier.error == "bad_input" and _schedules(call, earlier.call.args.get("devices"))
+def _was_to_end(call: ToolCall, earlier: Sequence[CallRecord]) -> bool:
+    """Whether it schedules something only for devices whose own request was refused, such as stopping their music."""
+    errors = {record.error for record in earlier if _schedules(call, record.call.args.get("devices"))}
+    return errors == {"bad_input"}
 
 
 def _schedules(call: ToolCall, devices: object) -> bool:

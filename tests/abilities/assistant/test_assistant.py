@@ -125,7 +125,7 @@ async def test_in_mandarin(start):
     [
         ("en", "stop listening", "can't mute"),
         ("en", "please mute the microphone", "can't mute"),
-        ("en", "start listening", "I'm listening."),
+        ("en", "start listening", "or unmute"),
         ("zh-CN", "关掉麦克风", "不能这样静音"),
     ],
 )

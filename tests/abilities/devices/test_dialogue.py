@@ -94,6 +94,7 @@ async def test_a_nickname_lasts_until_it_is_forgotten(start):
 async def test_forgetting_one_nickname_keeps_the_others(talk):
     await talk("call the floor lamp the snug light", "call the floor lamp the tall lamp")
     assert (await talk("forget the nickname snug light")).reply == "I've forgotten the nickname “snug light”."
+    assert "wasn't taught" in (await talk("forget the nickname floor lamp")).reply
     assert (await talk("snug light on")).changes == {}
     assert (await talk("tall lamp on")).changes == {"light.floor_lamp": {"state": "on"}}
     await talk("call the floor lamp the snug light", "forget the nicknames of the snug light")

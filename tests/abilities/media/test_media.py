@@ -202,3 +202,8 @@ async def test_it_says_that_it_cannot_seek(start):
     for words in ("skip ahead 40 seconds", "rewind 2 minutes", "go back ten seconds", "fast forward a minute"):
         turn = await talk(words)
         assert turn.reply.startswith("I can't jump") and not turn.calls, words
+
+
+async def test_a_length_of_play_is_no_jump(talk):
+    for words in ("play music for twenty minutes", "play the radio for 30 minutes", "turn the music off in 5 minutes"):
+        assert "jump" not in (await talk(words)).reply, words

@@ -123,3 +123,11 @@ async def test_a_statement_said_as_a_question_is_only_offered(talk):
 async def test_it_is_offered_before_another_ability_asks_back(talk):
     turn = await talk("when I say movie time, turn on the floor lamp", "time for a movie")
     assert turn.ability == "routines"
+
+
+async def test_what_may_mean_the_opposite_is_only_offered(start):
+    for language, lesson, words in (
+        ("en", 'when I say "I\'m out", say okay then', "I'm outside"),
+        ("zh-CN", "当我说“我要洗澡了”的时候，告诉我现在几点", "我已经洗澡了"),
+    ):
+        assert not (await (await start(language=language))(lesson, words)).calls, words

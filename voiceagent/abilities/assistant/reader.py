@@ -61,9 +61,9 @@ class AboutItself:
             return Candidate(Fit.REFUSED, "a setting", say=self._language.say("assistant.quiet_hours.fixed"))
         if action == "speed":
             return Candidate(Fit.REFUSED, "a setting", say=self._language.say("assistant.voice.speed"))
-        if action in ("deafen", "listen"):
-            say = self._language.say("assistant.cannot_mute" if action == "deafen" else "room.unmuted")
-            return Candidate(Fit.SURE, "about the microphone", say=say)
+        if action == "microphone":  # a switch may have that name
+            say = self._language.say("assistant.cannot_mute")
+            return Candidate(Fit.SURE, "about the microphone", say=say, yields_to=Fit.SURE)
         if action in ("whisper", "aloud"):
             return _volume(percent=WHISPER if action == "whisper" else USUAL)
         if action == "again":

@@ -126,8 +126,8 @@ def call_for(request: Request, device: Device, *, loosely: bool = True) -> ToolC
             return ToolCall("check_state", request.values | {"state": state}) if has_states else None
         case "prefer":
             return ToolCall("keep_usual") if device.kind in ("climate", "media_player") else None
-        case "forget_nickname" if name := _alias_in("".join(request.items), device):
-            return ToolCall(action, {"name": name})
+        case "forget_nickname" if said := "".join(request.items):
+            return ToolCall(action, {"name": _alias_in(said, device) or said})
         case "explain" | "forget_nickname":
             return ToolCall(action)
         case "restore":

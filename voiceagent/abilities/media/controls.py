@@ -131,7 +131,8 @@ def _act(known: set[str], *, has_a_number: bool) -> str | None:
     if {"up", "down"} <= known or {"next", "previous"} <= known:
         return None
     if "length" in known:  # "pause for a minute" is for the timers
-        return "seek" if act in ("next", "previous", "seek") or (not act and known & {"track", "player"}) else None
+        is_bare = not (act or known & {"play", "off"}) and known & {"track", "player"}
+        return "seek" if act in ("next", "previous", "seek") or is_bare else None
     if act == "mute" and "off" in known:
         return "unmute"
     is_a_level = has_a_number and ("to" in known if act else known & {"volume", "percent"})  # not "radio to 98"

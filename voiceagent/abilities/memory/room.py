@@ -173,6 +173,6 @@ def _has_a_fact(that: Erasure | None) -> bool:
 
 def _is_an_episode(turn: Turn, chosen: Candidate) -> bool:
     """Not what is said to memory, or about routines, unless it asks a question or starts one."""
-    if chosen.is_final:
+    if chosen.is_final and chosen.ability != "user_tools":
         return any(call.tool == "run_routine" or call.args.get("what") == "answer" for call in chosen.calls)
     return bool(turn.transcript)
