@@ -87,8 +87,8 @@ class Router:
         if self._only_wonders(text, chosen):
             return Candidate(Fit.NONE, "asks what is possible", context=snapshot.context.settled())
         is_for_a_device = chosen.ability == "devices" and chosen.fit == Fit.SURE and self.is_a_change(chosen)
-        if is_for_a_device and self.sentence_kinds.asks_if_possible(text, perhaps=True):
-            return self.as_an_offer(chosen) or chosen  # "Can I turn off the freezer?" may ask whether that is wise
+        if is_for_a_device and self.sentence_kinds.asks_leave(text):
+            return self.as_an_offer(chosen) or chosen
         return chosen
 
     def _only_wonders(self, text: str, chosen: Candidate) -> bool:

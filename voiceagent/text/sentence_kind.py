@@ -59,7 +59,7 @@ class SentenceKinds:
         return "yes" if any(part in self._phrases["yes"] for part in parts) and not asks else None
 
     def of(self, text: str) -> SentenceKind:
-        said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
+        said = self._without_fillers(text)
         asks = text.rstrip().endswith(("?", "？")) or bool(re.match(self._pattern("question"), said))
         asks = asks or self._contains(said, "question_end", "$")
         question = (asks and not re.match(self._pattern("lead_in"), said)) or self._contains(said, "question_anywhere")
@@ -70,8 +70,16 @@ class SentenceKinds:
 
     def asks_if_possible(self, text: str, *, perhaps: bool = False) -> bool:
         """Whether it asks what can or may be done. `perhaps` takes in forms that may as well be a polite request."""
-        said = re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
-        return self._opens_with("possible", said) or (perhaps and self._opens_with("perhaps_possible", said))
+        said = self._without_fillers(text)
+        keys = ("possible", "perhaps_possible", "leave") if perhaps else ("possible",)
+        return any(self._opens_with(key, said) for key in keys)
+
+    def asks_leave(self, text: str) -> bool:
+        """ "Can I turn off the freezer?" may ask whether that is wise."""
+        return self._opens_with("leave", self._without_fillers(text))
+
+    def _without_fillers(self, text: str) -> str:
+        return re.sub(f"^{self._pattern('filler')}+", "", self._words(text))
 
     def _opens_with(self, key: str, said: str) -> bool:
         return key in self._patterns and bool(re.match(self._patterns[key], said))
