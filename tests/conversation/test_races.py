@@ -2,6 +2,7 @@
 
 import asyncio
 from asyncio import sleep
+from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
@@ -334,3 +335,38 @@ async def test_words_survive_a_fault_in_judging_them():
             await stage.say("hello", then=4)
     assert stage.exchanges == [("hello", "Done hello.")]
     assert judged
+
+
+@on_virtual_clock
+async def test_a_draft_that_misses_its_cancellation_does_not_hold_up_later_turns():
+    async with conversation() as stage:
+        respond = stage.responder.respond
+
+        async def stubborn(turn):
+            if turn.transcript == "switch to 2":
+                with suppress(asyncio.CancelledError):
+                    await sleep(60)
+            async for piece in respond(turn):
+                yield piece
+
+        stage.responder.respond = stubborn
+        await stage.say("switch to 2", then=0.27)
+        await stage.say("point 5", then=4)
+    assert stage.responder.writes == stage.responder.kept == ["switch to 2 point 5"]
+
+
+async def test_a_turn_that_is_dropped_just_as_the_store_answers_does_not_hold_up_the_next(talk, monkeypatch):
+    memories = talk.app.memory.library.memories
+    read = memories.state
+
+    async def read_and_drop():
+        monkeypatch.setattr(memories, "state", read)
+        state = await read()
+        talk.session.hush()
+        return state
+
+    monkeypatch.setattr(memories, "state", read_and_drop)
+    async with asyncio.timeout(10):
+        await talk("turn on the floor lamp")
+        assert list((await talk("turn on the hall light")).changes) == ["light.hall"]
+    assert talk.state("light.floor_lamp") == "off"

@@ -120,7 +120,8 @@ class Actuator:
 
         async def send() -> None:
             with suppress(Exception):
-                await asyncio.wait_for(self._home.send(change.device, change.wanted), REPEAT_SEND_S)
+                async with asyncio.timeout(REPEAT_SEND_S):
+                    await self._home.send(change.device, change.wanted)
 
         if is_safe_unasked(self._home, change):
             await asyncio.wait([self._follow(send())], timeout=PROMPT_S)

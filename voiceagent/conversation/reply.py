@@ -98,7 +98,7 @@ class Reply:
 
     def stop(self) -> None:
         """Make no more sound and start no more writes, and note in the turn what was heard."""
-        self.turn.gate.close()
+        self.turn.gate.abandon()
         self._playback.stop()
         self._drop_foreseen()
         self.turn.reply = self._playback.heard[len(self._notice) :].lstrip()

@@ -73,12 +73,13 @@ class Gate:
 
     def __init__(self, *, is_open: bool = False) -> None:
         self._open = asyncio.Event()
+        self._is_abandoned = False
         if is_open:
             self._open.set()
 
     @property
     def is_open(self) -> bool:
-        return self._open.is_set()
+        return self._open.is_set() and not self._is_abandoned
 
     def open(self) -> None:
         self._open.set()
@@ -86,10 +87,17 @@ class Gate:
     def close(self) -> None:
         self._open.clear()
 
+    def abandon(self) -> None:
+        """It will never open. A reply that missed its cancellation must not wait here, as later ones wait for it."""
+        self._is_abandoned = True
+        self._open.set()
+
     async def wait(self) -> None:
         # Event.wait() also returns after a quick set and clear.
-        while not self._open.is_set():
+        while not (self._open.is_set() or self._is_abandoned):
             await self._open.wait()
+        if self._is_abandoned:
+            raise asyncio.CancelledError
 
 
 class DeadlineMissed(Exception):

@@ -44,7 +44,8 @@ class Child:
 
     async def do(self, job: str, within_s: float | None, **settings: object) -> Any:
         """The job's answer, or None if the child died. Raises TimeoutError."""
-        return await asyncio.wait_for(in_background(lambda: self._exchange([job, settings])), within_s)
+        async with asyncio.timeout(within_s):
+            return await in_background(lambda: self._exchange([job, settings]))
 
     async def stop(self) -> None:
         self.process.kill()  # it has nothing to save

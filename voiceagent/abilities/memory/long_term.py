@@ -55,7 +55,8 @@ class LongTermMemory:
 
     async def keep_in_step(self, within_s: float | None = None) -> None:
         """Take up any forgetting or pause, by this process or another."""
-        self.paused, upheavals = await asyncio.wait_for(self.library.memories.state(), within_s)
+        async with asyncio.timeout(within_s):
+            self.paused, upheavals = await self.library.memories.state()
         before, self._upheavals = self._upheavals, upheavals
         if before not in (None, upheavals):
             self.end_conversations()

@@ -105,7 +105,8 @@ class RoutineStorage:
         """Give such changes a moment, so that what one turn taught counts in the next."""
         if self._is_changing:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.memory.saved(), SETTLE_S)
+                async with asyncio.timeout(SETTLE_S):
+                    await self.memory.saved()
                 self._is_changing = False
 
     def _key(self, words: str) -> str:

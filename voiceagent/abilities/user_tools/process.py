@@ -111,7 +111,8 @@ class ToolsProcess:
             raise CallFailed("too_slow", f"it was stopped after {limit_s:g} s") from None
         except (OSError, ValueError, RecursionError):
             with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), 0.2)
+                async with asyncio.timeout(0.2):
+                    await process.wait()
             raise CallFailed("died", f"its process ended, with status {process.returncode}") from None
         finally:
             if answer is None:  # a late answer would be taken for the next call's
@@ -133,5 +134,6 @@ class ToolsProcess:
             else:
                 os.killpg(process.pid, signal.SIGKILL)
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 1)
+            async with asyncio.timeout(1):
+                await process.wait()
         await asyncio.to_thread(output.finish)

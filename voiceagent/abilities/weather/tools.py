@@ -123,7 +123,8 @@ async def _from_entity(home: Home, entity: Device, label: str, *, with_days: boo
     if not (with_days and backend and hasattr(backend, "forecast")):
         return forecast
     try:
-        days = await asyncio.wait_for(backend.forecast(entity.id), FORECAST_TIMEOUT_S)
+        async with asyncio.timeout(FORECAST_TIMEOUT_S):
+            days = await backend.forecast(entity.id)
     except (NotSent, Refused, Lost, TimeoutError) as error:
         log.warning("%s gave no forecast: %r", entity.id, error)
         return forecast

@@ -82,7 +82,8 @@ async def remove_document(hub: AppHub, location: str = "") -> Json:
     if location not in await _documents(hub) or not (knowledge := await hub.parts.shelf.open()):
         raise Refused(404, "There is no such document.")
     try:
-        await asyncio.wait_for(knowledge.remove(location), REMOVE_WAIT_S)
+        async with asyncio.timeout(REMOVE_WAIT_S):
+            await knowledge.remove(location)
     except TimeoutError:
         raise Refused(503, "Documents are still being read. Try again when that is over.") from None
     await hub.drop_removed_documents()

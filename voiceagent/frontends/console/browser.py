@@ -54,7 +54,8 @@ async def serve_browser(hub: AppHub, socket: WebSocket) -> None:
         return
     await _Browser(hub, socket, room_id).run()
     with suppress(TimeoutError, RuntimeError, WebSocketDisconnect):
-        await asyncio.wait_for(socket.close(), 1)
+        async with asyncio.timeout(1):
+            await socket.close()
 
 
 class _Browser:

@@ -94,7 +94,11 @@ async def read_body(request: Request, limit: int) -> bytes:
         raise too_large
     content, stream = bytearray(), request.stream()
     try:
-        while (piece := await asyncio.wait_for(anext(stream, None), BODY_WAIT_S)) is not None:
+        while True:
+            async with asyncio.timeout(BODY_WAIT_S):
+                piece = await anext(stream, None)
+            if piece is None:
+                break
             content += piece
             if len(content) > limit:
                 raise too_large

@@ -49,7 +49,8 @@ async def read_confined(raw: bytes, kind: str) -> Reading:
     except OSError as error:
         raise UserError(f"Cannot start a process to read documents: {error.strerror}.") from None
     try:
-        output, _ = await asyncio.wait_for(child.communicate(raw), MAX_WAIT_S)
+        async with asyncio.timeout(MAX_WAIT_S):
+            output, _ = await child.communicate(raw)
     except TimeoutError:
         raise Unreadable(_TOO_COSTLY) from None
     finally:
