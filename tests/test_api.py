@@ -34,7 +34,7 @@ def test_the_documented_example_runs(tmp_path):
 
 def test_every_public_name_is_documented_and_importing_is_light():
     page = (DOCS / "python.md").read_text("utf-8")
-    assert all(getattr(voiceagent, name) and f"`{name}" in page for name in voiceagent.__all__)
+    assert all(getattr(voiceagent, name) and f"| `{name}" in page for name in voiceagent.__all__)
     assert python("import sys; from voiceagent import tool, UserError; print('pydantic' in sys.modules)") == "False\n"
 
 
