@@ -33,9 +33,10 @@ def commonest(home: Home, language: Language) -> list[str]:
 
 async def prepare(texts: Sequence[str], voice: Voice, rooms: Sequence[Room]) -> None:
     """It gives way to any turn, and gives up in a room that never falls quiet."""
-    waiting = list(texts)
-    for _ in range(len(texts) + MAX_WAITS):
-        if not all(room.session.is_idle for room in rooms):
+    unmade, waits = list(texts), 0
+    while unmade and waits < MAX_WAITS:
+        if all(room.session.is_idle for room in rooms):
+            await voice.synthesise(unmade.pop(0))
+        else:
+            waits += 1
             await asyncio.sleep(WAIT_S)
-        elif waiting:
-            await voice.synthesise(waiting.pop(0))

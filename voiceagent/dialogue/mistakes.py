@@ -35,9 +35,9 @@ def why_missed(turn: Turn, chosen: Candidate, kinds: SentenceKinds, language: La
         return None
     if chosen.fit == Fit.ABSENT:
         return "not_found"
-    small_talk = language.table("miss_words").get("small_talk", "(?!)")
     if turn.reply.startswith(language.say("dialogue.greeting")):
         return None
+    small_talk = language.table("miss_words").get("small_talk", "(?!)")
     if re.fullmatch(small_talk, turn.transcript.replace("’", "'").strip(" .!?。！？"), re.IGNORECASE):
         return None
     return "unanswered" if kind.question else "not_understood"
