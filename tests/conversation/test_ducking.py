@@ -17,10 +17,10 @@ RADIO = "media_player.radio"
 
 
 class Hifi:
-    """Reports each command `lag_s` after taking it. A volume in `slow` is a second on its way, and can be overtaken."""
+    """Takes its commands in order, and reports each `lag_s` later."""
 
     def __init__(self, lag_s=0.1, **device):
-        self.home, self.sent, self.shown, self.slow = Home(), [], set(), ()
+        self.home, self.sent, self.shown = Home(), [], set()
         self.lag_s, self.refuses, self.ignores, self.steps = lag_s, (), 0, lambda was, volume: [volume]
         self.link = self.home.attach("mqtt", self)
         usual = {"area": "Den", "state": "playing", "attributes": {"volume": 40}}
@@ -41,8 +41,6 @@ class Hifi:
     async def send(self, device, wanted):
         if wanted.get("volume") in self.refuses:
             raise Refused
-        if wanted.get("volume") in self.slow:
-            await asyncio.sleep(1)
         self.sent.append(wanted.get("volume", wanted.get("state")))
         self.ignores -= 1
         if self.ignores < 0:
@@ -164,20 +162,6 @@ async def test_whatever_crosses_the_level_ends_as_it_was_or_as_it_was_asked_for(
         await asyncio.sleep(held_s)
         hifi.ducking.release("me")
     assert hifi.volume == (asked or 40)
-
-
-@pytest.mark.parametrize(("slow", "held_s"), [(12, 0.1), (40, 5)], ids=["down", "back"])
-@pytest.mark.parametrize("asked", [5, 12, 40, 50])
-@on_virtual_clock
-async def test_a_volume_that_is_asked_for_does_not_overtake_the_way(slow, held_s, asked):
-    async with playing() as hifi:
-        hifi.slow = (slow,)
-        hifi.call()
-        await asyncio.sleep(held_s)
-        hifi.ducking.release("me")
-        await asyncio.sleep(0.1)
-        await hifi.home.send(RADIO, {"volume": asked})
-    assert hifi.volume == asked
 
 
 @pytest.mark.parametrize("volume", [13, 5, 40, 70])

@@ -177,8 +177,8 @@ class Actuator:
     def _rivals(self, change: Change) -> list[asyncio.Task[Outcome]]:
         """What is under way, and at odds with a change. A TV can be on its way to "on" and to a volume at once."""
         has_parts = change.device.partition(".")[0] in _WAITED_FOR and change.wanted.get("state") != "off"
-        pending = self._pending(change.device).items()
-        return [task for task, wanted in pending if not has_parts or wanted.keys() & change.wanted.keys()]
+        keys = change.wanted.keys() | ({"action"} if change.wanted.get("state") == "paused" else set())  # play_media
+        return [task for task, wanted in self._pending(change.device).items() if not has_parts or wanted.keys() & keys]
 
     def _waking(self, change: Change) -> asyncio.Task[Outcome] | None:
         """The command that is turning on a player, which takes no settings until it is on."""

@@ -148,7 +148,6 @@ class _Lowered:
         self._has_left = self._has_dropped = self._is_rising = self._is_over = self._hurries = False
         self._moves_until = math.inf
         self._news = asyncio.Event()
-        self._sending = asyncio.Lock()  # a back end may carry out two commands that are under way in either order
         self._rushing: asyncio.Task[bool] | None = None
         self.task = asyncio.create_task(self._run())
 
@@ -173,9 +172,7 @@ class _Lowered:
 
     async def give_way(self, volume: int, send: Callable[[], Awaitable[bool]]) -> bool:
         """If the command is never heard of again, its level is the one to go back to."""
-        before, self._asked = self._asked, volume
-        async with self._sending:  # or ours might land after it
-            self._moves_until = _now() + SETTLE_S
+        before, self._asked, self._moves_until = self._asked, volume, _now() + SETTLE_S
         try:
             is_vouched_for = await send()
         except (NotSent, Refused):
@@ -263,7 +260,7 @@ class _Lowered:
         """False if it surely had no effect."""
         try:
             backend, device = self._home.source_of(self._player.id)
-            async with asyncio.timeout(SEND_S), self._sending:
+            async with asyncio.timeout(SEND_S):
                 await backend.send(device, {"volume": volume})
         except (NotSent, Refused):
             return False

@@ -32,7 +32,8 @@ class Lost(Exception):
 class Backend(Protocol):
     async def send(self, device: Device, wanted: Values) -> bool:
         """Send a change once, now or never. True if the back end vouches for the result, as for a scene that has no
-        state to report. Otherwise only a report confirms it. Raises NotSent, Refused or Lost."""
+        state to report. Otherwise only a report confirms it. A device's changes keep their order. Raises NotSent,
+        Refused or Lost."""
 
 
 class Link:

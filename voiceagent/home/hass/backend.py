@@ -11,6 +11,7 @@ from voiceagent.core.turn import Values
 from voiceagent.home.change import PRESSES
 from voiceagent.home.device import OFFLINE, UNKNOWN, Device
 from voiceagent.home.hass.calendars import HassCalendar
+from voiceagent.home.hass.command_order import Calls, CommandOrder
 from voiceagent.home.hass.connection import Failed, Json, open_connection
 from voiceagent.home.hass.entities import Entity, to_entity_id
 from voiceagent.home.hass.forecast import DayForecast, daily, forecast_type
@@ -39,6 +40,7 @@ class HomeAssistant:
         self._link = home.attach("home_assistant", self)
         self._mirror: Mirror | None = None
         self._advised = False
+        self._order = CommandOrder()
         self.sentences = Sentences(lambda: self._mirror)
         self.satellites = Satellites(lambda: self._mirror)
 
@@ -46,6 +48,10 @@ class HomeAssistant:
         await stay_connected(self._link, self._connect)
 
     async def send(self, device: Device, wanted: Values) -> bool:
+        async with self._order.in_turn(to_entity_id(device.id), wanted) as calls:
+            return await self._send(device, wanted, calls)
+
+    async def _send(self, device: Device, wanted: Values, calls: Calls) -> bool:
         mirror, before = self._find(to_entity_id(device.id))
         if wanted.get("action") == "remove":
             wanted = wanted | {"item": mirror.item_id(before.id, wanted["item"])}
@@ -58,7 +64,7 @@ class HomeAssistant:
         starting = wanted.get("action") in ("activate", "trigger")
         with suppress(TimeoutError):
             async with asyncio.timeout(SCENE_ERRORS_S if starting else None):
-                if not await _make(mirror, before, wanted):
+                if not await _make(mirror, before, wanted, calls):
                     return False
         if before.domain == "todo":
             with suppress(NotSent):
@@ -142,14 +148,15 @@ def hass_of(home: Home) -> HomeAssistant:
     return next(link.backend for link in home.links if isinstance(link.backend, HomeAssistant))
 
 
-async def _make(mirror: Mirror, before: Entity, wanted: Values) -> bool:
+async def _make(mirror: Mirror, before: Entity, wanted: Values, calls: Calls) -> bool:
     """False after an error that leaves the outcome open."""
     for done, step in enumerate(steps(before, wanted)):
         if done and "source" in step:
             await _until_on(mirror, before)
         entity = mirror.entities.get(before.id) or before  # a new mode may call for another kind of target
+        calls.append(asyncio.create_task(_call(mirror, entity, *call_for(entity, step, mirror.temperature_unit))))
         try:
-            await _call(mirror, entity, *call_for(entity, step, mirror.temperature_unit))
+            await asyncio.shield(calls[-1])
         except NotSent:
             raise (Lost if done else NotSent) from None
         except Failed as error:
