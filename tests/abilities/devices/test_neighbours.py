@@ -188,3 +188,37 @@ async def test_dont_forget_is_a_reminder_unless_it_is_a_command(talk):
 async def test_a_room_is_not_taken_for_another_because_both_end_in_room(talk, room):
     assert not (await talk(f"turn on the {room} light")).changes
     assert (await talk("turn on the bedrom light")).changes == {"light.bedroom": {"state": "on"}}
+
+
+UTILITY = """
+areas: [{name: Utility}]
+devices:
+  - {id: light.utility, name: Utility Light, area: Utility, state: "on"}
+  - {id: switch.chest, name: Chest Freezer Plug, area: Utility, state: "on"}
+  - {id: switch.pond, name: Pond Pump, state: "on"}
+  - {id: switch.holiday, name: Holiday Mode, state: "on"}
+  - {id: valve.mains, name: Mains Valve, state: closed}
+"""
+
+
+async def test_a_word_before_a_noun_is_not_passed_over_because_it_can_be_a_verb(start):
+    talk = await start(UTILITY, "Utility")
+    for said in (
+        "turn off work lights",
+        "turn paint light off",
+        "switch prep lights off",
+        "utility show lights off",
+        "turn off the dial plug",
+        "turn off cook mode",
+        "turn off smart mode",
+    ):
+        assert not (await talk(said)).calls, said
+    assert "“work light”" in (await talk("turn off the work light")).reply
+    assert list((await talk("turn off pump plug")).changes) == ["switch.pond"]
+    assert list((await talk("go flick the light off")).changes) == ["light.utility"]
+    assert list((await talk("turn off holiday mode")).changes) == ["switch.holiday"]
+
+
+async def test_the_word_mode_does_not_make_a_far_likeness_worth_an_offer(start):
+    turn = await (await start(UTILITY, "Utility"))("activate cave mode")
+    assert (turn.calls, turn.awaiting) == ([], None)

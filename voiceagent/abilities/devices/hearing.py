@@ -116,7 +116,7 @@ class Hearing:
         """The best first. Where two names are equally like the words, neither is sure."""
         role_at = {word.start: tag.role for tag in tags for word in tag.words}
         roles = [role_at.get(word.start, "name") for word in words]
-        roles = ["name" if role in ("detail", "plain") else role for role in roles]
+        roles = ["name" if role == "detail" else role for role in roles]
         if roles.count("unknown") > MAX_UNKNOWN:
             return []
         found = [
@@ -131,7 +131,7 @@ class Hearing:
     def _may_be_a_name(self, roles: list[str]) -> bool:
         if self._homophones:
             return "foreign" not in roles and ("unknown" in roles or len(roles) > 1)
-        return "unknown" in roles and all(role in ("unknown", "name", "kind", "area", "place") for role in roles)
+        return "unknown" in roles and set(roles) <= {"unknown", "name", "kind", "area", "place", "plain"}
 
     def _telling_letters(self, word: str) -> int:
         """How many letters tell it from others. "Ballroom" is only as like "bathroom" as "ball" is like "bath"."""

@@ -341,6 +341,8 @@ class DeviceFinder:
             return False  # all of its name was said
         if "mode" in request.values and request.action == "set" and call_for(request, device):
             return False  # its own option bears the name out
+        if len(target.words) == 1 and not target.nouns and self._names.is_a_setting(target.words[0]):
+            return True  # "quiet mode" is not the Guest Mode
         return bool(target.words) and not target.nouns and not self._names.last_words[device.id] & set(target.words)
 
 
