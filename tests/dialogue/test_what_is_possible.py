@@ -1,5 +1,8 @@
 """A question about what can or may be done is no request to do it."""
 
+from voiceagent.core.language import Language
+from voiceagent.text.sentence_kind import SentenceKinds
+
 HOME = """
 areas: [{name: Study}, {name: Terrace}]
 devices:
@@ -50,3 +53,18 @@ async def test_asking_for_leave_draws_an_offer(start):
     turn = await talk("May I turn on the terrace lantern?")
     assert (turn.changes, turn.awaiting) == ({}, "confirmation")
     assert (await talk("yes")).changes == {"light.terrace": {"state": "on"}}
+    for words in (
+        "can I turn on the study lamp for an hour",
+        "Could I turn off the terrace lantern in 5 minutes?",
+        "can we keep the study lamp at 30 percent",
+        "Can the study lamp dim to twenty percent?",
+    ):
+        turn = await talk(words)
+        assert (turn.calls, turn.awaiting) == ([], "confirmation"), words
+        await talk("no")
+    assert await talk.app.lessons.misses.all() == []
+
+
+def test_asking_for_leave_is_a_question_without_its_mark():
+    """So an LLM gets no tools that change things."""
+    assert SentenceKinds(Language()).of("can I turn off the coffee").question

@@ -52,11 +52,12 @@ class Apologies:
             turn.when_kept(lambda: setattr(self, "_hinted_at", now))
         return self._say("general.space").join(filter(None, (said, hint)))
 
+    def is_a_greeting(self, text: str) -> bool:
+        patterns = self._caller.language.table("dialogue").get("patterns")
+        return bool(patterns and re.match(patterns["greeting"], text, re.IGNORECASE))
+
     def not_understood(self, text: str, understood: Candidate, sentence_kind: SentenceKind, gist: Gist | None) -> str:
         words = text.rstrip(".!?。！？")
-        patterns = self._caller.language.table("dialogue").get("patterns")
-        if patterns and re.match(patterns["greeting"], text, re.IGNORECASE):
-            return self._say("dialogue.greeting")
         if gist and sentence_kind.question and gist.subject in ("state", "live"):
             return self._say("built_in.no_device" if gist.subject == "state" else "built_in.no_data")
         if sentence_kind.question and not understood.unknown:

@@ -35,7 +35,7 @@ def why_missed(turn: Turn, chosen: Candidate, kinds: SentenceKinds, language: La
         return None
     if chosen.fit == Fit.ABSENT:
         return "not_found"
-    if turn.reply.startswith(language.say("dialogue.greeting")):
+    if turn.route == "command":  # a greeting
         return None
     small_talk = language.table("miss_words").get("small_talk", "(?!)")
     if re.fullmatch(small_talk, turn.transcript.replace("’", "'").strip(" .!?。！？"), re.IGNORECASE):

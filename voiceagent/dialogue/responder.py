@@ -260,7 +260,8 @@ class Responder:
         yield await self._carry_out(understood, turn)
 
     def _note_a_miss(self, turn: Turn, chosen: Candidate | None) -> None:
-        self._guessed = turn if chosen and chosen.fit == Fit.GUESS else None
+        is_a_guess = chosen and chosen.fit == Fit.GUESS and not self._router.sentence_kinds.asks_leave(turn.transcript)
+        self._guessed = turn if is_a_guess else None
         if not chosen or self._sorry.outage():
             return
         if why := why_missed(turn, chosen, self._router.sentence_kinds, self._caller.language):
@@ -314,6 +315,9 @@ class Responder:
         if is_private and self._could_be_told(text):
             turn.route, turn.reason = "memory", "a question about the household that nothing answers"
             yield self._memory.say_unknown()
+        elif understood.fit == Fit.NONE and self._sorry.is_a_greeting(text):
+            turn.route, turn.reason = "command", "a greeting"
+            yield self._sorry.with_a_hint(self._say("dialogue.greeting"), turn)
         elif understood.fit == Fit.NONE:
             phrase = "" if kind.talk else phrase_to_try(text, self._caller)
             said = self._sorry.outage() or (found and found.say)

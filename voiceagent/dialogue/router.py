@@ -86,8 +86,8 @@ class Router:
         )
         if self._only_wonders(text, chosen):
             return Candidate(Fit.NONE, "asks what is possible", context=snapshot.context.settled())
-        is_for_a_device = chosen.ability == "devices" and chosen.fit == Fit.SURE and self.is_a_change(chosen)
-        if is_for_a_device and self.sentence_kinds.asks_leave(text):
+        is_for_a_device = chosen.ability == "devices" or any(call.tool == "schedule_action" for call in chosen.calls)
+        if is_for_a_device and chosen.fit == Fit.SURE and self.sentence_kinds.asks_leave(text):
             return self.as_an_offer(chosen) or chosen
         return chosen
 

@@ -63,7 +63,7 @@ class SentenceKinds:
         asks = text.rstrip().endswith(("?", "？")) or bool(re.match(self._pattern("question"), said))
         asks = asks or self._contains(said, "question_end", "$")
         question = (asks and not re.match(self._pattern("lead_in"), said)) or self._contains(said, "question_anywhere")
-        question = question or self._opens_with("possible", said)
+        question = question or self._opens_with("possible", said) or self._opens_with("leave", said)
         said = re.sub(f"^{self._pattern('filler', 'lead_in')}+", "", said)
         talk = question or bool(re.match(self._pattern("talk", "question"), said))
         return SentenceKind(question, talk, self._contains(said, "needs_tools"))
