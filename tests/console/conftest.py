@@ -11,6 +11,10 @@ from websockets.asyncio.client import connect
 from voiceagent.cli.serve import network_front_ends
 
 PATIENCE_S = 60
+# A toast lasts only seconds, which a busy machine can miss.
+KEEP_TOASTS = """new MutationObserver((changes) => changes.filter(({ target }) => target.id === "toasts").forEach(
+  ({ target }) => (target.dataset.told = `${target.dataset.told ?? ""}${target.textContent}\\n`),
+)).observe(document, { childList: true, subtree: true })"""
 
 
 class Console:
@@ -77,6 +81,7 @@ async def browse(serve):
             page = await (await browser.new_context(**options)).new_page()
             page.on("pageerror", errors.append)
             page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
+            await page.add_init_script(KEEP_TOASTS)
             await page.goto(address)
             await expect(page.locator("#state")).to_have_text("Ready")
             return page

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 from playwright.async_api import expect
 
+from tests.support.pages import told
 from tests.support.speech import spoken
 from voiceagent.core.audio import RATE, write_wav
 
@@ -131,7 +132,7 @@ async def test_the_pages_on_a_phone_over_tls(serve, browse):
     await visit(page, "Devices")
     await page.get_by_role("switch", name="Desk Lamp").click()
     await expect(page.get_by_role("switch", name="Desk Lamp")).to_be_checked()
-    await expect(page.locator("#toasts")).to_have_text("The Desk Lamp is on.")
+    await told(page, "The Desk Lamp is on.")
     await talk("set the desk lamp to 15 percent")
     await expect(page.get_by_label("Brightness of Desk Lamp")).to_have_value("15")
     await button(page, "Unlock Front Door").click()

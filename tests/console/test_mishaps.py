@@ -7,6 +7,7 @@ from playwright.async_api import expect
 from tests.console.test_household import events, items
 from tests.console.test_pages import PHONE, button, place_on, visit
 from tests.console.test_rooms import until
+from tests.support.pages import stop_the_clock
 
 HOME = """
 areas: [{name: Living Room}]
@@ -68,20 +69,24 @@ async def test_a_form_says_that_it_waits_and_runs_once(console, browse):
 
     async def arrive_late():
         await until(lambda: held)
+        await page.clock.resume()
         await page.unroute("**/api/rooms/*/*")
         late = held.pop()
         (await console.http.post(late.url, content=late.post_data, headers=late.headers)).raise_for_status()
         await expect(page.locator("#unanswered")).to_be_empty()
 
     async def hang(press):
+        await stop_the_clock(page)
         await page.route("**/api/rooms/*/*", lambda route: held.append(route.request))
         await press()
         await until(lambda: held)
         await page.clock.fast_forward(2000)
         await expect(page.locator("#unanswered")).to_contain_text("Waiting for the assistant")
 
-    await expect(page.locator("#calendar")).to_contain_text("Nothing is planned")
     await page.clock.install()
+    await page.reload()  # so that its own timers go by that clock
+    await expect(page.locator("#state")).to_have_text("Ready")
+    await expect(page.locator("#calendar")).to_contain_text("Nothing is planned")
     await button(page, "New event").click()
     await dialog.get_by_label("Title").fill("Vet")
     await hang(button(page, "Add").click)
@@ -128,3 +133,17 @@ async def test_a_form_says_that_it_waits_and_runs_once(console, browse):
     assert len(asked) == 1
     gate.set()
     await expect(page.locator("#timer-list")).to_contain_text("Porridge")
+
+
+async def test_of_changes_that_stall_only_the_last_counts_as_a_repeat(console, browse):
+    page, keys = await browse(console.address), []
+    call = "args => import('./household.js').then(({call}) => call('set_light', args).catch(() => {}))"
+
+    async def lose(route):
+        keys.append(route.request.headers["idempotency-key"])
+        await route.abort()
+
+    await page.route("**/api/rooms/*/*", lose)
+    for level in (10, 11, 10, 10):
+        await page.evaluate(call, {"devices": ["light.desk"], "brightness": level})
+    assert len(set(keys[:3])) == 3 and keys[3] == keys[2]

@@ -14,6 +14,7 @@ from playwright.async_api import expect
 
 from tests.support.hass_script import TOKEN, ScriptedHass
 from tests.support.mosquitto import MOSQUITTO, Devices, Mosquitto
+from tests.support.pages import told
 from tests.support.scripted_http import ScriptedHttp
 from voiceagent.cli.restart import LAUNCH, Launch
 from voiceagent.cli.serve import network_front_ends
@@ -294,7 +295,7 @@ async def test_the_invitation_the_search_and_the_phone(settings, browse, monkeyp
     await page.locator("summary", has_text="Phone").click()
     it.path.write_text("# Edited by hand meanwhile\n")
     await section.get_by_role("button", name="Let phones in").click()
-    await expect(page.locator("#toasts")).to_contain_text("changed somewhere else")
+    await told(page, "changed somewhere else")
     await section.get_by_role("button", name="Let phones in").click()
     await expect(section.get_by_role("img", name="QR code")).to_be_visible()
     await expect(section.locator(".address")).to_have_text(it.console.address.replace("http", "https"))
@@ -326,7 +327,7 @@ async def test_from_the_demo_to_a_real_home_through_restarts_of_the_real_program
         await page.get_by_label("Address of the broker").fill(broker.url)
         await page.get_by_role("button", name="Test and connect").click()
         await expect(page.get_by_label("This microphone’s room")).to_contain_text("Study")
-        await expect(page.locator("#toasts")).to_contain_text("connected again")
+        await told(page, "connected again")
         await page.get_by_role("button", name="Skip").click()
         await page.get_by_role("button", name="Hear it").click()
         await expect(page.locator("#setup .progress")).to_contain_text("sound")

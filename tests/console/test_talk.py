@@ -6,6 +6,7 @@ from playwright.async_api import expect
 
 from tests.console.test_browser import button, say, visit
 from tests.console.test_rooms import until, upload
+from tests.support.pages import stop_the_clock, told
 from voiceagent.dialogue import command_route
 from voiceagent.frontends.console import feed, hub
 
@@ -48,7 +49,7 @@ async def test_a_miss_has_a_next_step_and_the_controls_that_are_shown_work(conso
     dimmed = await say(page, "set the desk lamp to 30 percent")
     later = await say(page, "turn on the hall light")
     await run_again(page, dimmed, "{brightness")
-    await expect(page.locator("#toasts")).to_contain_text("could not be read")
+    await told(page, "could not be read")
     await run_again(page, dimmed, '{"devices": ["light.nowhere"], "brightness": 70}')
     await expect(turns).to_have_count(8)
     await run_again(page, dimmed, '{"devices": ["light.desk"], "brightness": "lots"}')
@@ -65,6 +66,17 @@ async def test_a_miss_has_a_next_step_and_the_controls_that_are_shown_work(conso
     await expect(page.locator(".undo, .notice")).to_have_count(0)
 
 
+async def test_a_timer_can_be_undone_and_a_greeting_is_no_miss(console, browse):
+    page = await browse(console.address)
+    timer = await say(page, "set a timer for an hour")
+    hello = await say(page, "hello")
+    await expect(hello).to_contain_text("Hello.")
+    await expect(button(hello, "Teach it")).to_have_count(0)
+    await button(timer, "Undo").click()
+    await expect(button(page, "Undo")).to_have_count(0)
+    assert (await console.get("timers"))["timers"] == []
+
+
 async def test_a_request_waits_in_sight_and_runs_once(console, browse, monkeypatch):
     page, held = await browse(console.address), []
     turns, waiting = page.locator("#turns .turn"), page.locator("#waiting")
@@ -79,12 +91,15 @@ async def test_a_request_waits_in_sight_and_runs_once(console, browse, monkeypat
     assert await timers() == [300, 400]
 
     await page.clock.install()
+    await stop_the_clock(page)
     await page.route("**/api/rooms/*/*", lambda route: held.append(route.request))
     for words in ("set a timer for ten minutes", "Set a timer for ten minutes."):
         await page.fill("#words", words)
         await page.press("#words", "Enter")
     await expect(waiting).to_have_text("set a timer for ten minutesWaiting for the assistant…")
+    await until(lambda: held)
     await page.clock.fast_forward(11_000)
+    await page.clock.resume()
     await button(waiting, "Try again").click()
     await until(lambda: len(held) == 2)
     late = [console.http.post(one.url, content=one.post_data, headers=one.headers) for one in held]
@@ -97,8 +112,8 @@ async def test_a_request_waits_in_sight_and_runs_once(console, browse, monkeypat
     await page.get_by_role("switch", name="Desk Lamp").click()
     await page.clock.fast_forward(11_000)
     await expect(page.locator("#unanswered")).to_contain_text("No answer yet")
-    await page.unroute_all(behavior="ignoreErrors")
     await until(lambda: len(held) == 3)
+    await page.unroute_all(behavior="ignoreErrors")
     await page.evaluate("document.querySelector('#unanswered button')?.click()")
     await expect(page.locator("#unanswered")).to_be_empty()
     assert console.talk.state("light.desk") == "on"

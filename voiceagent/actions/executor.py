@@ -182,7 +182,7 @@ class Executor:
             name = call.tool.replace("_", " ")
             entry = Entry(turn.id, when, caller.area, origin[1], words, call.tool, name, outcome, caller.undoes)
             await asyncio.wait([self._start(_tolerant(self._journal.add([entry])))], timeout=JOURNAL_WAIT_S)
-        return record
+        return replace(record, has_an_undo=undo is not None)
 
     def _holds_what_was_asked(self, home: Home, plan: Plan, approval: CallRecord) -> bool:
         inside = [risk for change in plan if self.actuator.foregone(change) is None for risk in risks(home, change)]

@@ -51,6 +51,7 @@ class CallRecord:
     error: Literal["bad_input", "service"] | None = None
     asked_by: tuple[str, Route] | None = None  # while pending: the words and route that led to it
     wrote: bool = False  # whether the tool is one that changes things
+    has_an_undo: bool = False  # of a write that changed no device
     is_harmless: bool = False  # while pending: it is only offered, so a yes will do in place of the PIN
     is_for_good: bool = False  # while pending: it could not be undone
     # For the ability that made the call: what the result was about or, while pending, the work that was held back.

@@ -185,9 +185,10 @@ class Feed:
 
     def _what_stands(self) -> Json:
         held = {exchange.id for exchange in self.controls.history}
+        reversible = {turn.id for turn, _ in self._turns if turn.changes or any(r.has_an_undo for r in turn.calls)}
         return {
             "attended": self.attended(),
-            "undoable": next((turn.id for turn, _ in self._turns if turn.id == self.undoable and turn.changes), None),
+            "undoable": self.undoable if self.undoable in reversible else None,
             "editable": [turn.id for turn, _ in self._turns if turn.id in held and turn.calls],
             "superseded": {turn.id: self._still_so(turn) for turn, _ in self._turns if turn.id in self._superseded},
         }

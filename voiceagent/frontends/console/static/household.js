@@ -9,14 +9,16 @@ let overdue; // the last turn, if it had no answer in time. Its form is still fi
 
 // After another turn, such as cancelling what came late, the same request is meant afresh.
 on("turn", ({ room, turn }) => {
-  if (room === link.room && turn.request !== overdue?.id) overdue = null;
+  if (room === link.room && turn.request !== overdue?.id && !unanswered.has(overdue?.id)) overdue = null;
 });
 
 async function take(path, body) {
   if (!link.room) throw new Error("Not connected, so nothing was changed.");
   const next = newAct(path, body);
-  const isRepeat = overdue?.what === next.what && (document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
-  const one = [...unanswered.values()].find(({ what }) => what === next.what) ?? (isRepeat ? overdue : next);
+  // Only the last counts: "10:00, 11:00, 10:00" must end at 10:00.
+  const isRepeat = overdue?.what === next.what
+    && (unanswered.has(overdue.id) || document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
+  const one = isRepeat ? overdue : next;
   let refusal;
   let isAwaited = true;
   const turn = await sendAct(one, (error) => (isAwaited ? (refusal = error) : complain(error)));

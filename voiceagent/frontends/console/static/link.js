@@ -46,7 +46,8 @@ export const emit = (type, message) => listeners.get(type)?.forEach((listener) =
 
 export async function request(method, path, body, { id, signal } = {}) {
   let response;
-  if (method === "GET") signal ??= AbortSignal.timeout(READ_WITHIN_MS);
+  // A file may take long to send.
+  if (!(body instanceof Blob)) signal ??= AbortSignal.timeout(method === "GET" ? READ_WITHIN_MS : ANSWERED_WITHIN_MS);
   try {
     const headers = { Authorization: `Bearer ${token()}`, ...(id && { "Idempotency-Key": id }) };
     response = await fetch(`/api/${path}`, { method, headers, signal, body: body instanceof Blob ? body : JSON.stringify(body) });

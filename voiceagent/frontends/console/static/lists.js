@@ -97,7 +97,8 @@ function newList() {
   ask("New list", field("Name", name), "Make the list", async (values) => {
     const known = lists.map(({ id }) => id);
     await changing(() => change("lists", values));
-    const latest = await request("GET", "lists"); // a loading that began meanwhile may not have been shown yet
+    // A loading that began meanwhile may not have been shown yet. The list is made even if this one fails.
+    const latest = await request("GET", "lists").catch(() => ({ lists }));
     choose(latest.lists.find(({ id }) => !known.includes(id))?.id ?? chosen);
   });
 }
