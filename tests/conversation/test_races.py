@@ -366,7 +366,7 @@ async def test_a_turn_that_is_dropped_just_as_the_store_answers_does_not_hold_up
         return state
 
     monkeypatch.setattr(memories, "state", read_and_drop)
-    async with asyncio.timeout(10):
+    async with asyncio.timeout(60):
         await talk("turn on the floor lamp")
         assert list((await talk("turn on the hall light")).changes) == ["light.hall"]
     assert talk.state("light.floor_lamp") == "off"

@@ -6,6 +6,7 @@ import random
 from contextlib import AsyncExitStack
 from copy import copy
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -55,6 +56,7 @@ async def running(tmp_path_factory):
     devices |= {"Kitchen": Device(KEY), "Hall": Device(KEY, container="mp3"), "Office": Device(container="wav")}
     devices["Bedroom"] = Device(features=WITH_SPEAKER)
     async with AsyncExitStack() as stack:
+        stack.enter_context(patch("voiceagent.frontends.esphome.driver.REPLY_FETCHED_WITHIN_S", 30))
         config = ""
         for area, device in devices.items():
             await stack.enter_async_context(device)

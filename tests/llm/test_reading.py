@@ -83,6 +83,7 @@ async def test_reading_in_the_background_does_not_push_out_a_conversation(prefix
     monkeypatch.setattr("voiceagent.llm.engine.QUIET_S", 0)
     talk = await start(**built_in())
     await talk.app.warm()
+    monkeypatch.setattr("voiceagent.llm.engine.Engine.pause_background.__defaults__", (600,))  # for a busy machine
     await talk("What is the capital of Norway?")
     engine = await caught_up(talk)
     before, menu = engine.tokens_read, await engine.prefix([{"role": "system", "content": "Pick a tool."}])

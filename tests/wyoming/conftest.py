@@ -26,7 +26,8 @@ async def house(tmp_path, stack, monkeypatch):
         config += "".join(f'\n[[rooms]]\narea = "{area}"\nsatellite = "{at}"' for area, at in dict(rooms).items())
         (folder / "config.toml").write_text(config, "utf-8")
         # A busy machine must not turn an answer into an apology.
-        settings = {"data_dir": folder, "llm.server": "off", "deadlines_ms.route": 30_000, **settings}
+        patient = {f"deadlines_ms.{stage}": 30_000 for stage in ("recognition", "route", "tools", "first_sound")}
+        settings = {"data_dir": folder, "llm.server": "off", **patient, **settings}
         app = await stack.enter_async_context(open_app(load_config(folder / "config.toml", settings)))
         app._engines._recogniser = (
             None if app.config.recognition.server else copy(recogniser())

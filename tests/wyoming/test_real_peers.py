@@ -46,14 +46,16 @@ async def test_the_real_wyoming_satellite(house, stack, tmp_path, wakes_itself):
     ]
     command += ["--wake-uri", f"tcp://{wake}"] if wakes_itself else []
     stack.enter_context(running(command, stderr=subprocess.DEVNULL))
+    wake_word, request = spoken("Hey Jarvis."), spoken("Turn on the lights.")  # which holds up the loop
     app = await house({"Kitchen": address})
     await eventually(lambda: app.rooms and (detectors or not wakes_itself))
     if wakes_itself:
         detectors[-1].send("detection", name="hey_jarvis")
+        await eventually(lambda: app.rooms[0].session.attention.open_until > 0)
     else:
-        air.say(np.concatenate([np.zeros(RATE, np.float32), spoken("Hey Jarvis.")]))
+        air.say(np.concatenate([np.zeros(RATE, np.float32), wake_word]))
     waits = len(detectors)
-    air.say(np.pad(spoken("Turn on the lights."), (RATE // 4, 0)))
+    air.say(np.pad(request, (RATE // 4, 0)))
 
     await eventually(lambda: app.home.devices["light.kitchen"].state == "on")
     await app.rooms[0].session.drain()

@@ -26,17 +26,18 @@ def areas(app):
     return sorted(room.area for room in app.rooms)
 
 
-async def test_each_room_has_its_own_conversation_while_another_is_stalled(house, stack):
+async def test_each_room_has_its_own_conversation_while_another_is_stalled(house, stack, monkeypatch):
+    monkeypatch.setattr(wake_contest, "ONE_SAYING_S", 0)  # or a call that is heard late contends with the next
     kitchen, office, stalled = [await stack.enter_async_context(PlainSatellite()) for _ in range(3)]
     app = await house({"Kitchen": kitchen.address, "Office": office.address, "Hall": stalled.address})
     before, on, it = lit(app), spoken("Turn on the lights."), spoken("Make it blue.")
+    message = spoken("Tell the kitchen that dinner is ready.")
     stalled.writer.transport.pause_reading()
     next(room for room in app.rooms if room.area == "Hall").session.announce("Nobody will hear this.")
 
     await kitchen.call(on)
     await eventually(lambda: kitchen.texts("transcribe"))
-    await asyncio.sleep(wake_contest.ONE_SAYING_S)
-    await office.call(spoken("Tell the kitchen that dinner is ready."))
+    await office.call(message)
     await eventually(lambda: "dinner is ready" in kitchen.said and office.said.endswith("."))
     assert lit(app) - before == {"light.kitchen"}
     assert not kitchen.streaming and "From the Office" in kitchen.said and "Kitchen" in office.said

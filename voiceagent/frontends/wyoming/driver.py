@@ -128,10 +128,8 @@ class Driver:
                 self._looks_for_the_wake_word = not self._wakes_itself
                 yield heard
                 await asyncio.sleep(0)
-            if (
-                self._state not in ("hearing", "thinking")
-                and self._now() > (self._called_at or math.inf) + AFTER_WAKE_S
-            ):
+            is_quiet = not self._heard and self._state not in ("hearing", "thinking")  # speech may still be queued
+            if is_quiet and self._now() > (self._called_at or math.inf) + AFTER_WAKE_S:
                 self._release("")
 
     def _hears_the_wake_word(self, samples: Samples) -> bool:
