@@ -127,13 +127,14 @@ async def test_a_command_that_another_overtakes_is_no_failure(after_s):
 
 
 @on_virtual_clock
-async def test_a_pause_is_sent_to_an_idle_player_that_is_about_to_play():
+async def test_a_pause_overtakes_what_is_about_to_be_played():
     rig = Rig(device("media_player.den", "idle", can_search=True))
     rig.acts["media_player.den"] = []
     assert await rig.change("media_player.den", {"action": "play_media", "title": "Song"}) == ["under_way"]
-    await rig.change("media_player.den", {"state": "paused"})
-    await rig.executor.actuator.close()
-    assert len(rig.sent) == 2
+    rig.acts["media_player.den"] = [(0.1, {"state": "paused"})]
+    assert await rig.change("media_player.den", {"state": "paused"}) == ["ok"]
+    await rig.executor.actuator.finish()
+    assert (len(rig.sent), rig.journal.settled, rig.announced) == (2, ["overtaken"], [])
 
 
 @on_virtual_clock

@@ -197,6 +197,7 @@ devices:
   - {id: switch.chest, name: Chest Freezer Plug, area: Utility, state: "on"}
   - {id: switch.pond, name: Pond Pump, state: "on"}
   - {id: switch.holiday, name: Holiday Mode, state: "on"}
+  - {id: fan.ceiling, name: Ceiling Fan, area: Utility, state: "on"}
   - {id: valve.mains, name: Mains Valve, state: closed}
 """
 
@@ -217,6 +218,19 @@ async def test_a_word_before_a_noun_is_not_passed_over_because_it_can_be_a_verb(
     assert list((await talk("turn off pump plug")).changes) == ["switch.pond"]
     assert list((await talk("go flick the light off")).changes) == ["light.utility"]
     assert list((await talk("turn off holiday mode")).changes) == ["switch.holiday"]
+
+
+async def test_a_device_is_not_switched_for_its_light_or_for_a_chore(start):
+    talk = await start(UTILITY, "Utility")
+    for said in (
+        "turn off the ceiling fan light",
+        "switch the pond pump light off",
+        "turn off the right light",
+        "clean the ceiling fan",
+        "vacuum the pond pump",
+    ):
+        assert not (await talk(said)).calls, said
+    assert "can't find" not in (await talk("clean the fan")).reply
 
 
 async def test_the_word_mode_does_not_make_a_far_likeness_worth_an_offer(start):

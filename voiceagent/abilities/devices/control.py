@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
+from voiceagent.abilities.devices.cleaning import rooms_of
 from voiceagent.abilities.devices.options import NO_OPTION, List, find_option, options_of, word_lack
 from voiceagent.abilities.devices.sweep import SWEEP
-from voiceagent.abilities.devices.targets import rooms_of
 from voiceagent.actions.phrasing import option_key
 from voiceagent.actions.tool import BadInput, Caller, Plan, find_devices, tool
 from voiceagent.core.turn import Values

@@ -9,11 +9,12 @@ from voiceagent.abilities.ability import Snapshot
 from voiceagent.abilities.candidate import Candidate, Fit
 from voiceagent.abilities.context import Context, Gap, Offer
 from voiceagent.abilities.devices.calls import LENGTHS, call_for, calls_for, setting_for, state_after
+from voiceagent.abilities.devices.cleaning import rooms_to_clean
 from voiceagent.abilities.devices.dialogue import as_precedent, completed, is_stretched, with_answer
 from voiceagent.abilities.devices.options import LISTS, some_options
 from voiceagent.abilities.devices.refusals import cannot
 from voiceagent.abilities.devices.request import ELSEWHERE, QUESTIONS, Misread, Request, Target
-from voiceagent.abilities.devices.targets import Absent, Ambiguous, DeviceFinder, rooms_to_clean
+from voiceagent.abilities.devices.targets import Absent, Ambiguous, DeviceFinder
 from voiceagent.abilities.devices.usual import Choice, job_of, open_job
 from voiceagent.actions.phrasing import names_of, offered, sentence, told_apart
 from voiceagent.core.language import Language

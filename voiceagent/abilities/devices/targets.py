@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from voiceagent.abilities.devices.calls import call_for, setting_for
-from voiceagent.abilities.devices.options import LISTS, find_option, options_in
+from voiceagent.abilities.devices.cleaning import rooms_of
+from voiceagent.abilities.devices.options import LISTS, find_option
 from voiceagent.abilities.devices.request import QUESTIONS, Misread, Noun, Request, Target
 from voiceagent.abilities.devices.usual import Choice, job_of, open_job
-from voiceagent.actions.phrasing import option_key
 from voiceagent.home.device import Device
 from voiceagent.home.traits import can_tell, is_a_screen, is_lamp, is_probe, is_setting, reads_like_a_room
 from voiceagent.text.names import Names
@@ -73,7 +73,9 @@ class DeviceFinder:
         self.assumed: tuple[Choice, tuple[str, ...]] | None = None  # the options, where the usual one was taken
 
     def find(self, request: Request, target: Target) -> Found:
-        """Raises Absent or Ambiguous."""
+        """Raises Absent, Ambiguous or Misread."""
+        if self._is_a_chore(target):
+            raise Misread
         target = self._with_its_side(target)
         if target.spare_nouns and not self._exactly(target, request):
             try:
@@ -119,6 +121,13 @@ class DeviceFinder:
         devices = self._with_its_thermometer(self._choose(pool, request, replace(target, nouns=nouns)), request, target)
         unsure = unsure or self._may_cut_an_appliance(devices, request, target)
         return Found(devices, unsure or any(self._is_a_stretch(device, request, target) for device in devices))
+
+    def _is_a_chore(self, target: Target) -> bool:
+        """ "Clean the fan" starts neither a vacuum nor the fan."""
+        said = tuple(noun for noun in target.nouns if noun.stems or noun.kinds[0] not in ("vacuum", "lawn_mower"))
+        if said == target.nouns or not (said or target.words):
+            return False
+        return bool(self._described(target, said)[0]) and not self._described(target, target.nouns)[0]
 
     def _with_its_thermometer(self, devices: list[Device], request: Request, target: Target) -> list[Device]:
         """That its plug is on does not tell how the freezer is."""
@@ -344,28 +353,6 @@ class DeviceFinder:
         if len(target.words) == 1 and not target.nouns and self._names.is_a_setting(target.words[0]):
             return True  # "quiet mode" is not the Guest Mode
         return bool(target.words) and not target.nouns and not self._names.last_words[device.id] & set(target.words)
-
-
-def rooms_of(vacuum: Device, areas: Iterable[str]) -> list[str]:
-    """Those of the areas that it can clean singly, as it writes them."""
-    own = {option_key(room): room for room in options_in(vacuum, "cleaning")}
-    return [own[key] for key in dict.fromkeys(map(option_key, areas)) if key in own]
-
-
-def rooms_to_clean(request: Request, vacuum: Device, room: str | None) -> list[str]:
-    """Empty if it cannot do a room that was named. Of a floor, it does what it can."""
-
-    def areas(target: Target) -> tuple[str, ...]:
-        return (room,) if target.place == "here" and room else target.areas
-
-    named = [rooms_of(vacuum, areas(target)) for target in request.targets if areas(target)]
-    if not all(named) or not (named or request.excepted):
-        return []
-    rooms = [one for some in named for one in some] or list(vacuum.choices("cleaning"))
-    if request.follows == "also" and vacuum.state == "cleaning":
-        rooms = [*(vacuum.attributes.get("cleaning") or ()), *rooms]
-    spared = rooms_of(vacuum, [area for target in request.excepted for area in areas(target)])
-    return [one for one in dict.fromkeys(rooms) if one not in spared]
 
 
 def _only_by_name(device: Device, request: Request, nouns: tuple[Noun, ...]) -> bool:
