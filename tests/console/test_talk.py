@@ -77,6 +77,14 @@ async def test_a_timer_can_be_undone_and_a_greeting_is_no_miss(console, browse):
     assert (await console.get("timers"))["timers"] == []
 
 
+async def test_a_slow_device_is_shown_as_started_and_a_silent_one_as_unconfirmed(console, browse, monkeypatch):
+    monkeypatch.setattr(console.app.home.links[0].backend, "send", lambda *_: asyncio.sleep(0, False))
+    monkeypatch.setattr("voiceagent.actions.attempt.REPORT_TIMEOUT_S", 0.05)
+    page = await browse(console.address)
+    await expect(await say(page, "set the thermostat to 23")).to_contain_text("· Started")
+    await expect(await say(page, "turn on the desk lamp")).to_contain_text("Sent, not confirmed")
+
+
 async def test_a_request_waits_in_sight_and_runs_once(console, browse, monkeypatch):
     page, held = await browse(console.address), []
     turns, waiting = page.locator("#turns .turn"), page.locator("#waiting")

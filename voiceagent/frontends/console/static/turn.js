@@ -9,6 +9,7 @@ const STATUS = {
   denied: ["close", "Denied"],
   pending: ["lock", "Asked first"],
   unconfirmed: ["alert", "Sent, not confirmed"],
+  started: ["timer", "Started"],
 };
 const ROUTES = { command: "Command", knowledge: "Documents", memory: "Memory", llm: "Language model", none: "Not understood" };
 const STAGES = {
@@ -29,6 +30,10 @@ const notice = (text) => h("p.notice", null, icon("alert"), text);
 /** Not understood, or about a device that the home does not have. */
 export const isMiss = (turn) => Boolean(turn.transcript) && !turn.awaiting && !turn.calls.length && !turn.withdrawn
   && (turn.route === "none" || (turn.route === "command" && turn.mood === "sorry"));
+
+/** A lock or a blind that had not arrived by the time of the reply. If it never does, that is announced. */
+const isStarted = ({ status, result }) => status === "unconfirmed" && Array.isArray(result)
+  && result.every((one) => one.status === "ok" || one.reason === "under_way");
 
 /** A button has no words to teach. */
 const isPressed = (turn) => /^(pressed|edited) on the console$/.test(turn.reason);
@@ -54,10 +59,10 @@ export function renderTurn(turn, room, budgets) {
   }
 
   turn.calls.forEach((call, index) => {
-    const [picture, status] = STATUS[call.status];
+    const [picture, status] = STATUS[isStarted(call) ? "started" : call.status];
     const done = call.tool === "undo" ? "Undone" : inWords(call.tool); // not to be taken for the button
     const label = call.status === "ok" ? done : `${inWords(call.tool)} · ${status}`;
-    addPill(call.status, picture, label, () => callPanel(turn, call, index, room, element));
+    addPill(isStarted(call) ? "ok" : call.status, picture, label, () => callPanel(turn, call, index, room, element));
   });
   if (turn.sources.length) {
     const quoted = ({ source, text }) => [h("h2", { title: source }, fileName(source)), h("blockquote", null, text)];
