@@ -99,7 +99,8 @@ class Names:
             kinds = list(self._kinds_in(name))
             if stems[1:] and (stems[-1].isdecimal() or (device.kind == "switch" and self._is_a_plug(stems[-1]))):
                 self.last_words[device.id].add(stems[-2])  # "the spots" are Spot 1 and 2, and "the freezer" its plug
-            classes |= {kind for said in kinds[-1:] for kind in said if kind.startswith(f"{device.kind}:")}
+            own = kinds[-2:] if self._is_a_plug(stems[-1]) else kinds[-1:]  # a Coffee Machine Plug is both
+            classes |= {kind for said in own for kind in said if kind.startswith(f"{device.kind}:")}
             if device.kind in _STAND_INS and not is_setting(device):
                 for kind in _stands_for(device, kinds):
                     self.named_as[kind].add(device.id)

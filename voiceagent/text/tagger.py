@@ -84,6 +84,10 @@ class Tagger:
                 choices.append(self._inside_a_name(name))
             elif stretches and stretches[-1][0][-1].role not in _BEFORE_A_VERB:
                 choices = _noun_first(choices)
+            rest = words[at + 1 : at + size]
+            if choices[0][0].role == "mode" and frozenset(word.stem for word in rest) in self._names.exactly:
+                _, lead = self._plain(words[: at + 1], at)  # "on holiday mode" may hold a switch's whole name
+                choices.append((*lead[0], *self._inside_a_name(rest)))
             stretches.append(list(dict.fromkeys(choices)))
             at += size
         return stretches

@@ -197,7 +197,11 @@ devices:
   - {id: switch.chest, name: Chest Freezer Plug, area: Utility, state: "on"}
   - {id: switch.pond, name: Pond Pump, state: "on"}
   - {id: switch.holiday, name: Holiday Mode, state: "on"}
+  - {id: switch.film, name: Film Mode, state: "off"}
+  - {id: switch.bar, name: Coffee Maker Socket, state: "off"}
+  - {id: switch.rack, name: Boot Rack, state: "on"}
   - {id: fan.ceiling, name: Ceiling Fan, area: Utility, state: "on"}
+  - {id: media_player.radio, name: Radio, area: Utility, state: paused}
   - {id: valve.mains, name: Mains Valve, state: closed}
 """
 
@@ -236,3 +240,32 @@ async def test_a_device_is_not_switched_for_its_light_or_for_a_chore(start):
 async def test_the_word_mode_does_not_make_a_far_likeness_worth_an_offer(start):
     turn = await (await start(UTILITY, "Utility"))("activate cave mode")
     assert (turn.calls, turn.awaiting) == ([], None)
+
+
+async def test_nor_for_a_feature_that_it_lacks_or_for_what_a_person_does(start):
+    talk = await start(UTILITY, "Utility")
+    for said in (
+        "the pump's tiny red light is annoying me, switch it off",
+        "turn off the freezer's wifi",
+        "turn off turbo mode on the pond pump",
+        "put the ceiling fan into reverse",
+        "wipe the leaves off the pond pump",
+        "take the boots off the boot rack",
+        "we need to open the mains valve and descale it",
+        "do you think I should turn the pond pump off",
+        "turn on music mode",
+    ):
+        assert not (await talk(said)).calls, said
+
+
+async def test_a_switch_keeps_its_name_though_it_sounds_like_a_preset_a_player_or_a_plug(start):
+    talk = await start(UTILITY, "Utility")
+    for said, device in (
+        ("turn on holiday mode", "switch.holiday"),
+        ("put the house into holiday mode", "switch.holiday"),
+        ("activate film mode", "switch.film"),
+        ("start the coffee machine", "switch.bar"),
+    ):
+        assert [(r.call.tool, r.call.args) for r in (await talk(said)).calls] == [("turn_on", {"devices": [device]})], (
+            said
+        )
