@@ -274,7 +274,8 @@ class Plays:
         if not (is_outright and wish.query):
             home = said.about_the_home(said.text)
             can_search = any(player.attributes.get("can_search") for player in players_of(said.snapshot))
-            only_resumes = can_search and not wish.args and home.ability == "media"
+            unmutes = any(call.args.get("action") == "unmute" for call in home.calls)  # "turn the sound on"
+            only_resumes = can_search and not wish.args and home.ability == "media" and not unmutes
             if is_settled(home) and not only_resumes:
                 return None
         is_short = not (wish.query or words[3:])  # "the radio"

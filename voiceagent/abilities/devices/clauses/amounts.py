@@ -62,6 +62,8 @@ def _with_direction(request: Request, clause: Clause) -> Request:
     setting, sign = next((direction for direction in directions if direction[0]), directions[0])
     if len({direction for direction in directions if direction[0] or not setting}) > 1 or setting == "dirt":
         raise Misread
+    if setting and f"way {'-' if sign > 0 else '+'}" in clause.meanings("change"):
+        raise Misread  # in "heat down" and "dimmer up", the first word is a noun
     if setting and request.setting not in (None, setting, "color_temp_kelvin"):
         raise Misread
     if setting and "more -" in clause.meanings("change"):
