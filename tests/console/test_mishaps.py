@@ -135,9 +135,9 @@ async def test_a_form_says_that_it_waits_and_runs_once(console, browse):
     await expect(page.locator("#timer-list")).to_contain_text("Porridge")
 
 
-async def test_of_changes_that_stall_only_the_last_counts_as_a_repeat(console, browse):
+async def test_of_changes_that_stall_the_last_edit_wins_and_nothing_is_added_twice(console, browse):
     page, keys = await browse(console.address), []
-    call = "args => import('./household.js').then(({call}) => call('set_light', args).catch(() => {}))"
+    call = "args => import('./household.js').then(({call}) => call(...args).catch(() => {}))"
 
     async def lose(route):
         keys.append(route.request.headers["idempotency-key"])
@@ -145,5 +145,8 @@ async def test_of_changes_that_stall_only_the_last_counts_as_a_repeat(console, b
 
     await page.route("**/api/rooms/*/*", lose)
     for level in (10, 11, 10, 10):
-        await page.evaluate(call, {"devices": ["light.desk"], "brightness": level})
+        await page.evaluate(call, ["set_light", {"devices": ["light.desk"], "brightness": level}])
     assert len(set(keys[:3])) == 3 and keys[3] == keys[2]
+    for seconds in (60, 90, 60):
+        await page.evaluate(call, ["set_timer", {"seconds": seconds}])
+    assert keys[4] == keys[6] != keys[5]

@@ -57,6 +57,7 @@ async def test_asking_for_leave_draws_an_offer(start):
         "can I turn on the study lamp for an hour",
         "Could I turn off the terrace lantern in 5 minutes?",
         "can we keep the study lamp at 30 percent",
+        "Can we still keep the study lamp at 15 percent?",
         "Can the study lamp dim to twenty percent?",
     ):
         turn = await talk(words)
@@ -67,4 +68,5 @@ async def test_asking_for_leave_draws_an_offer(start):
 
 def test_asking_for_leave_is_a_question_without_its_mark():
     """So an LLM gets no tools that change things."""
-    assert SentenceKinds(Language()).of("can I turn off the coffee").question
+    for words in ("can I turn off the coffee", "can the heater be left at 20 degrees"):
+        assert SentenceKinds(Language()).of(words).question, words

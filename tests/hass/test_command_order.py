@@ -17,7 +17,7 @@ async def home(scripted, connect, monkeypatch):
     for limit in ("WAIT_S", "PLAYER_WAIT_S"):
         monkeypatch.setattr(command_order, limit, 60)
     scripted.states += [entity(HALL), entity(GATE, "closed", supported_features=15)]
-    scripted.states += [entity(RADIO, "playing", volume_level=0.4, supported_features=4 | 256)]
+    scripted.states += [entity(RADIO, "playing", volume_level=0.4, supported_features=4 | 32 | 256)]
     scripted.handlers["call_service"] = lambda _: asyncio.sleep(0)
     return (await connect(scripted)).home
 
@@ -70,8 +70,23 @@ async def test_one_that_is_dropped_while_it_waits_never_leaves_and_lets_none_pas
 async def test_a_call_that_hangs_holds_up_the_next_only_for_a_while(scripted, send, monkeypatch):
     monkeypatch.setattr(command_order, "WAIT_S", 0.01)
     send(DESK, state="on")
-    send(DESK, state="off")
-    assert sorted(await have_come(scripted, 2)) == [(DESK, "turn_off"), (DESK, "turn_on")]
+    await have_come(scripted, 1)
+    second = send(DESK, state="off")
+    await have_come(scripted, 2)
+    await scripted.answer(scripted.calls[1])
+    await second
+    monkeypatch.setattr(command_order, "WAIT_S", None)
+    send(DESK, state="on")
+    assert await have_come(scripted, 3) == [(DESK, "turn_on"), (DESK, "turn_off"), (DESK, "turn_on")]
+
+
+async def test_a_key_waits_no_longer_than_its_report_is_awaited(scripted, send, monkeypatch):
+    monkeypatch.setattr(command_order, "WAIT_S", 0.01)
+    monkeypatch.setattr(command_order, "PLAYER_WAIT_S", None)
+    send(RADIO, volume=50)
+    await have_come(scripted, 1)
+    send(RADIO, action="next")
+    assert await have_come(scripted, 2) == [(RADIO, "volume_set"), (RADIO, "media_next_track")]
 
 
 async def test_stop_does_not_wait(scripted, send, monkeypatch):

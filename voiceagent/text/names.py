@@ -99,7 +99,7 @@ class Names:
             kinds = list(self._kinds_in(name))
             if stems[1:] and (stems[-1].isdecimal() or (device.kind == "switch" and self._is_a_plug(stems[-1]))):
                 self.last_words[device.id].add(stems[-2])  # "the spots" are Spot 1 and 2, and "the freezer" its plug
-            own = kinds[-2:] if self._is_a_plug(stems[-1]) else kinds[-1:]  # a Coffee Machine Plug is both
+            own = kinds[-2:] if self._is_a_plug_of_a_kind(name) else kinds[-1:]
             classes |= {kind for said in own for kind in said if kind.startswith(f"{device.kind}:")}
             if device.kind in _STAND_INS and not is_setting(device):
                 for kind in _stands_for(device, kinds):
@@ -118,6 +118,15 @@ class Names:
 
     def _is_a_plug(self, word: str) -> bool:
         return any(said[0] in _PLUGS for said in self._kinds_in(word))
+
+    def _is_a_plug_of_a_kind(self, name: str) -> bool:
+        """A Coffee Machine Plug is a coffee machine, but a Coffee Table Plug is not."""
+        *words, last = self._lexicon.splitter.split(name)
+        return self._is_a_plug(last.stem) and any(
+            at + size == len(words) and any(sense.role in ("kind", "wish") for sense in senses)
+            for at in range(len(words))
+            for size, senses in [self._lexicon.look_up(words, at)]
+        )
 
     def _kinds_in(self, name: str) -> Iterator[list[str]]:
         words, at = self._lexicon.splitter.split(name), 0

@@ -199,6 +199,7 @@ devices:
   - {id: switch.holiday, name: Holiday Mode, state: "on"}
   - {id: switch.film, name: Film Mode, state: "off"}
   - {id: switch.bar, name: Coffee Maker Socket, state: "off"}
+  - {id: switch.table, name: Coffee Table Plug, state: "off"}
   - {id: switch.rack, name: Boot Rack, state: "on"}
   - {id: fan.ceiling, name: Ceiling Fan, area: Utility, state: "on"}
   - {id: media_player.radio, name: Radio, area: Utility, state: paused}
@@ -247,6 +248,8 @@ async def test_nor_for_a_feature_that_it_lacks_or_for_what_a_person_does(start):
     for said in (
         "the pump's tiny red light is annoying me, switch it off",
         "turn off the freezer's wifi",
+        "Could you turn off the freezer's wifi?",
+        "Can you take the boots off the boot rack?",
         "turn off turbo mode on the pond pump",
         "put the ceiling fan into reverse",
         "wipe the leaves off the pond pump",
@@ -262,7 +265,7 @@ async def test_a_switch_keeps_its_name_though_it_sounds_like_a_preset_a_player_o
     talk = await start(UTILITY, "Utility")
     for said, device in (
         ("turn on holiday mode", "switch.holiday"),
-        ("put the house into holiday mode", "switch.holiday"),
+        ("Could you put the house into holiday mode?", "switch.holiday"),
         ("activate film mode", "switch.film"),
         ("start the coffee machine", "switch.bar"),
     ):

@@ -50,7 +50,7 @@ async def test_a_setting_on_a_device_goes_the_way_that_was_asked(start, setting,
 
 async def test_on_high_is_a_level_and_not_a_step(start):
     talk = await start(HOME, "Den")
-    for said, level in (("put the fan on high", 80), ("can I have the fan on low", 20), ("turn on the fan high", 80)):
+    for said, level in (("put the fan on high", 80), ("Can I have the fan on low?", 20), ("turn on the fan high", 80)):
         assert (await talk(said)).changes == {"fan.box": {"percentage": level}}, said
 
 

@@ -9,7 +9,7 @@ from voiceagent.core.turn import Values
 
 # Some calls last for as long as a blind moves, so a command waits only so long for the one before it.
 WAIT_S = 1.0
-PLAYER_WAIT_S = 5.0  # finding what to play takes a while
+PLAYER_WAIT_S = 4.0  # finding what to play takes a while; but a key is given up sooner than this
 
 Calls = list[asyncio.Future[Any]]
 
@@ -24,9 +24,11 @@ class CommandOrder:
         earlier = self._last.get(entity_id)
         ended = self._last[entity_id] = asyncio.get_running_loop().create_future()
         calls: Calls = [earlier] if earlier and not earlier.done() else []
+        is_patient = entity_id.startswith("media_player.") and wanted.get("action") in (None, "play_media")
         try:
             if calls and wanted.get("action") != "stop":  # a door must stop at once
-                await asyncio.wait(calls, timeout=PLAYER_WAIT_S if entity_id.startswith("media_player.") else WAIT_S)
+                await asyncio.wait(calls, timeout=PLAYER_WAIT_S if is_patient else WAIT_S)
+            calls.clear()  # a call that hangs must not hold up all that follow
             yield calls
         finally:
             asyncio.gather(*calls, return_exceptions=True).add_done_callback(lambda _: ended.set_result(None))

@@ -145,7 +145,7 @@ def _with_action(request: Request, clause: Clause) -> Request:
     if verb in ("on", "open") and clause.meanings("kind") == ["media_player"]:
         return replace(request, action="resume")  # "put the music on"
     if verb:
-        if (request.steps and (request.setting or not particle)) or (
+        if (request.steps and (not particle or (request.setting and verb == "on"))) or (
             verb in ("off", "out") and degree_of(clause) < ALL_THE_WAY and clause.has("degree")
         ):
             raise Misread

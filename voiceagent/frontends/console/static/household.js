@@ -15,10 +15,12 @@ on("turn", ({ room, turn }) => {
 async function take(path, body) {
   if (!link.room) throw new Error("Not connected, so nothing was changed.");
   const next = newAct(path, body);
-  // Only the last counts: "10:00, 11:00, 10:00" must end at 10:00.
+  // Of edits only the last counts: "10:00, 11:00, 10:00" must end at 10:00. But nothing must be added twice.
+  const adds = path === "events" || body.tool === "set_timer";
+  const twin = [...unanswered.values()].find(({ what }) => adds && what === next.what);
   const isRepeat = overdue?.what === next.what
     && (unanswered.has(overdue.id) || document.querySelector("dialog[open]") || next.at - overdue.at < REPEAT_WITHIN_MS);
-  const one = isRepeat ? overdue : next;
+  const one = twin ?? (isRepeat ? overdue : next);
   let refusal;
   let isAwaited = true;
   const turn = await sendAct(one, (error) => (isAwaited ? (refusal = error) : complain(error)));
