@@ -132,7 +132,7 @@ async def test_the_pages_on_a_phone_over_tls(serve, browse):
     await visit(page, "Devices")
     await page.get_by_role("switch", name="Desk Lamp").click()
     await expect(page.get_by_role("switch", name="Desk Lamp")).to_be_checked()
-    await told(page, "The Desk Lamp is on.")
+    await told(page, "The Desk Lamp is on.", exact=True)
     await talk("set the desk lamp to 15 percent")
     await expect(page.get_by_label("Brightness of Desk Lamp")).to_have_value("15")
     await button(page, "Unlock Front Door").click()

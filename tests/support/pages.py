@@ -5,9 +5,10 @@ import re
 from playwright.async_api import expect
 
 
-async def told(page, words):
-    """Waits until a toast has held these words."""
-    await expect(page.locator("#toasts")).to_have_attribute("data-told", re.compile(re.escape(words)))
+async def told(page, words, *, exact=False):
+    """Waits until the toasts have held these words; if `exact`, and no others."""
+    pattern = f"^{re.escape(words)}$" if exact else re.escape(words)
+    await expect(page.locator("#toasts")).to_have_attribute("data-told", re.compile(pattern, re.MULTILINE))
 
 
 async def stop_the_clock(page):

@@ -243,7 +243,7 @@ async def test_the_word_mode_does_not_make_a_far_likeness_worth_an_offer(start):
     assert (turn.calls, turn.awaiting) == ([], None)
 
 
-async def test_nor_for_a_feature_that_it_lacks_or_for_what_a_person_does(start):
+async def test_a_device_is_not_switched_for_a_feature_that_it_lacks_or_for_what_a_person_does(start):
     talk = await start(UTILITY, "Utility")
     for said in (
         "the pump's tiny red light is annoying me, switch it off",
