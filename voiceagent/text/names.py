@@ -99,7 +99,7 @@ class Names:
             kinds = list(self._kinds_in(name))
             if stems[1:] and (stems[-1].isdecimal() or (device.kind == "switch" and self._is_a_plug(stems[-1]))):
                 self.last_words[device.id].add(stems[-2])  # "the spots" are Spot 1 and 2, and "the freezer" its plug
-            own = kinds[-2:] if self._is_a_plug_of_a_kind(name) else kinds[-1:]
+            own = kinds[-2:] if kinds[1:] and self._is_a_plug_of_a_kind(name) else kinds[-1:]
             classes |= {kind for said in own for kind in said if kind.startswith(f"{device.kind}:")}
             if device.kind in _STAND_INS and not is_setting(device):
                 for kind in _stands_for(device, kinds):
